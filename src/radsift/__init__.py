@@ -1,0 +1,1 @@
+"""Turn free-text radiology reports into labels that a person can check."""

@@ -1,0 +1,34 @@
+"""Array types, and the decorator for compiled loops over them."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Flags = NDArray[np.bool_]
+Hashes = NDArray[np.uint64]
+
+_Loop = TypeVar("_Loop", bound=Callable[..., Any])
+
+# Sums may be reordered, which lets them vectorise. NaN and infinity keep their meaning.
+_FAST_SUMS = {"reassoc", "contract", "arcp", "nsz"}
+
+
+def compiled(loop: _Loop) -> _Loop:
+    """Compile on first use and keep the machine code on disk. The loop runs without the GIL."""
+    return _jit(loop, inline="never")
+
+
+def inlined(step: _Loop) -> _Loop:
+    """Like `compiled`, for a step that runs once per token: a call would cost more than its work."""
+    return _jit(step, inline="always")
+
+
+def _jit(function: _Loop, inline: str) -> _Loop:
+    import numba
+
+    jit = numba.njit(cache=True, nogil=True, fastmath=_FAST_SUMS, error_model="numpy", inline=inline)
+    return cast(_Loop, jit(function))

@@ -1,0 +1,46 @@
+"""Reports as they come out of a file."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import chain
+
+
+@dataclass(frozen=True)
+class Report:
+    """One report. `problem` says why it cannot be judged; `columns` holds the other cells asked for."""
+
+    id: str
+    text: str = field(repr=False)
+    problem: str | None = None
+    columns: Mapping[str, str | None] = field(default_factory=dict, repr=False)
+
+
+@dataclass(frozen=True, repr=False)
+class ReportBatch:
+    """Reports in input order, by column. A missing text is the empty string; a blank cell is None."""
+
+    ids: list[str]
+    texts: list[str]
+    problems: list[str | None]
+    columns: dict[str, list[str | None]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __iter__(self) -> Iterator[Report]:
+        for row, (report_id, text, problem) in enumerate(
+            zip(self.ids, self.texts, self.problems, strict=True)
+        ):
+            yield Report(report_id, text, problem, {name: cells[row] for name, cells in self.columns.items()})
+
+    @classmethod
+    def join(cls, batches: Iterable["ReportBatch"]) -> "ReportBatch":
+        """One batch from many that have the same columns."""
+        parts = list(batches)
+        names = parts[0].columns if parts else {}
+        return cls(
+            list(chain.from_iterable(part.ids for part in parts)),
+            list(chain.from_iterable(part.texts for part in parts)),
+            list(chain.from_iterable(part.problems for part in parts)),
+            {name: list(chain.from_iterable(part.columns[name] for part in parts)) for name in names},
+        )

@@ -1,0 +1,122 @@
+"""A model's answers: arrays for a batch, with one report's objects made on demand."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import overload
+
+import numpy as np
+
+from radsift.core.arrays import Flags, Floats, Ints
+from radsift.core.task import NO_LABEL, Label, Task
+
+NO_SPAN = -1
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """Words of a report: `report[start:end] == text`."""
+
+    text: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence(Span):
+    """A sentence behind an answer. Rules also give the `term` they matched and the `cue` that set its status."""
+
+    term: Span | None = None
+    cue: Span | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """One target's answer. `label` is None when the report could not be judged."""
+
+    label: Label | None
+    confidence: float | None
+    evidence: tuple[Evidence, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Result(Mapping[str, Answer]):
+    """One report's answers, by target name."""
+
+    answers: dict[str, Answer]
+    needs_review: bool
+    problem: str | None
+
+    def __getitem__(self, target: str) -> Answer:
+        return self.answers[target]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.answers)
+
+    def __len__(self) -> int:
+        return len(self.answers)
+
+
+@dataclass(frozen=True, eq=False)
+class Results(Sequence[Result]):
+    """The answers for a batch of reports, in input order.
+
+    codes:          (reports, targets) class codes; NO_LABEL where there is a problem.
+    confidence:     (reports, targets); NaN where there is none.
+    probabilities:  per target, (reports, classes), NaN where there is a problem; None for rules.
+    evidence:       (reports, targets, sentences, 2) offsets into `texts`, best first, padded with NO_SPAN.
+    terms, cues:    like `evidence`, for rules; otherwise None.
+    """
+
+    task: Task
+    texts: Sequence[str] = field(repr=False)
+    codes: Ints
+    confidence: Floats
+    needs_review: Flags
+    problems: list[str | None]
+    evidence: Ints
+    probabilities: list[Floats] | None = None
+    terms: Ints | None = None
+    cues: Ints | None = None
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @overload
+    def __getitem__(self, row: int) -> Result: ...
+    @overload
+    def __getitem__(self, row: slice) -> list[Result]: ...
+    def __getitem__(self, row: int | slice) -> Result | list[Result]:
+        if isinstance(row, slice):
+            return [self[each] for each in range(len(self))[row]]
+        cells = zip(self.task.targets, self.codes[row].tolist(), self.confidence[row].tolist(), strict=True)
+        answers = {
+            target.name: Answer(
+                None if code == NO_LABEL else target.classes[code],
+                None if confidence != confidence else confidence,
+                evidence,
+            )
+            for (target, code, confidence), evidence in zip(cells, self._evidence(row), strict=True)
+        }
+        return Result(answers, bool(self.needs_review[row]), self.problems[row])
+
+    def _evidence(self, row: int) -> list[tuple[Evidence, ...]]:
+        text = self.texts[row]
+
+        def span(offsets: Ints | None, target: int, place: int) -> Span | None:
+            start, end = (NO_SPAN, NO_SPAN) if offsets is None else offsets[row, target, place].tolist()
+            return None if start == NO_SPAN else Span(text[start:end], start, end)
+
+        return [
+            tuple(
+                Evidence(
+                    text[start:end], start, end, span(self.terms, target, at), span(self.cues, target, at)
+                )
+                for at, (start, end) in enumerate(sentences)
+                if start != NO_SPAN
+            )
+            for target, sentences in enumerate(self.evidence[row].tolist())
+        ]
+
+
+def no_evidence(reports: int, targets: int) -> Ints:
+    return np.empty((reports, targets, 0, 2), dtype=np.int32)
