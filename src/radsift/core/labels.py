@@ -52,7 +52,7 @@ def healthy_class(target: Target) -> int | None:
 
 
 def learn_labels(columns: Mapping[str, Sequence[Any]], positive: Label | None = None) -> Labelling:
-    """Find each column's classes. `positive` names the disease class of the two-class columns that have it."""
+    """Find each column's classes. `positive` names the disease class of two-class columns."""
     notes: list[str] = []
     targets = [_learn_target(name, values, positive, notes) for name, values in columns.items()]
     if positive is not None and not any(

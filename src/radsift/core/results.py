@@ -23,7 +23,7 @@ class Span:
 
 @dataclass(frozen=True, slots=True)
 class Evidence(Span):
-    """A sentence behind an answer. Rules also give the `term` they matched and the `cue` that set its status."""
+    """A sentence behind an answer. Rules add the `term` they matched and the `cue` that set its status."""
 
     term: Span | None = None
     cue: Span | None = None
