@@ -1,0 +1,1 @@
+"""Sections, sentences, tokens and assertions: what every method and rule reads."""

@@ -1,0 +1,130 @@
+"""The one way from report text to sections, sentences, tokens and their statuses."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from radsift.core.arrays import Flags, Ints, compiled
+from radsift.core.errors import InputError
+from radsift.core.results import NO_SPAN
+from radsift.text import codes
+from radsift.text.assertions import Assertions, assert_tokens
+from radsift.text.language import Language, load_languages
+from radsift.text.marks import Marks, compile_lexicon, mark
+from radsift.text.sections import Sentences, assign_sections
+from radsift.text.sentences import split
+from radsift.text.tokens import IDEOGRAPH, WORD, Tokens, tokenize
+
+# Small enough that a chunk's arrays stay in the processor's cache from one pass to the next.
+_CHUNK_CHARACTERS = 400_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Corpus:
+    """A batch of analysed reports. Narrowing it changes `sentences` and shares the token arrays."""
+
+    texts: Sequence[str]
+    tokens: Tokens
+    marks: Marks
+    assertions: Assertions
+    sentences: Sentences
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def only(self, sections: Iterable[str]) -> "Corpus":
+        """The same reports with just the sentences of these sections."""
+        is_wanted = np.array([name in sections for name in codes.SECTIONS])
+        first, end, section, bounds = self.sentences
+        kept = is_wanted[section]
+        kept_before = np.concatenate(([0], np.cumsum(kept)))
+        return replace(self, sentences=Sentences(first[kept], end[kept], section[kept], kept_before[bounds]))
+
+    def take(self, rows: Ints) -> "Corpus":
+        """Just these reports."""
+        first, end, section, bounds = self.sentences
+        counts = np.diff(bounds)[rows]
+        new_bounds = np.concatenate(([0], np.cumsum(counts)))
+        kept = np.repeat(bounds[rows] - new_bounds[:-1], counts) + np.arange(new_bounds[-1])
+        sentences = Sentences(first[kept], end[kept], section[kept], new_bounds)
+        return replace(self, texts=[self.texts[row] for row in rows.tolist()], sentences=sentences)
+
+    def has_words(self) -> Flags:
+        """Per report: whether its sentences hold more than punctuation, numbers and placeholders."""
+        return _has_words(self.tokens.shape, self.marks.hints, self.sentences)
+
+    def sentence_reports(self) -> Ints:
+        return np.repeat(np.arange(len(self)), np.diff(self.sentences.bounds))
+
+    def spans(self, first: Ints, end: Ints) -> Ints:
+        """Offsets in the report for runs of tokens, on a new last axis. An empty run gives NO_SPAN."""
+        offsets = np.stack([self.tokens.start[first], self.tokens.end[end - 1]], axis=-1)
+        offsets[end <= first] = NO_SPAN
+        return offsets
+
+    def sentence_spans(self, sentences: Ints) -> Ints:
+        """Offsets in the report for sentences, on a new last axis. NO_SPAN stands for none, in and out."""
+        first, end = (
+            np.append(column, 0)[sentences] for column in (self.sentences.first, self.sentences.end)
+        )
+        return self.spans(first, end)
+
+
+class Analyser:
+    """Reads reports with a set of language tables."""
+
+    def __init__(self, languages: Sequence[Language]) -> None:
+        self.languages = languages
+        self._lexicon = compile_lexicon(languages)
+
+    def read(self, texts: Sequence[str]) -> Corpus:
+        tokens = tokenize(texts)
+        marks = mark(tokens, self._lexicon)
+        sentences = assign_sections(tokens, marks, split(tokens, marks))
+        return Corpus(texts, tokens, marks, assert_tokens(tokens, marks, sentences), sentences)
+
+    def read_chunks(self, texts: Sequence[str]) -> Iterator[Corpus]:
+        """Read in pieces of bounded size, in order. There is always at least one."""
+        sizes = np.cumsum(np.fromiter(map(len, texts), dtype=np.int64, count=len(texts)) + 1)
+        cuts = (np.flatnonzero(np.diff(sizes // _CHUNK_CHARACTERS)) + 1).tolist()
+        for start, stop in zip([0, *cuts], [*cuts, len(texts)], strict=True):
+            yield self.read(texts[start:stop])
+
+
+def make_analyser(languages: Iterable[str | Path] = ()) -> Analyser:
+    """An analyser for the built-in languages and the tables in these files."""
+    paths = list(languages)
+    return Analyser(load_languages(paths)) if paths else _built_in_analyser()
+
+
+@cache
+def _built_in_analyser() -> Analyser:
+    return Analyser(load_languages())
+
+
+def choose_sections(names: str | Iterable[str] | None) -> tuple[str, ...]:
+    """Section names as a user gives them, checked. None is the body of the report; "all" is everything."""
+    if names is None:
+        return codes.BODY_SECTIONS
+    chosen = {name.strip().lower() for name in (names.split(",") if isinstance(names, str) else names)}
+    if not chosen or not chosen <= {*codes.SECTIONS, "all"}:
+        raise InputError(f"Sections must be 'all', or some of: {', '.join(codes.SECTIONS)}.")
+    return tuple(name for name in codes.SECTIONS if name in chosen or "all" in chosen)
+
+
+@compiled
+def _has_words(shapes: Ints, hints: Ints, sentences: Sentences) -> Flags:
+    first, end, _, bounds = sentences
+    found = np.zeros(len(bounds) - 1, np.bool_)
+    for report in range(len(found)):
+        for sentence in range(bounds[report], bounds[report + 1]):
+            for at in range(first[sentence], end[sentence]):
+                if shapes[at] & (WORD | IDEOGRAPH) and not hints[at] & codes.PLACEHOLDER:
+                    found[report] = True
+                    break
+            if found[report]:
+                break
+    return found

@@ -1,0 +1,78 @@
+"""Language tables: headings, cues and the words that shape sentences and scopes, as data."""
+
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from radsift.core.errors import ModelError
+from radsift.text import codes
+from radsift.text.phrases import PhraseError, expand
+
+BUILT_IN_LANGUAGES = ("en", "ja")
+
+Language = Mapping[str, Any]
+"""A parsed table. It stays plain data, because a model folder carries a copy."""
+
+_KEYS = {
+    "headings": codes.SECTIONS,
+    "scope": codes.SCOPE_ROLES,
+    "hints": codes.HINTS,
+    **{status: tuple(codes.DIRECTIONS) for status in codes.STATUSES[1:]},
+}
+
+
+def load_languages(extra: Iterable[str | Path] = ()) -> list[Language]:
+    """The built-in tables, then the user's. Where two give a phrase a role, the later one holds."""
+    built_in = files("radsift.text") / "languages"
+    tables: list[Language] = [
+        tomllib.loads((built_in / f"{name}.toml").read_text("utf-8"))
+        for name in ("symbols", *BUILT_IN_LANGUAGES)
+    ]
+    for path in map(Path, extra):
+        tables.append(read_toml(path))
+        list(entries(tables[-1], str(path)))
+    return tables
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise ModelError(f"{path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise ModelError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise ModelError(f"{path} is not valid TOML: {error}.") from None
+
+
+def entries(language: Language, source: str = "language table") -> Iterator[tuple[str, str, list[str]]]:
+    """Each (table, key, plain phrases) of a language. A mistake is reported with its place."""
+    lists = language.get("lists", {})
+    for table, content in language.items():
+        if table not in (*_KEYS, "lists") or not isinstance(content, dict):
+            raise ModelError(f"{source}: [{table}] is not one of the tables lists, {', '.join(_KEYS)}.")
+        for key, patterns in content.items():
+            place = f"{source}: [{table}] {key}"
+            if key not in _KEYS.get(table, (key,)):
+                raise ModelError(f"{place} is not one of {', '.join(_KEYS[table])}.")
+            phrases = expand_all(patterns, lists, place)
+            if table != "lists":
+                yield table, key, phrases
+
+
+def expand_all(patterns: object, lists: Mapping[str, list[str]], place: str) -> list[str]:
+    """The plain phrases of a list of patterns that stands at `place` in a user's file."""
+    if not isinstance(patterns, list) or not all(isinstance(pattern, str) for pattern in patterns):
+        raise ModelError(f'{place} must be a list of phrases in quotes, such as ["one", "another"].')
+    phrases = []
+    for number, pattern in enumerate(patterns, 1):
+        try:
+            forms = expand(pattern, lists)
+            if not all(map(str.strip, forms)):
+                raise PhraseError("it can be empty")
+        except PhraseError as error:
+            raise ModelError(f"{place}, phrase {number} ({pattern!r}): {error}.") from None
+        phrases += forms
+    return phrases

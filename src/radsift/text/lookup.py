@@ -1,0 +1,51 @@
+"""A hash table that compiled loops can read: from 64-bit keys to their places in a list."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from radsift.core.arrays import Hashes, Ints, compiled, inlined
+from radsift.text.tokens import MULTIPLIER
+
+MISSING = -1
+_HIGH_HALF = np.uint64(32)
+
+
+class Lookup(NamedTuple):
+    """Open addressing. A slot whose value is MISSING is free."""
+
+    keys: Hashes
+    values: Ints
+
+
+def make_lookup(keys: Hashes, values: Ints | None = None) -> Lookup:
+    """Map distinct keys to `values`, or else to their places."""
+    values = np.arange(len(keys)) if values is None else values
+    # Mostly empty, so that a search nearly always ends at its first slot.
+    size = 1 << (4 * len(keys) + 1).bit_length()
+    lookup = Lookup(np.zeros(size, dtype=np.uint64), np.full(size, MISSING, dtype=np.int32))
+    _fill(lookup.keys, lookup.values, np.array(keys, dtype=np.uint64), values.astype(np.int32))
+    return lookup
+
+
+@inlined
+def extend(key: np.uint64, word: np.uint64) -> np.uint64:
+    """The key of a run of tokens with one more word."""
+    return (key ^ (key >> _HIGH_HALF)) * MULTIPLIER + word
+
+
+@inlined
+def slot_of(keys: Hashes, values: Ints, key: np.uint64) -> np.uint64:
+    """The slot that holds the key, or the free one where it would go."""
+    mask = np.uint64(len(keys) - 1)
+    slot = ((key * MULTIPLIER) >> _HIGH_HALF) & mask
+    while (keys[slot] != key) & (values[slot] != MISSING):
+        slot = (slot + np.uint64(1)) & mask
+    return slot
+
+
+@compiled
+def _fill(table_keys: Hashes, table_values: Ints, keys: Hashes, values: Ints) -> None:
+    for place in range(len(keys)):
+        slot = slot_of(table_keys, table_values, keys[place])
+        table_keys[slot], table_values[slot] = keys[place], values[place]

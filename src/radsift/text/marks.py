@@ -1,0 +1,113 @@
+"""Marking tokens with what the language tables say about them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from radsift.core.arrays import Hashes, Ints, compiled, inlined
+from radsift.text import codes
+from radsift.text.language import Language, entries
+from radsift.text.lookup import MISSING, Lookup, extend, make_lookup, slot_of
+from radsift.text.phrases import phrase_keys
+from radsift.text.tokens import ALL_CAPS, CAPITAL, EDGE, NEW_LINE, Tokens
+
+# A lexicon entry packs a phrase's hints, role and heading, and whether longer phrases begin with it.
+_HINT_MASK = 0xFFFF
+_ROLE_SHIFT, _ROLE_MASK = 16, 0x3F
+_HEADING_SHIFT, _HEADING_MASK = 22, 0xF
+_CONTINUES = 1 << 26
+_MAX_FILLERS = 3
+_MAX_HEADING_TOKENS = 255
+
+
+class Marks(NamedTuple):
+    """One value per token. A heading is marked on its first token, with its section plus one."""
+
+    role: Ints
+    hints: Ints
+    heading: Ints
+    heading_length: Ints
+
+
+def compile_lexicon(languages: Sequence[Language]) -> Lookup:
+    tables = [entry for language in languages for entry in entries(language)]
+    keys, beginnings = phrase_keys([phrase for _, _, phrases in tables for phrase in phrases])
+    packed: dict[int, int] = defaultdict(int, dict.fromkeys(beginnings.tolist(), _CONTINUES))
+    remaining = iter(keys.tolist())
+    for table, name, phrases in tables:
+        value, replaced = _pack(table, name)
+        for _, key in zip(phrases, remaining, strict=False):
+            packed[key] = packed[key] & ~replaced | value
+    packed.pop(int(EDGE), None)
+    return make_lookup(np.array(list(packed), dtype=np.uint64), np.array(list(packed.values())))
+
+
+def _pack(table: str, name: str) -> tuple[int, int]:
+    """An entry's bits, and the bits of an earlier entry that they replace."""
+    if table == "hints":
+        return 1 << codes.HINTS.index(name), 0
+    if table == "headings":
+        return (codes.SECTIONS.index(name) + 1) << _HEADING_SHIFT, _HEADING_MASK << _HEADING_SHIFT
+    if table == "scope":
+        role = codes.SCOPE_ROLES.index(name) + 1
+    else:
+        role = codes.DIRECTIONS[name] + codes.STATUSES.index(table)
+    return role << _ROLE_SHIFT, _ROLE_MASK << _ROLE_SHIFT
+
+
+def mark(tokens: Tokens, lexicon: Lookup) -> Marks:
+    """Roles go to the leftmost, longest phrase. Hints and headings are marked wherever they occur."""
+    return Marks(*_mark(tokens.word, tokens.shape, *lexicon))
+
+
+@inlined
+def starts_own_line(shape: int) -> bool:
+    """A capitalised word at the start of a line, which no phrase runs into."""
+    return shape & (NEW_LINE | CAPITAL | ALL_CAPS) == NEW_LINE | CAPITAL
+
+
+@compiled
+def _mark(words: Hashes, shapes: Ints, keys: Hashes, values: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    roles = np.empty(len(words), np.uint8)
+    hints = np.empty(len(words), np.uint16)
+    headings = np.empty(len(words), np.uint8)
+    heading_lengths = np.ones(len(words), np.uint8)
+    # Single words first, without branches; then only the places where a phrase may begin.
+    beginnings, count = np.empty(len(words), np.int32), 0
+    for at in range(len(words)):
+        entry = max(values[slot_of(keys, values, words[at])], 0)
+        roles[at], hints[at] = entry >> _ROLE_SHIFT & _ROLE_MASK, entry & _HINT_MASK
+        headings[at] = entry >> _HEADING_SHIFT & _HEADING_MASK
+        beginnings[count] = at
+        count += entry >= _CONTINUES
+    for first in beginnings[:count]:
+        key, at, fillers = words[first], first + 1, 0
+        role, role_end = codes.NO_ROLE, first
+        while words[at] != EDGE and not starts_own_line(shapes[at]):
+            longer = extend(key, words[at])
+            entry = values[slot_of(keys, values, longer)]
+            if entry == MISSING:
+                # "cannot be entirely excluded" is "cannot be excluded".
+                if not hints[at] & codes.FILLER or fillers == _MAX_FILLERS:
+                    break
+                at, fillers = at + 1, fillers + 1
+                continue
+            hints[first] |= entry & _HINT_MASK & ~codes.END_HINTS
+            hints[at] |= entry & codes.END_HINTS
+            if entry & (codes.FILLER | codes.PLACEHOLDER):
+                for inner in range(first, at + 1):
+                    hints[inner] |= entry & (codes.FILLER | codes.PLACEHOLDER)
+            key, at = longer, at + 1
+            if entry >> _ROLE_SHIFT & _ROLE_MASK:
+                role, role_end = entry >> _ROLE_SHIFT & _ROLE_MASK, at
+            if entry >> _HEADING_SHIFT & _HEADING_MASK and at - first <= _MAX_HEADING_TOKENS:
+                headings[first], heading_lengths[first] = entry >> _HEADING_SHIFT & _HEADING_MASK, at - first
+            if entry < _CONTINUES:
+                break
+        if role and roles[first] != codes.INSIDE:
+            roles[first] = role
+            for inner in range(first + 1, role_end):
+                roles[inner] = codes.INSIDE
+    return roles, hints, headings, heading_lengths
