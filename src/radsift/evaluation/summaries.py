@@ -1,0 +1,159 @@
+"""What an evaluation found. A measure that is undefined is None. Nothing here holds report text."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from radsift.core.arrays import Floats
+from radsift.core.card import json_ready
+from radsift.core.task import Label
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A measure and its 95% interval, which is None where resampling cannot give one."""
+
+    value: float
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Points to draw, of shape (2, points): ROC as 1 - specificity and sensitivity; recall and precision."""
+
+    roc: Floats
+    precision_recall: Floats
+
+
+@dataclass(frozen=True)
+class ClassScores:
+    """One class against the rest. `reports` is how many truly have it."""
+
+    label: Label
+    reports: int
+    precision: Estimate | None
+    recall: Estimate | None
+    specificity: Estimate | None
+    f1: Estimate | None
+    mcc: Estimate | None
+    auroc: Estimate | None
+    curves: Curves | None = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Averages:
+    precision: Estimate | None
+    recall: Estimate | None
+    f1: Estimate | None
+    auroc: Estimate | None
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One reader's answers for one target against the true labels.
+
+    `precision`, `f1` and `auroc` are the positive class's, or the macro average if there is none.
+    `confusion` has a row per true class, a column per answer, and a last column for no answer.
+    """
+
+    reports: int
+    accuracy: Estimate | None
+    sensitivity: Estimate | None
+    specificity: Estimate | None
+    precision: Estimate | None
+    f1: Estimate | None
+    mcc: Estimate | None
+    auroc: Estimate | None
+    kappa: Estimate | None
+    macro: Averages
+    weighted: Averages
+    classes: tuple[ClassScores, ...]
+    confusion: tuple[tuple[int, ...], ...]
+
+
+@dataclass(frozen=True)
+class SecondReader:
+    """A second reader and the model on the rows that the reader labelled. `kappa` is between the two."""
+
+    reader: Scores
+    model: Scores
+    kappa: Estimate | None
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    reports: int
+    confidence: float
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class TargetEvaluation(Scores):
+    """The model's scores for one target. `reports` includes the `unjudged`, but not the `unlabelled`."""
+
+    name: str
+    positive: Label | None
+    unlabelled: int
+    unjudged: int
+    calibration_error: Estimate | None
+    calibration: tuple[CalibrationBin, ...]
+    unflagged_error: Estimate | None
+    missed_positives: Estimate | None
+    second_reader: SecondReader | None
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """A confident answer that differs from the label given. `row` is the place in the results, from 0."""
+
+    row: int
+    id: str | None
+    target: str
+    label: Label
+    answer: Label
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`reports` counts those with at least one true label. The joint measures need several targets."""
+
+    reports: int
+    unlabelled: int
+    unjudged: int
+    resamples: int
+    micro_f1: Estimate | None
+    macro_f1: Estimate | None
+    joint_accuracy: Estimate | None
+    needs_review: Estimate | None
+    unflagged_error: Estimate | None
+    targets: tuple[TargetEvaluation, ...]
+    likely_label_errors: tuple[Disagreement, ...]
+    notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(json_ready(self))
+
+
+@dataclass(frozen=True)
+class MethodEvaluation:
+    """`difference` is this method's `score` minus the best method's; None for the best itself."""
+
+    method: str
+    score: Estimate | None
+    difference: Estimate | None
+    seconds: float | None
+    evaluation: Evaluation
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Methods on the same rows, best first by `measure`: "accuracy" or "macro_f1"."""
+
+    measure: str
+    best: str
+    methods: tuple[MethodEvaluation, ...]
+    notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(json_ready(self))

@@ -1,0 +1,80 @@
+"""The page of reports with their answers and evidence, written a batch at a time."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from radsift.core.errors import InputError
+from radsift.core.files import replacing
+from radsift.core.labels import healthy_class
+from radsift.core.reports import ReportBatch
+from radsift.core.results import Results
+from radsift.core.task import NO_LABEL, Target
+from radsift.render.highlights import highlight
+from radsift.render.templating import open_text, template, write_page
+
+MAX_PAGE_REPORTS = 10_000
+_MAX_UNFOLDED_TARGETS = 4
+
+
+class PredictionsPage:
+    """Takes batches of reports, and counts what the page's summary and filters show."""
+
+    def __init__(self, body: TextIO) -> None:
+        self._body = body
+        self.reports = self.flagged = self.unjudged = 0
+        self.targets: tuple[Target, ...] = ()
+        self.answers: Counter[tuple[int, int]] = Counter()
+
+    def write(self, batch: ReportBatch, results: Results) -> None:
+        """Add the reports. Their other columns are shown too, so pass only those that the user keeps."""
+        if self.reports + len(batch) > MAX_PAGE_REPORTS:
+            raise InputError(
+                f"An HTML page holds at most {MAX_PAGE_REPORTS:,} reports, and there are more. "
+                "Write .csv, .parquet or .jsonl instead, or give fewer reports."
+            )
+        self.targets = targets = results.task.targets
+        negatives = [_negative_codes(target) for target in targets]
+        article = template("report.html")
+        for report, result, codes in zip(batch, results, results.codes.tolist(), strict=True):
+            judged = [place for place, code in enumerate(codes) if code != NO_LABEL]
+            found = [place for place in judged if codes[place] not in negatives[place]]
+            shown = found if len(targets) > _MAX_UNFOLDED_TARGETS else judged
+            answers, problem = list(result.values()), result.problem or report.problem
+            self._body.write(
+                article.render(
+                    report=report,
+                    problem=problem,
+                    needs_review=result.needs_review,
+                    names=list(result),
+                    answers=answers,
+                    codes=codes,
+                    found=found,
+                    shown=shown,
+                    folded=[place for place in judged if place not in shown],
+                    pieces=highlight(report.text, answers, shown, found),
+                )
+            )
+            self.reports += 1
+            self.flagged += result.needs_review
+            self.unjudged += problem is not None
+            self.answers.update((place, codes[place]) for place in judged)
+
+
+@contextmanager
+def open_predictions_page(path: Path, title: str, notice: str | None = None) -> Iterator[PredictionsPage]:
+    """Yield a page to `write` batches to. It replaces `path` only if the block ends without an error."""
+    # The summary leads the page but is known last, so the reports wait in a file beside the draft.
+    with replacing(path) as draft, open_text(draft.with_name(f"{draft.name}.body"), "w+") as body:
+        page = PredictionsPage(body)
+        yield page
+        body.seek(0)
+        blocks = iter(lambda: body.read(1 << 20), "")
+        write_page(draft, "predictions.html", title=title, notice=notice, page=page, blocks=blocks)
+
+
+def _negative_codes(target: Target) -> set[int | None]:
+    unmentioned = (code for code, label in enumerate(target.classes) if label == "not_mentioned")
+    return {healthy_class(target), *unmentioned}

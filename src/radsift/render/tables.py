@@ -1,0 +1,224 @@
+"""Which figures are shown under which names, for the terminal and the pages alike."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from operator import attrgetter
+from typing import Any
+
+from radsift.core.card import Cell, ModelCard
+from radsift.evaluation.summaries import Comparison, Estimate, Evaluation, TargetEvaluation
+
+Value = Cell | Estimate
+UNDEFINED = "-"
+MAX_MATRIX_CLASSES = 40
+
+_DETECTION = {
+    "Sensitivity": "sensitivity",
+    "Specificity": "specificity",
+    "Precision": "precision",
+    "F1": "f1",
+}
+_RANKING = {"MCC": "mcc", "AUROC": "auroc"}
+_MACRO = {"Macro precision": "macro.precision", "Macro recall": "macro.recall", "Macro F1": "macro.f1"}
+_TRUST = {
+    "Calibration error": "calibration_error",
+    "Wrong among unflagged": "unflagged_error",
+    "Positives missed unflagged": "missed_positives",
+}
+_JOINT = {"Macro F1": "macro_f1", "Micro F1": "micro_f1", "Joint accuracy": "joint_accuracy"}
+_REVIEW = {"Needs review": "needs_review", "Wrong among unflagged": "unflagged_error"}
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first column names the rows. Where room is short, only the `lead` columns keep their intervals."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Value]]
+    lead: Sequence[str] = ()
+    caption: str = ""
+    chart: str | None = None
+
+    def is_numeric(self, column: int) -> bool:
+        return not any(isinstance(row[column], str | bool) for row in self.rows)
+
+
+def figure(value: Value) -> str:
+    value = value.value if isinstance(value, Estimate) else value
+    if value is None or value != value:
+        return UNDEFINED
+    if isinstance(value, str | bool):
+        return str(value)
+    if not isinstance(value, float) and value % 1 == 0:
+        return f"{int(value):,}"
+    # A learning rate of 0.00002 is not 0.000.
+    return f"{value:.1g}" if 0 < abs(value) < 0.0005 else f"{value:,.3f}"
+
+
+def interval(value: Value) -> str:
+    known = isinstance(value, Estimate) and value.low is not None
+    return f"[{value.low:.3f}, {value.high:.3f}]" if known and isinstance(value, Estimate) else ""
+
+
+def number(value: Value) -> float:
+    """The value to draw, or NaN."""
+    value = value.value if isinstance(value, Estimate) else value
+    return float(value) if isinstance(value, Real) else float("nan")
+
+
+def scope(evaluation: Evaluation) -> str:
+    """What was counted, and how."""
+    parts = [f"Reports scored: {evaluation.reports:,}."]
+    if evaluation.unlabelled:
+        parts.append(f"Left out for lack of a true label: {evaluation.unlabelled:,}.")
+    if evaluation.unjudged:
+        parts.append(f"Not judged, and counted as wrong: {evaluation.unjudged:,}.")
+    if evaluation.resamples:
+        parts.append("Brackets hold 95% bootstrap intervals.")
+    return " ".join(parts)
+
+
+def overview(evaluation: Evaluation) -> Table:
+    """The headline measures, one to a row."""
+    first, several = evaluation.targets[0], len(evaluation.targets) > 1
+    if several:
+        title, measures = f"All {len(evaluation.targets)} targets", _pick(evaluation, _JOINT | _REVIEW)
+    else:
+        title = target_title(first)
+        measures = _pick(first, _measures_of(first) | _RANKING | {"Calibration error": "calibration_error"})
+        measures |= _pick(evaluation, _REVIEW) | _pick(first, _TRUST)
+    return Table(title, ("Measure", "Value"), [row for row in measures.items() if row[1]], lead=("Value",))
+
+
+def target_title(target: TargetEvaluation) -> str:
+    return target.name if target.positive is None else f"{target.name} (positive class: {target.positive})"
+
+
+def target_tables(evaluation: Evaluation) -> list[Table]:
+    """Several targets, one to a row."""
+    detection, trust = [], []
+    for target in evaluation.targets:
+        positive = next((each for each in target.classes if each.label == target.positive), None)
+        cases = {"Class": str(positive.label), "Cases": positive.reports} if positive else {}
+        detection.append(
+            {"Target": target.name, "Class": "(macro)", "Cases": None} | cases | _pick(target, _DETECTION)
+        )
+        unlabelled = {"No label": target.unlabelled or None}
+        measures = _pick(target, {"Accuracy": "accuracy"} | _RANKING | _TRUST)
+        trust.append({"Target": target.name} | unlabelled | measures)
+    return [_table("Positive class of each target", detection, "F1"), _table("Each target", trust)]
+
+
+def class_table(target: TargetEvaluation) -> Table:
+    measures = {"Precision": "precision", "Recall": "recall", "F1": "f1"}
+    rows = [
+        {"Class": str(each.label), "Reports": each.reports} | _pick(each, measures | _RANKING)
+        for each in target.classes
+    ]
+    for name, averages in (("macro average", target.macro), ("weighted average", target.weighted)):
+        rows.append({"Class": name} | _pick(averages, measures | {"AUROC": "auroc"}))
+    return _table("Each class", rows, "F1")
+
+
+def confusion_table(target: TargetEvaluation, max_classes: int = MAX_MATRIX_CLASSES) -> Table:
+    """The confusion matrix, or its largest errors if there are too many classes for one."""
+    labels = [str(each.label) for each in target.classes]
+    answers = [*labels, "(not judged)"] if target.unjudged else labels
+    if len(labels) <= max_classes:
+        rows = [(label, *row[: len(answers)]) for label, row in zip(labels, target.confusion, strict=True)]
+        return Table("Confusion", ("True \\ answer", *answers), rows, chart="matrix")
+    errors = [
+        (labels[true], answers[answer], count)
+        for true, row in enumerate(target.confusion)
+        for answer, count in enumerate(row)
+        if count and answer != true
+    ]
+    errors.sort(key=lambda error: -error[2])
+    return Table("Commonest confusions", ("True", "Answer", "Reports"), errors[:10])
+
+
+def reader_tables(evaluation: Evaluation) -> list[Table]:
+    tables = []
+    for target in evaluation.targets:
+        if second := target.second_reader:
+            measures = _measures_of(target) | {"MCC": "mcc", "Kappa with the true labels": "kappa"}
+            model, reader = _pick(second.model, measures), _pick(second.reader, measures)
+            columns = ("Measure", "Model", "Second reader")
+            caption = (
+                f"On the {second.reader.reports:,} reports that the second reader labelled. Kappa between "
+                f"model and reader: {figure(second.kappa)} {interval(second.kappa)}"
+            )
+            rows = [(name, model[name], reader[name]) for name in measures]
+            tables.append(Table(f"Second reader: {target_title(target)}", columns, rows, columns, caption))
+    return tables
+
+
+def disagreement_table(evaluation: Evaluation) -> Table:
+    rows: list[dict[str, Value]] = [
+        {
+            "Report": f"row {each.row + 1}" if each.id is None else each.id,
+            "Target": each.target if len(evaluation.targets) > 1 else None,
+            "Label given": str(each.label),
+            "Model": str(each.answer),
+            "Confidence": each.confidence,
+        }
+        for each in evaluation.likely_label_errors
+    ]
+    return _table("Likely label errors", rows)
+
+
+def comparison_tables(comparison: Comparison) -> list[Table]:
+    """The ranking, the other measures, and F1 for each target or class."""
+    several = comparison.measure == "macro_f1"
+    measure, first = "Macro F1" if several else "Accuracy", comparison.methods[0].evaluation.targets[0]
+    ranking: list[dict[str, Value]] = []
+    details: list[dict[str, Value]] = []
+    f1s: dict[str, dict[str, Value]] = {}
+    for each in comparison.methods:
+        method, targets = each.method, each.evaluation.targets
+        ranking.append(
+            {
+                "Method": method,
+                measure: each.score,
+                "Minus the best": each.difference,
+                "Seconds": each.seconds,
+            }
+        )
+        if several:
+            others = _pick(each.evaluation, _JOINT | _REVIEW)
+            parts = [(target.name, target.f1) for target in targets]
+        else:
+            others = _pick(targets[0], _measures_of(first) | _RANKING | _TRUST)
+            others |= _pick(each.evaluation, _REVIEW)
+            parts = [(str(scores.label), scores.f1) for scores in targets[0].classes]
+        details.append({"Method": method} | {name: others[name] for name in others if name != measure})
+        for name, f1 in parts:
+            f1s.setdefault(name, {"Target" if several else "Class": name})[method] = f1
+    caption = "Differences are paired. An interval that includes 0 does not show that a method is worse."
+    return [
+        _table("Ranking", ranking, measure, "Minus the best", caption=caption if len(ranking) > 1 else ""),
+        _table("Other measures" if several else f"Other measures: {target_title(first)}", details),
+        _table(f"F1 of each {'target' if several else 'class'}", list(f1s.values())),
+        *reader_tables(comparison.methods[0].evaluation),
+    ]
+
+
+def card_tables(card: ModelCard) -> list[Table]:
+    return [Table(table.title, table.columns, table.rows, chart=table.chart) for table in card.tables]
+
+
+def _measures_of(target: TargetEvaluation) -> dict[str, str]:
+    return {"Accuracy": "accuracy"} | (_MACRO if target.positive is None else _DETECTION)
+
+
+def _pick(source: object, measures: Mapping[str, str]) -> dict[str, Any]:
+    return {name: attrgetter(path)(source) for name, path in measures.items()}
+
+
+def _table(title: str, rows: Sequence[Mapping[str, Any]], *lead: str, caption: str = "") -> Table:
+    """A table without the columns that are undefined in every row."""
+    names: Iterable[str] = rows[0] if rows else ()
+    columns = [name for name in names if any(row.get(name) is not None for row in rows)]
+    return Table(title, columns, [[row.get(name) for name in columns] for row in rows], lead, caption)

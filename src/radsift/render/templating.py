@@ -1,0 +1,53 @@
+"""Filling a template and writing it as one self-contained file."""
+
+import base64
+import hashlib
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO, cast
+
+from radsift.render import plots, tables
+
+if TYPE_CHECKING:
+    from jinja2 import Environment, Template
+
+
+def template(name: str) -> "Template":
+    return _environment().get_template(name)
+
+
+def open_text(path: Path, mode: str = "w") -> TextIO:
+    """Half a surrogate pair in a report shows as a replacement mark; a codec error would quote the text."""
+    return cast(TextIO, path.open(mode, encoding="utf-8", errors="xmlcharrefreplace", newline=""))
+
+
+def write_page(path: Path, name: str, **values: Any) -> None:
+    with open_text(path) as page:
+        page.writelines(template(name).generate(**values))
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader("radsift.render"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    folder = files("radsift.render") / "templates"
+    style, script = ((folder / name).read_text(encoding="utf-8") for name in ("page.css", "page.js"))
+    policy = (
+        f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'; "
+        "base-uri 'none'; form-action 'none'"
+    )
+    environment.globals.update(style=style, script=script, policy=policy, tables=tables, plots=plots)
+    environment.filters.update(figure=tables.figure, interval=tables.interval)
+    return environment
+
+
+def _digest(source: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
