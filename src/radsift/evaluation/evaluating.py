@@ -141,7 +141,7 @@ def _encode(
             )
         healthy = healthy_class(target if len(keys) == 2 else replace(target, positive=None))
         probabilities = None if results.probabilities is None else results.probabilities[place]
-        answers, confidence = results.codes[:, place].copy(), results.confidence[:, place]
+        answers, confidence = results.codes[:, place].astype(np.int32), results.confidence[:, place]
         columns.append(_Column(extended, healthy, truth, answers, confidence, probabilities))
     if not columns:
         raise InputError(f"No report has a true label for any of: {', '.join(results.task.names)}.")

@@ -35,7 +35,8 @@ class Tally:
     @classmethod
     def pooled(cls, tallies: list["Tally"]) -> "Tally":
         """All classes of all tallies as one class, for a micro average."""
-        return cls(*sum(np.sum([each.true, each.answered, each.hits], 1, keepdims=True) for each in tallies))
+        counts = np.concatenate([[each.true, each.answered, each.hits] for each in tallies], axis=1)
+        return cls(*counts.sum(axis=1, keepdims=True))
 
     def only(self, code: int | None) -> "Tally":
         """One class, or all of them for None."""
@@ -167,5 +168,5 @@ def _rank(bootstrap: Bootstrap, among: Flags, has: Flags, scores: Floats) -> tup
 
 def _thinned(points: Floats) -> Floats:
     """The ends of a curve, and the points that can be told apart in a plot."""
-    moves = np.diff(np.round(points * _CURVE_STEPS)).any(axis=0)
-    return points[:, np.r_[True, moves[:-1], True]]
+    before_moves = np.flatnonzero(np.diff(np.round(points * _CURVE_STEPS)).any(axis=0))
+    return points.take(np.unique(np.r_[0, before_moves, before_moves + 1, points.shape[1] - 1]), axis=1)

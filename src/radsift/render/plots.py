@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from radsift.core.arrays import Floats
 from radsift.evaluation.summaries import ClassScores, TargetEvaluation
 from radsift.render.tables import Table, number
 
@@ -36,11 +37,11 @@ class TargetPlots:
         curves = [each.curves for each in plotted_classes(target) if each.curves]
         bins = np.array([(each.confidence, each.accuracy) for each in target.calibration]).T
         return [
-            _svg(axes, series, marker)
-            for axes, series, marker in (
-                (roc, [each.roc for each in curves], ""),
-                (precision_recall, [each.precision_recall for each in curves], ""),
-                (calibration, [bins] if target.calibration else [], "o"),
+            _svg(axes, series, marker, kind)
+            for axes, series, marker, kind in (
+                (roc, [each.roc for each in curves], "", "series"),
+                (precision_recall, [each.precision_recall for each in curves], "", "series"),
+                (calibration, [bins] if target.calibration else [], "o", "overall"),
             )
             if series
         ]
@@ -92,11 +93,11 @@ def _new_axes(width: float, height: float) -> "Axes":
     return axes
 
 
-def _svg(axes: "Axes", series: Sequence[np.ndarray], marker: str) -> str:
+def _svg(axes: "Axes", series: Sequence[Floats], marker: str, kind: str = "series") -> str:
     import matplotlib
 
     lines = [
-        axes.plot(*points, gid=f"series s{place}", marker=marker, markersize=4, clip_on=False)[0]
+        axes.plot(*points, gid=f"{kind} s{place}", marker=marker, markersize=4, clip_on=False)[0]
         for place, points in enumerate(series)
     ]
     drawing = io.StringIO()
@@ -107,6 +108,6 @@ def _svg(axes: "Axes", series: Sequence[np.ndarray], marker: str) -> str:
     # The content security policy allows no style attributes, and ids would repeat between plots.
     svg = re.sub(r"(?s)^.*?(?=<svg)|<metadata>.*?</metadata>|<style.*?</style>", "", drawing.getvalue())
     svg = re.sub(r'style="[^"]*text-anchor: (\w+)[^"]*"', r'text-anchor="\1"', svg)
-    svg = re.sub(r'<g id="(series s\d+|guide)"', r'<g class="\1"', svg)
+    svg = re.sub(r'<g id="(\w+ s\d+|guide)"', r'<g class="\1"', svg)
     svg = re.sub(r' (?:style|xmlns(?::\w+)?)="[^"]*"|(?<=<g) id="[^"]*"', "", svg)
     return re.sub(r"\s+", " ", re.sub(r"(\.\d\d)\d+(?=[^<>]*>)", r"\1", svg))

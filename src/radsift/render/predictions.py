@@ -39,10 +39,10 @@ class PredictionsPage:
         negatives = [_negative_codes(target) for target in targets]
         article = template("report.html")
         for report, result, codes in zip(batch, results, results.codes.tolist(), strict=True):
-            judged = [place for place, code in enumerate(codes) if code != NO_LABEL]
+            answers, problem = list(result.values()), result.problem or report.problem
+            judged = [place for place, code in enumerate(codes) if code != NO_LABEL and not problem]
             found = [place for place in judged if codes[place] not in negatives[place]]
             shown = found if len(targets) > _MAX_UNFOLDED_TARGETS else judged
-            answers, problem = list(result.values()), result.problem or report.problem
             self._body.write(
                 article.render(
                     report=report,

@@ -1,6 +1,6 @@
 """Which figures are shown under which names, for the terminal and the pages alike."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from operator import attrgetter
@@ -21,8 +21,8 @@ _DETECTION = {
 }
 _RANKING = {"MCC": "mcc", "AUROC": "auroc"}
 _MACRO = {"Macro precision": "macro.precision", "Macro recall": "macro.recall", "Macro F1": "macro.f1"}
-_TRUST = {
-    "Calibration error": "calibration_error",
+_CALIBRATION = {"Calibration error": "calibration_error"}
+_TRUST = _CALIBRATION | {
     "Wrong among unflagged": "unflagged_error",
     "Positives missed unflagged": "missed_positives",
 }
@@ -58,8 +58,9 @@ def figure(value: Value) -> str:
 
 
 def interval(value: Value) -> str:
-    known = isinstance(value, Estimate) and value.low is not None
-    return f"[{value.low:.3f}, {value.high:.3f}]" if known and isinstance(value, Estimate) else ""
+    if not isinstance(value, Estimate) or value.low is None:
+        return ""
+    return f"[{value.low:.3f}, {value.high:.3f}]"
 
 
 def number(value: Value) -> float:
@@ -71,10 +72,10 @@ def number(value: Value) -> float:
 def scope(evaluation: Evaluation) -> str:
     """What was counted, and how."""
     parts = [f"Reports scored: {evaluation.reports:,}."]
+    if evaluation.unjudged:
+        parts.append(f"Of those, not judged: {evaluation.unjudged:,}.")
     if evaluation.unlabelled:
         parts.append(f"Left out for lack of a true label: {evaluation.unlabelled:,}.")
-    if evaluation.unjudged:
-        parts.append(f"Not judged, and counted as wrong: {evaluation.unjudged:,}.")
     if evaluation.resamples:
         parts.append("Brackets hold 95% bootstrap intervals.")
     return " ".join(parts)
@@ -87,7 +88,7 @@ def overview(evaluation: Evaluation) -> Table:
         title, measures = f"All {len(evaluation.targets)} targets", _pick(evaluation, _JOINT | _REVIEW)
     else:
         title = target_title(first)
-        measures = _pick(first, _measures_of(first) | _RANKING | {"Calibration error": "calibration_error"})
+        measures = _pick(first, _measures_of(first) | _RANKING | _CALIBRATION)
         measures |= _pick(evaluation, _REVIEW) | _pick(first, _TRUST)
     return Table(title, ("Measure", "Value"), [row for row in measures.items() if row[1]], lead=("Value",))
 
@@ -127,7 +128,9 @@ def confusion_table(target: TargetEvaluation, max_classes: int = MAX_MATRIX_CLAS
     labels = [str(each.label) for each in target.classes]
     answers = [*labels, "(not judged)"] if target.unjudged else labels
     if len(labels) <= max_classes:
-        rows = [(label, *row[: len(answers)]) for label, row in zip(labels, target.confusion, strict=True)]
+        rows: list[list[Value]] = [
+            [label, *row[: len(answers)]] for label, row in zip(labels, target.confusion, strict=True)
+        ]
         return Table("Confusion", ("True \\ answer", *answers), rows, chart="matrix")
     errors = [
         (labels[true], answers[answer], count)
@@ -139,13 +142,13 @@ def confusion_table(target: TargetEvaluation, max_classes: int = MAX_MATRIX_CLAS
     return Table("Commonest confusions", ("True", "Answer", "Reports"), errors[:10])
 
 
-def reader_tables(evaluation: Evaluation) -> list[Table]:
+def reader_tables(evaluation: Evaluation, model_name: str = "Model") -> list[Table]:
     tables = []
     for target in evaluation.targets:
         if second := target.second_reader:
             measures = _measures_of(target) | {"MCC": "mcc", "Kappa with the true labels": "kappa"}
             model, reader = _pick(second.model, measures), _pick(second.reader, measures)
-            columns = ("Measure", "Model", "Second reader")
+            columns = ("Measure", model_name, "Second reader")
             caption = (
                 f"On the {second.reader.reports:,} reports that the second reader labelled. Kappa between "
                 f"model and reader: {figure(second.kappa)} {interval(second.kappa)}"
@@ -190,8 +193,8 @@ def comparison_tables(comparison: Comparison) -> list[Table]:
             others = _pick(each.evaluation, _JOINT | _REVIEW)
             parts = [(target.name, target.f1) for target in targets]
         else:
-            others = _pick(targets[0], _measures_of(first) | _RANKING | _TRUST)
-            others |= _pick(each.evaluation, _REVIEW)
+            others = _pick(targets[0], _measures_of(first) | _RANKING | _CALIBRATION)
+            others |= _pick(each.evaluation, _REVIEW) | _pick(targets[0], _TRUST)
             parts = [(str(scores.label), scores.f1) for scores in targets[0].classes]
         details.append({"Method": method} | {name: others[name] for name in others if name != measure})
         for name, f1 in parts:
@@ -201,7 +204,7 @@ def comparison_tables(comparison: Comparison) -> list[Table]:
         _table("Ranking", ranking, measure, "Minus the best", caption=caption if len(ranking) > 1 else ""),
         _table("Other measures" if several else f"Other measures: {target_title(first)}", details),
         _table(f"F1 of each {'target' if several else 'class'}", list(f1s.values())),
-        *reader_tables(comparison.methods[0].evaluation),
+        *reader_tables(comparison.methods[0].evaluation, comparison.best),
     ]
 
 
@@ -219,6 +222,6 @@ def _pick(source: object, measures: Mapping[str, str]) -> dict[str, Any]:
 
 def _table(title: str, rows: Sequence[Mapping[str, Any]], *lead: str, caption: str = "") -> Table:
     """A table without the columns that are undefined in every row."""
-    names: Iterable[str] = rows[0] if rows else ()
+    names = rows[0] if rows else ()
     columns = [name for name in names if any(row.get(name) is not None for row in rows)]
     return Table(title, columns, [[row.get(name) for name in columns] for row in rows], lead, caption)

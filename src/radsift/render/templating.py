@@ -34,6 +34,7 @@ def _environment() -> "Environment":
     environment = Environment(
         loader=PackageLoader("radsift.render"),
         autoescape=True,
+        extensions=["jinja2.ext.do"],
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -1,7 +1,7 @@
 """Tables for a terminal or a pipe. Nothing is cut off, and no name is read as markup."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from rich import box
@@ -16,7 +16,14 @@ from radsift.render import tables
 from radsift.render.tables import Table, figure, interval
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_BRIEF = {
+    "Sensitivity": "Sens.",
+    "Specificity": "Spec.",
+    "Precision": "Prec.",
+    "Calibration error": "Calib. error",
+}
 _GAP = 2
+_WRAP_FROM = 18
 _MATRIX_CLASSES = 6
 _DISAGREEMENTS = 10
 
@@ -25,8 +32,9 @@ _DISAGREEMENTS = 10
 class _Column:
     header: Text
     cells: list[Text]
-    numeric: bool
-    width: int
+    right: bool
+    narrowest: int
+    widest: int
 
 
 def print_evaluation(evaluation: Evaluation, console: Console) -> None:
@@ -58,61 +66,68 @@ def print_card(card: ModelCard, console: Console) -> None:
     _print(tables.card_tables(card), card.notes, console)
 
 
-def _print(shown: Iterable[Table], notes: Iterable[str], console: Console) -> None:
+def _print(shown: Iterable[Table], notes: Sequence[str], console: Console) -> None:
     for table in (table for table in shown if table.rows):
         console.print()
         console.print(_plain(table.title, "bold"))
         for place, columns in enumerate(_fitted(table, console.width)):
             if place:
                 console.print()
-            console.print(_drawn(columns))
+            console.print(_drawn(columns, console.width))
         if table.caption:
             console.print(_plain(table.caption, "dim"))
-    for place, note in enumerate(notes):
-        console.print(Text("" if place else "\n") + _plain(f"Note: {note}"))
+    if notes:
+        console.print()
+    for note in notes:
+        console.print(_plain(f"Note: {note}"), soft_wrap=True)
 
 
-def _fitted(table: Table, width: int) -> Iterator[list[_Column]]:
-    """The table in as many parts as the width needs, each starting with the first column."""
-    for with_intervals in (table.columns, table.lead):
-        columns = [_column(table, at, name in with_intervals, width) for at, name in enumerate(table.columns)]
-        if _width(columns) <= width:
-            break
+def _fitted(table: Table, room: int) -> Iterator[list[_Column]]:
+    """The table in as many parts as the room needs, each starting with the first column."""
+    columns = [_column(table, at, room, brief=False) for at in range(len(table.columns))]
+    if sum(column.widest + _GAP for column in columns) - _GAP > room:
+        columns = [_column(table, at, room, brief=True) for at in range(len(table.columns))]
     part = columns[:1]
     for column in columns[1:]:
-        if len(part) > 1 and _width([*part, column]) > width:
+        if len(part) > 1 and _spare([*part, column], room) < 0:
             yield part
             part = columns[:1]
         part.append(column)
-    if part is not columns and (spare := _width(part) - width) > 0:
-        part[0] = replace(part[0], width=max(part[0].width - spare, 4))
     yield part
 
 
-def _column(table: Table, place: int, with_intervals: bool, room: int) -> _Column:
-    values = [row[place] for row in table.rows]
-    intervals = [f" {interval(value)}".rstrip() if with_intervals else "" for value in values]
+def _column(table: Table, place: int, room: int, brief: bool) -> _Column:
+    name, values = table.columns[place], [row[place] for row in table.rows]
+    intervals = ["" if brief and name not in table.lead else interval(value) for value in values]
     pad = max(map(len, intervals))
     cells = [
-        _plain(figure(value)) + Text(bounds.ljust(pad), "dim")
+        _plain(figure(value)) + Text(f" {bounds:{pad}}" if pad else "", "dim")
         for value, bounds in zip(values, intervals, strict=True)
     ]
-    header, numeric = _plain(table.columns[place]), table.is_numeric(place)
-    longest_word = max(map(cell_len, header.plain.split()), default=1)
-    widest, cap = max(cell.cell_len for cell in cells), (room - _GAP) // 2
-    width = max(widest if numeric else min(widest, cap), min(longest_word if place else header.cell_len, cap))
-    return _Column(header, cells, numeric and not pad, width)
+    header, numeric = _plain(_BRIEF.get(name, name) if brief else name), table.is_numeric(place)
+    widest = max(cell.cell_len for cell in cells)
+    # Names wrap between words, and within a word only if it would take half the line.
+    words = [word for cell in (header, *cells) for word in cell.plain.split()]
+    longest_word = min(max(map(cell_len, words), default=1), (room - _GAP) // 2)
+    narrowest = max(longest_word, widest if numeric else min(widest, _WRAP_FROM))
+    return _Column(header, cells, numeric and not pad, narrowest, max(narrowest, widest))
 
 
-def _width(columns: list[_Column]) -> int:
-    return sum(column.width + _GAP for column in columns) - _GAP
+def _spare(columns: list[_Column], room: int) -> int:
+    return room + _GAP - sum(column.narrowest + _GAP for column in columns)
 
 
-def _drawn(columns: list[_Column]) -> RichTable:
+def _drawn(columns: list[_Column], room: int) -> RichTable:
+    widths = [column.narrowest for column in columns]
+    spare = max(_spare(columns, room), 0)
+    for wishes in ([each.widest for each in columns], [each.header.cell_len for each in columns]):
+        for place, wish in enumerate(wishes):
+            more = min(max(wish - widths[place], 0), spare)
+            widths[place], spare = widths[place] + more, spare - more
     drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, _GAP - 1, 0, 0))
-    for column in columns:
+    for column, width in zip(columns, widths, strict=True):
         drawn.add_column(
-            column.header, justify="right" if column.numeric else "left", width=column.width, overflow="fold"
+            column.header, justify="right" if column.right else "left", width=width, overflow="fold"
         )
     for row in zip(*(column.cells for column in columns), strict=True):
         drawn.add_row(*row)
