@@ -1,0 +1,153 @@
+"""CSV and TSV files, as spreadsheets, databases and people save them."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from radsift.core.errors import InputError
+from radsift.formats import limits, problems
+from radsift.formats.columns import find_header, has_text
+from radsift.formats.formulas import unguarded
+from radsift.formats.streams import open_lines
+from radsift.formats.tables import BATCH_CHARACTERS, Row, Table, frames
+
+_SEPARATORS = ",\t;|"
+_HEAD_LINES = 500
+_PROSE = re.compile(r"\S\s+\S|[.。]\s*$")
+
+
+@dataclass(frozen=True)
+class _Header:
+    names: list[str]
+    known: int
+    lines: int
+    dialect: dict[str, Any]
+    below: list[list[str]]
+
+
+def delimited_table(path: Path, encoding: str, asked: Collection[str]) -> Table:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.REPORT_CHARACTERS + 1))
+    head: list[str] = []
+    with open_lines(path, encoding) as lines:
+        size = 0
+        while len(head) < _HEAD_LINES and size < BATCH_CHARACTERS and (line := next(lines, "")):
+            head.append(line[:BATCH_CHARACTERS])
+            size += len(line)
+    if not any(map(str.strip, head)):
+        raise InputError(f"{path} is empty.")
+    if head[0].count("\0") * 3 > len(head[0]):
+        raise InputError(f"{path} is not {encoding} text. If it is UTF-16, give --encoding utf-16-le.")
+    headers = [_header(head, separator, asked) for separator in _SEPARATORS]
+    header = max(headers, key=lambda header: (header.known, _fits(header), len(header.names)))
+
+    def read(places: Sequence[int]) -> Iterator[pl.DataFrame]:
+        with open_lines(path, encoding) as lines:
+            rows = _rows(islice(lines, header.lines, None), header, max(places))
+            for frame in frames(map(itemgetter(*places, -1), rows), places):
+                yield frame.with_columns(unguarded(pl.col(str(place))) for place in places)
+
+    return Table(str(path), header.names, read, header.below, names_may_be_data=True)
+
+
+def _header(head: list[str], separator: str, asked: Collection[str]) -> _Header:
+    # Each line is parsed alone, so that a stray quote in a title cannot swallow the header.
+    top = [_cells(line[:100_000], separator) for line in head[: limits.ROWS_ABOVE_HEADER + 1]]
+    known, at = find_header(top, asked)
+    if not known:
+        # The lines of a long report must not outvote the header.
+        at = next((at for at, row in enumerate(top[: at + 1]) if sum(map(bool, row)) > 1), at)
+    dialect = {"delimiter": separator, "skipinitialspace": f"{separator} " in head[at]}
+    reader = csv.reader((line[:10_000] for line in head[at:]), **dialect)
+    names, lines = next(reader), at + reader.line_num
+    while len(names) > 1 and not names[-1].strip():
+        names.pop()
+    return _Header(names, known, lines, dialect, [row for row in reader if row][:-1])
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _fits(header: _Header) -> bool:
+    width = len(header.names)
+    return width > 1 and 2 * sum(len(row) >= width for row in header.below) >= len(header.below)
+
+
+def _rows(source: Iterator[str], header: _Header, last_place: int) -> Iterator[Row]:
+    """Each record's cells, padded to the header's width, and then its problem."""
+    width, separator = len(header.names), header.dialect["delimiter"]
+    ends_with_text = last_place == width - 1 and has_text(header.names[-1:])
+    previous: list[Any] | None = None
+    may_go_on = in_wreck = False
+    for cells, number, last_line, problem in _records(source, header):
+        if problem or len(cells) != width or not cells[0].strip():
+            if not any(map(str.strip, cells)) and not problem and (width > 1 or '"' not in last_line):
+                continue
+            if in_wreck and not problem and len(cells) < width:
+                continue  # The rest of a record whose quotes were broken.
+            in_wreck = problem is not None
+            if width == 1:
+                cells = [separator.join(cells)]
+            elif any(map(str.strip, cells[width:])) or len(cells) < min(width, last_place + 2):
+                problem = problem or (
+                    f"{problems.UNREADABLE}line {number} has {len(cells)} cells and the header {width}; "
+                    "a cell that holds a separator or a line break needs quotes"
+                )
+                if previous and may_go_on and _PROSE.search(cells[0]):
+                    previous[-1] = previous[-1] or f"{problems.INCOMPLETE}it may go on in line {number}"
+            cells = cells[:width] + [""] * (width - len(cells))
+        else:
+            in_wreck = False
+        if previous:
+            yield previous
+        previous = [*cells, problem]
+        may_go_on = ends_with_text and '"' not in last_line[-3:]
+    if previous:
+        yield previous
+
+
+def _records(source: Iterator[str], header: _Header) -> Iterator[tuple[list[str], int, str, str | None]]:
+    """Each record's cells, first line number, last line and problem.
+
+    A stray quote would swallow the records below it, so their lines are read again.
+    """
+    held: list[str] = []
+    again: deque[str] = deque()
+    number, separator = header.lines + 1, header.dialect["delimiter"]
+
+    def lines() -> Iterator[str]:
+        while again:
+            held.append(again.popleft())
+            yield held[-1]
+        for line in source:
+            held.append(line)
+            yield line
+
+    while True:
+        try:
+            for cells in csv.reader(lines(), strict=True, **header.dialect):
+                yield cells, number, held[-1], None
+                number += len(held)
+                held.clear()
+            return
+        except csv.Error:
+            line = held[0]
+        cells = line.rstrip("\r\n").split(separator, len(header.names))
+        if len(line) > limits.REPORT_CHARACTERS:
+            yield _cells(line[:1000], separator), number, line, problems.TOO_LONG
+        elif len(cells) == len(header.names) and not any(cell.count('"') % 2 for cell in cells):
+            yield [re.sub(r'^\s*"([^"]*)"\s*$', r"\1", cell) for cell in cells], number, line, None
+        else:
+            problem = f"{problems.UNREADABLE}the quotes of the record at line {number} do not pair up"
+            yield _cells(line, separator), number, line, problem
+        again.extendleft(reversed(held[1:]))
+        held.clear()
+        number += 1

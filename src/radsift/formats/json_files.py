@@ -1,0 +1,104 @@
+"""JSON files: one value a line, or one array or object."""
+
+import json
+import re
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from radsift.core.errors import InputError
+from radsift.formats import limits, problems
+from radsift.formats.columns import column_key
+from radsift.formats.problems import Unreadable
+from radsift.formats.streams import open_lines, plain_name
+from radsift.formats.tables import Row, Table, frames
+
+_HEAD_RECORDS = 1000
+# Numbers stay as typed, and a raw tab or line break in a string is let through.
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
+_SURROGATE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
+
+
+def parse_json(text: str, first_line: int = 1) -> Any:
+    """The value of a JSON text, or an `Unreadable` in its place."""
+    if "\\ud" in text or "\\uD" in text:
+        text = _SURROGATE.sub(lambda escape: r"\uffff" if escape[1] else escape[0], text)
+    try:
+        return _DECODER.decode(text.rstrip())
+    except json.JSONDecodeError as error:
+        return Unreadable(f"{problems.UNREADABLE}line {first_line + error.lineno - 1} is not valid JSON")
+    except RecursionError:
+        return Unreadable(problems.TOO_DEEP)
+
+
+def json_values(path: Path, encoding: str) -> Iterator[Any]:
+    """The records of a file. One that cannot be parsed is an `Unreadable`."""
+    with open_lines(path, encoding, limits.JSON_BYTES) as source:
+        lines = ((number, line) for number, line in enumerate(source, 1) if not line.isspace())
+        for start, first in islice(lines, 1):
+            is_whole = plain_name(path).suffix.lower() == ".json" or first.strip() in ("{", "[", "[{")
+            if is_whole and isinstance(parse_json(first), Unreadable):
+                values = iter([parse_json(_rest(path, first, source), start)])
+            else:
+                values = (parse_json(line, number) for number, line in chain([(start, first)], lines))
+            for value in values:
+                yield from value if isinstance(value, list) else [value]
+
+
+def json_table(path: Path, encoding: str, asked: Collection[str]) -> Table:
+    """Records need not share their keys, so the file is searched until every name `asked` for is seen."""
+    names: dict[str, str] = {}
+    head: list[Any] = []
+    keys = set(map(column_key, asked))
+    for value in json_values(path, encoding):
+        if isinstance(value, dict):
+            names |= {column_key(name): name for name in value if column_key(name) not in names}
+        if len(head) < _HEAD_RECORDS:
+            head.append(value)
+        elif names and keys <= names.keys():
+            break
+    if not names:
+        reason = f" ({head[0]})" if head and isinstance(head[0], Unreadable) else ""
+        raise InputError(f"{path} holds no JSON objects{reason}.")
+
+    def read(places: Sequence[int]) -> Iterator[pl.DataFrame]:
+        chosen = [list(names)[place] for place in places]
+        return frames((_row(value, chosen) for value in json_values(path, encoding)), places)
+
+    return Table(str(path), list(names.values()), read, [_row(value, names) for value in head])
+
+
+def _rest(path: Path, first: str, lines: Iterator[str]) -> str:
+    text = bytearray()
+    for line in chain([first], lines):
+        text += line.encode()
+        if len(text) > limits.JSON_BYTES:
+            raise InputError(f"{path} is over {limits.JSON_BYTES:,} bytes. Save it with one record a line.")
+    return text.decode()
+
+
+def _row(value: Any, keys: Collection[str]) -> Row:
+    if isinstance(value, dict):
+        cells = {column_key(name): cell for name, cell in value.items()}
+        try:
+            return [*(_as_text(cells.get(key)) for key in keys), None]
+        except Unreadable as error:
+            value = error
+    problem = str(value) if isinstance(value, Unreadable) else f"{problems.UNREADABLE}not a JSON object"
+    return [*(None for _ in keys), problem]
+
+
+def _as_text(value: Any, depth: int = 0) -> str | None:
+    """A list gives a line for each item, and an object a section for each key."""
+    if value is None or isinstance(value, str):
+        return value
+    if depth > limits.NESTING:
+        raise Unreadable(problems.TOO_DEEP)
+    if isinstance(value, bool):
+        return str(value).lower()
+    items = value.items() if isinstance(value, dict) else (("", item) for item in value)
+    parts = ((name, _as_text(item, depth + 1)) for name, item in items)
+    return "\n".join(f"{name}: {text}" if name else text for name, text in parts if text)

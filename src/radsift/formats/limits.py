@@ -1,0 +1,14 @@
+"""The sizes past which input is refused, and Excel's own. docs/formats.md states them."""
+
+REPORT_CHARACTERS = 10_000_000
+RECORD_BYTES = 64_000_000  # One line, message or file of a single report, with its attachments.
+JSON_BYTES = 256_000_000  # A JSON array or Bundle, which is parsed whole.
+WORKBOOK_BYTES = 1_000_000_000
+WORKBOOK_CELLS = 50_000_000
+ARCHIVE_BYTES = 2_000_000_000
+NESTING = 100
+ROWS_ABOVE_HEADER = 50
+
+EXCEL_ROWS = 1_048_576
+EXCEL_COLUMNS = 16_384
+EXCEL_CELL_CHARACTERS = 32_767

@@ -1,0 +1,100 @@
+"""The output columns, built from a batch's arrays."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import polars as pl
+
+from radsift.core.arrays import Floats, Ints
+from radsift.core.errors import InputError
+from radsift.core.reports import ReportBatch
+from radsift.core.results import NO_SPAN, Results
+from radsift.core.task import NO_LABEL, Label
+
+_DECIMALS = 4
+
+
+def reports_frame(batch: ReportBatch) -> pl.DataFrame:
+    """`id`, `text`, the kept columns and `problem`."""
+    return _frame(
+        _strings(
+            [("id", batch.ids), ("text", batch.texts), *batch.columns.items(), ("problem", batch.problems)]
+        )
+    )
+
+
+def results_frame(
+    batch: ReportBatch, results: Results, *, evidence: bool, probabilities: bool, nested_evidence: bool
+) -> pl.DataFrame:
+    """`id`, the kept columns, each target's answer, `needs_review` and `problem`.
+
+    A target `t` has `t`, `t_confidence`, `t_evidence` and, for each class `c`, `t_probability_c`.
+    """
+    columns = _strings([("id", batch.ids), *batch.columns.items()])
+    texts = pl.Series(results.texts if evidence else [], dtype=pl.String)
+    for at, target in enumerate(results.task.targets):
+        codes = pl.Series(results.codes[:, at], dtype=pl.Int64).replace(NO_LABEL, None)
+        columns.append(_classes(target.classes).gather(codes).alias(target.name))
+        columns.append(_shares(f"{target.name}_confidence", results.confidence[:, at]))
+        if evidence:
+            quotes = (_nested if nested_evidence else _quoted)(texts, results, at)
+            columns.append(quotes.alias(f"{target.name}_evidence"))
+        if probabilities and results.probabilities is not None:
+            for label, shares in zip(target.classes, results.probabilities[at].T, strict=True):
+                columns.append(_shares(f"{target.name}_probability_{label}", shares))
+    columns.append(pl.Series("needs_review", results.needs_review, pl.Boolean))
+    problems = [own or found for own, found in zip(batch.problems, results.problems, strict=True)]
+    return _frame([*columns, *_strings([("problem", problems)])])
+
+
+def _frame(columns: list[pl.Series]) -> pl.DataFrame:
+    for name, count in Counter(column.name for column in columns).items():
+        if count > 1:
+            raise InputError(
+                f"The output would have two columns named {name!r}. Leave it out of --keep, or rename it."
+            )
+    return pl.DataFrame(columns)
+
+
+def _strings(columns: Iterable[tuple[str, Sequence[str | None]]]) -> list[pl.Series]:
+    return [pl.Series(name, cells, pl.String) for name, cells in columns]
+
+
+def _classes(classes: Sequence[Label]) -> pl.Series:
+    """Labels keep their type, unless they are of several."""
+    return pl.Series(classes if len(set(map(type, classes))) == 1 else list(map(str, classes)))
+
+
+def _shares(name: str, values: Floats) -> pl.Series:
+    return pl.Series(name, values.astype(np.float64).round(_DECIMALS), nan_to_null=True)
+
+
+def _spans(texts: pl.Series, offsets: Ints) -> pl.DataFrame:
+    """`text`, `start` and `end` for offsets of shape (reports, 2); nulls where there is no span."""
+    spans = pl.DataFrame({"text": texts, "start": offsets[:, 0], "end": offsets[:, 1]})
+    start, end = (pl.col(name).cast(pl.Int64).replace(NO_SPAN, None) for name in ("start", "end"))
+    return spans.select(pl.col("text").str.slice(start, end - start), start, end)
+
+
+def _quoted(texts: pl.Series, results: Results, target: int) -> pl.Series:
+    sentences = results.evidence[:, target].swapaxes(0, 1)
+    quotes = [_spans(texts, offsets)["text"] for offsets in sentences]
+    if len(quotes) < 2:
+        return quotes[0] if quotes else texts.clear(len(texts))
+    return pl.select(pl.concat_str(quotes, separator=" | ", ignore_nulls=True).replace("", None)).to_series()
+
+
+def _nested(texts: pl.Series, results: Results, target: int) -> pl.Series:
+    def span(offsets: Ints, **parts: pl.Series) -> pl.Series:
+        spans = _spans(texts, offsets).with_columns(**parts)
+        return spans.select(pl.when(pl.col("start").is_not_null()).then(pl.struct(pl.all()))).to_series()
+
+    parts = {
+        name: part for name, part in (("term", results.terms), ("cue", results.cues)) if part is not None
+    }
+    sentences = [
+        span(offsets, **{name: span(part[:, target, at]) for name, part in parts.items()})
+        for at, offsets in enumerate(results.evidence[:, target].swapaxes(0, 1))
+    ] or [span(np.full((len(texts), 2), NO_SPAN))]
+    return pl.select(pl.concat_list(sentences).list.drop_nulls()).to_series()

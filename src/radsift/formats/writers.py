@@ -1,0 +1,167 @@
+"""Writing a table a frame at a time. The file appears only when it is whole."""
+
+import codecs
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+
+import polars as pl
+
+from radsift.core.errors import InputError
+from radsift.core.files import replacing
+from radsift.formats import limits
+from radsift.formats.formulas import guarded
+
+
+class TableWriter(ABC):
+    """Takes frames that all have the same columns. `draft` is in a folder of its own, free for scratch."""
+
+    nested_evidence = False
+
+    def __init__(self, draft: Path) -> None:
+        self._draft = draft
+        self._frames = 0
+        draft.touch()
+
+    def write(self, frame: pl.DataFrame) -> None:
+        self._write(frame)
+        self._frames += 1
+
+    def finish(self) -> None:
+        if not self._frames:
+            self.write(pl.DataFrame(schema={"id": pl.String}))
+
+    def close(self) -> None:  # noqa: B027
+        """Release any open files, finished or not."""
+
+    @abstractmethod
+    def _write(self, frame: pl.DataFrame) -> None: ...
+
+
+class _Delimited(TableWriter):
+    """Excel needs a byte-order mark to read UTF-8. Other readers trip on it, so plain ASCII has none."""
+
+    _is_marked = False
+
+    def _write(self, frame: pl.DataFrame) -> None:
+        if not self._frames:
+            self._append(pl.DataFrame([frame.columns], orient="row"))
+        self._append(frame)
+
+    def _append(self, frame: pl.DataFrame) -> None:
+        cells = (
+            (guarded(pl.nth(at)) if kind == pl.String else pl.nth(at)).alias(str(at))
+            for at, kind in enumerate(frame.dtypes)
+        )
+        separator = "\t" if self._draft.suffix.lower() == ".tsv" else ","
+        text = frame.select(cells).write_csv(separator=separator, include_header=False)
+        if not self._is_marked and not text.isascii():
+            self._is_marked = True
+            unmarked = self._draft.rename(self._draft.with_suffix(".unmarked"))
+            with unmarked.open("rb") as source, self._draft.open("wb") as file:
+                file.write(codecs.BOM_UTF8)
+                shutil.copyfileobj(source, file)
+            unmarked.unlink()
+        with self._draft.open("ab") as file:
+            file.write(text.encode())
+
+
+class _JsonLines(TableWriter):
+    nested_evidence = True
+
+    def _write(self, frame: pl.DataFrame) -> None:
+        with self._draft.open("ab") as file:
+            file.write(frame.write_ndjson().encode())
+
+
+class _Parquet(TableWriter):
+    """polars cannot append to a Parquet file, so the frames are saved apart and then streamed into one."""
+
+    def _write(self, frame: pl.DataFrame) -> None:
+        frame.write_parquet(self._part(self._frames), compression="lz4", statistics=False)
+
+    def finish(self) -> None:
+        super().finish()
+        parts = [self._part(number) for number in range(self._frames)]
+        pl.scan_parquet(parts, glob=False, hive_partitioning=False).sink_parquet(
+            self._draft, row_group_size=50_000
+        )
+
+    def _part(self, number: int) -> Path:
+        return self._draft.with_suffix(f".{number}")
+
+
+class _Workbook(TableWriter):
+    def __init__(self, draft: Path) -> None:
+        from xlsxwriter import Workbook
+
+        super().__init__(draft)
+        self._book = Workbook(draft, {"constant_memory": True, "tmpdir": draft.parent, "use_zip64": True})
+        self._sheet = self._book.add_worksheet()
+        self._sheet.freeze_panes(1, 0)
+        self._rows = 0
+
+    def _write(self, frame: pl.DataFrame) -> None:
+        if max(self._rows, 1) + frame.height > limits.EXCEL_ROWS or frame.width > limits.EXCEL_COLUMNS:
+            raise _past_excel(
+                f"A sheet holds {limits.EXCEL_ROWS:,} rows and {limits.EXCEL_COLUMNS:,} columns"
+            )
+        # Truth values are spelled as in every other format.
+        rows = frame.with_columns(pl.col(pl.Boolean).cast(pl.String)).rows()
+        for row in rows if self._frames else [tuple(frame.columns), *rows]:
+            for column, cell in enumerate(row):
+                if isinstance(cell, str):
+                    self._write_text(column, cell, frame)
+                elif cell is not None:
+                    self._sheet.write_number(self._rows, column, cell)
+            self._rows += 1
+
+    def _write_text(self, column: int, cell: str, frame: pl.DataFrame) -> None:
+        if len(cell.encode("utf-16-le")) // 2 > limits.EXCEL_CELL_CHARACTERS:
+            raise _past_excel(
+                f"{frame.columns[column]!r} of report {self._rows:,} is longer than the "
+                f"{limits.EXCEL_CELL_CHARACTERS:,} characters that a cell holds"
+            )
+        if cell.startswith("<r>") and cell.endswith("</r>"):
+            # XlsxWriter would take this for markup of its own, and write it unescaped.
+            self._sheet.write_rich_string(self._rows, column, cell[0], cell[1], cell[2:])
+        else:
+            self._sheet.write_string(self._rows, column, cell)
+
+    def finish(self) -> None:
+        super().finish()
+        self._book.close()
+
+    def close(self) -> None:
+        self._sheet.row_data_fh.close()
+
+
+_WRITERS: dict[str, type[TableWriter]] = {
+    ".csv": _Delimited,
+    ".tsv": _Delimited,
+    ".parquet": _Parquet,
+    ".jsonl": _JsonLines,
+    ".xlsx": _Workbook,
+}
+TABLE_SUFFIXES = tuple(_WRITERS)
+
+
+def open_table(path: Path) -> AbstractContextManager[TableWriter]:
+    """A writer for the format that the suffix names. An unknown suffix is refused at this call."""
+    suffix = path.suffix.lower()
+    if suffix not in _WRITERS:
+        raise InputError(f"Cannot tell the format of {path}. End its name with {', '.join(_WRITERS)}.")
+    return _writing(path, suffix)
+
+
+@contextmanager
+def _writing(path: Path, suffix: str) -> Iterator[TableWriter]:
+    with replacing(path) as draft, closing(_WRITERS[suffix](draft)) as writer:
+        yield writer
+        writer.finish()
+
+
+def _past_excel(limit: str) -> InputError:
+    return InputError(f"{limit} in Excel. Write .csv, .parquet or .jsonl instead.")
