@@ -26,6 +26,7 @@ _PROSE = re.compile(r"\S\s+\S|[.。]\s*$")
 
 @dataclass(frozen=True)
 class _Header:
+    source: Path
     names: list[str]
     known: int
     lines: int
@@ -45,7 +46,7 @@ def delimited_table(path: Path, encoding: str, asked: Collection[str]) -> Table:
         raise InputError(f"{path} is empty.")
     if head[0].count("\0") * 3 > len(head[0]):
         raise InputError(f"{path} is not {encoding} text. If it is UTF-16, give --encoding utf-16-le.")
-    headers = [_header(head, separator, asked) for separator in _SEPARATORS]
+    headers = [_header(path, head, separator, asked) for separator in _SEPARATORS]
     header = max(headers, key=lambda header: (header.known, _fits(header), len(header.names)))
 
     def read(places: Sequence[int]) -> Iterator[pl.DataFrame]:
@@ -57,19 +58,19 @@ def delimited_table(path: Path, encoding: str, asked: Collection[str]) -> Table:
     return Table(str(path), header.names, read, header.below, names_may_be_data=True)
 
 
-def _header(head: list[str], separator: str, asked: Collection[str]) -> _Header:
+def _header(path: Path, head: list[str], separator: str, asked: Collection[str]) -> _Header:
     # Each line is parsed alone, so that a stray quote in a title cannot swallow the header.
     top = [_cells(line[:100_000], separator) for line in head[: limits.ROWS_ABOVE_HEADER + 1]]
     known, at = find_header(top, asked)
     if not known:
         # The lines of a long report must not outvote the header.
         at = next((at for at, row in enumerate(top[: at + 1]) if sum(map(bool, row)) > 1), at)
-    dialect = {"delimiter": separator, "skipinitialspace": f"{separator} " in head[at]}
-    reader = csv.reader((line[:10_000] for line in head[at:]), **dialect)
+    dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": f"{separator} " in head[at]}
+    reader = csv.reader([head[at][:1_000_000], *(line[:10_000] for line in head[at + 1 :])], **dialect)
     names, lines = next(reader), at + reader.line_num
     while len(names) > 1 and not names[-1].strip():
         names.pop()
-    return _Header(names, known, lines, dialect, [row for row in reader if row][:-1])
+    return _Header(path, names, known, lines, dialect, [row for row in reader if row][:-1])
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -79,6 +80,11 @@ def _cells(line: str, separator: str) -> list[str]:
 def _fits(header: _Header) -> bool:
     width = len(header.names)
     return width > 1 and 2 * sum(len(row) >= width for row in header.below) >= len(header.below)
+
+
+def _is_record(line: str, header: _Header) -> bool:
+    cells = _cells(line[:100_000], header.dialect["delimiter"])
+    return len(cells) == len(header.names) > 1 and not all(map(_PROSE.search, cells))
 
 
 def _rows(source: Iterator[str], header: _Header, last_place: int) -> Iterator[Row]:
@@ -142,7 +148,9 @@ def _records(source: Iterator[str], header: _Header) -> Iterator[tuple[list[str]
             line = held[0]
         cells = line.rstrip("\r\n").split(separator, len(header.names))
         if len(line) > limits.REPORT_CHARACTERS:
-            yield _cells(line[:1000], separator), number, line, problems.TOO_LONG
+            yield _cells(line[:1000], separator)[:-1], number, line, problems.TOO_LONG
+        elif sum(map(len, held)) > limits.REPORT_CHARACTERS and not _is_record(held[1], header):
+            raise InputError(f"The record at line {number} of {header.source} is {problems.TOO_LONG}.")
         elif len(cells) == len(header.names) and not any(cell.count('"') % 2 for cell in cells):
             yield [re.sub(r'^\s*"([^"]*)"\s*$', r"\1", cell) for cell in cells], number, line, None
         else:

@@ -7,6 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 from radsift.core.errors import InputError
+from radsift.formats.clinical.files import open_clinical
 from radsift.formats.columns import ID_NAMES, column_key, has_text
 from radsift.formats.delimited import delimited_table
 from radsift.formats.json_files import json_table
@@ -40,8 +41,6 @@ def report_tables(
             elif family is Kind.OPENI:
                 yield openi_table(run), replace(fixed, text=options.text)
             else:
-                from radsift.formats.clinical.files import open_clinical
-
                 # A correction may be in any later file, so all are indexed before the first row is given.
                 versions = versions or stack.enter_context(open_clinical(inputs, options, notify))
                 yield versions.table(run), fixed
@@ -78,5 +77,5 @@ def _table_or_text(source: Source, options: ReadOptions) -> Source:
         return source
     keys = set(map(column_key, names))
     is_asked = bool(options.text) and keys >= set(map(column_key, options.text))
-    is_table = is_asked or (len(names) > 1 and has_text(names) and bool(keys & {*ID_NAMES, "text", "label"}))
+    is_table = len(names) > 1 and (is_asked or (has_text(names) and keys & {*ID_NAMES, "text", "label"}))
     return replace(source, kind=Kind.DELIMITED) if is_table else source

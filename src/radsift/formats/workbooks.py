@@ -49,6 +49,7 @@ def workbook_table(path: Path, sheet: str | None, asked: Collection[str], needed
         for name, table in tables.items()
         if (keys & set(map(column_key, table.names)) if keys else has_text(table.names))
     ]
+    fitting = [name for name in fitting if tables[name].head] or fitting[:1]
     if len(fitting) > 1:
         raise InputError(f"{path} has several sheets that fit: {', '.join(fitting)}. Choose with --sheet.")
     return tables[fitting[0]] if fitting else max(tables.values(), key=lambda table: len(table.head))
