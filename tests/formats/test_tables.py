@@ -189,7 +189,7 @@ def test_unusable_tables_name_the_cause(save, content, options, message):
 
 
 @pytest.mark.parametrize(
-    "row", ["1,Large pneumothorax.,abnormal", "A1,Large pneumothorax,abnormal", "17,Pneumothorax"]
+    "row", ["1,Large pneumothorax.,abnormal", "A1,Large pneumothorax,abnormal", "A7,Pneumothorax"]
 )
 def test_a_file_without_a_header_is_never_quoted(save, row):
     with pytest.raises(InputError, match="header row") as error:
@@ -318,3 +318,42 @@ def test_batches_are_bounded_and_hold_the_optional_columns_there_are(save):
     assert (batches[1].ids, batches[1].columns) == (["10001"], {"Site": [None]})
     (empty,) = read_batches([save("text,site\n")], options)
     assert (len(empty), empty.columns) == (0, {"Site": []})
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'key,body\n1,"CT chest\nFINDINGS:\nClear.\nIMPRESSION:\nNormal."\n',
+        "Report\n\nkey,body\n1,Clear.\n2,Mass.\n",
+    ],
+)
+def test_a_heading_or_title_is_not_taken_for_the_header(save, content):
+    with pytest.raises(InputError, match="are 'key', 'body'"):
+        read_reports(save(content))
+    assert {report.problem for report in read_reports(save(content), text="body")} == {None}
+
+
+def test_short_rows_and_repeated_headers(save):
+    path = save("id,text,label,note\n1,Clear.,no\nid,text,label,note\n2,Mass.,yes,seen\n")
+    reports = read_reports(path, keep="label")
+    assert [(r.id, r.problem) for r in reports] == [("1", None), ("2", None)]
+
+
+@pytest.mark.parametrize(
+    "value", [{"text": {"0": "a", "1": "b"}}, {"n": 2, "reports": [{"text": "a"}, {"text": "b"}]}]
+)
+def test_many_reports_in_one_object_are_not_read_as_one(save, value):
+    (report,) = read_reports(save(json.dumps(value), "a.json"))
+    assert "not one report" in report.problem
+
+
+def test_a_report_of_many_lines_past_the_limit_is_refused(save):
+    lines = "Heart normal, lungs clear.\n" * 400_000
+    with pytest.raises(InputError, match=r"line 2 .* limit"):
+        read_reports(save(f'id,text\n1,"{lines}"\n'))
+
+
+def test_numbered_rows_in_parquet_beside_a_column_that_is_no_text(tmp_path):
+    rows = {"id": [1, 1], "line": [2, 1], "text": ["b", "a"], "image": [b"\xff", b""]}
+    pl.DataFrame(rows).write_parquet(tmp_path / "a.parquet")
+    assert cells(read_reports(tmp_path / "a.parquet")) == [["1", "a\nb"]]

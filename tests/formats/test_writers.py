@@ -26,7 +26,7 @@ RESULTS = Results(
     needs_review=np.array([False, True, True]),
     problems=[None, None, "empty report"],
     evidence=np.array([[[[5, 10], [0, 5]]], [[[14, 26], [-1, -1]]], [[[-1, -1], [-1, -1]]]]),
-    probabilities=[np.array([[0.1, 0.9], [0.75, 0.25], [np.nan, np.nan]])],
+    probabilities=np.array([[0.1, 0.9], [0.75, 0.25], [np.nan, np.nan]]),
 )
 
 
@@ -145,3 +145,8 @@ def test_excel_limits_are_refused_and_leave_the_earlier_file(tmp_path, monkeypat
         write(path, frame_of("a", "b"), frame_of("c"))
     assert [report.text for report in read_reports(path)] == ["Clear."]
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_stager_names_its_rules():
+    frame = answers(replace(RESULTS, rules=[("over 3 cm",), (None,), (None,)]))
+    assert frame["grade_rule"].to_list() == ["over 3 cm", None, None]

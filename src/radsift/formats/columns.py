@@ -130,7 +130,7 @@ def describe(table: Table) -> str:
     """A sentence that lists the columns, unless the header may really be a report."""
     names = [name.strip() for name in table.names if name.strip()]
     shown = [name for name in names if not _NOT_A_NAME.search(name)]
-    if table.names_may_be_data and not _are_names(names, shown):
+    if table.names_may_be_data and not _are_names(table, names, shown):
         return f"The first row of {table.source} does not look like column names: add a header row."
     more = f" and {len(names) - len(shown[:60])} more" if len(names) > len(shown[:60]) else ""
     return f"The columns of {table.source} are {_quoted(shown[:60]) or 'none'}{more}."
@@ -147,6 +147,10 @@ def usual_id(table: Table) -> int | None:
 
 def has_text(names: Iterable[str]) -> bool:
     return any(column_key(name) in TEXT_NAMES or _is_section(name) for name in names)
+
+
+def is_line_name(name: str) -> bool:
+    return column_key(name) in _LINE_NAMES
 
 
 def _usual_texts(table: Table) -> list[int]:
@@ -183,12 +187,19 @@ def _is_usual(name: str) -> bool:
     return column_key(name) in ID_NAMES or has_text([name])
 
 
-def _are_names(names: list[str], shown: list[str]) -> bool:
+def _are_names(table: Table, names: list[str], shown: list[str]) -> bool:
     if any(_is_usual(name) for name in shown):
         return True
+    for row in table.head:
+        if any(name and _shape(name) == _shape(cell) for name, cell in zip(table.names, row, strict=False)):
+            return False
     endings = {word.lower() for name in shown for word in _WORD.findall(name)[-1:]} - {"no"}
     is_code = all(re.fullmatch(r"[A-Za-z_][\w.-]*", name, re.ASCII) for name in names)
     return shown == names and (is_code or bool(endings & _NAME_ENDINGS))
+
+
+def _shape(cell: str | None) -> str:
+    return re.sub(r"\d+", "0", cell or "")
 
 
 def _places(table: Table, keys: Collection[str]) -> list[int]:

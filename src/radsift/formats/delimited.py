@@ -47,7 +47,7 @@ def delimited_table(path: Path, encoding: str, asked: Collection[str]) -> Table:
     if head[0].count("\0") * 3 > len(head[0]):
         raise InputError(f"{path} is not {encoding} text. If it is UTF-16, give --encoding utf-16-le.")
     headers = [_header(path, head, separator, asked) for separator in _SEPARATORS]
-    header = max(headers, key=lambda header: (header.known, _fits(header), len(header.names)))
+    header = max(headers, key=_rank)
 
     def read(places: Sequence[int]) -> Iterator[pl.DataFrame]:
         with open_lines(path, encoding) as lines:
@@ -62,24 +62,36 @@ def _header(path: Path, head: list[str], separator: str, asked: Collection[str])
     # Each line is parsed alone, so that a stray quote in a title cannot swallow the header.
     top = [_cells(line[:100_000], separator) for line in head[: limits.ROWS_ABOVE_HEADER + 1]]
     known, at = find_header(top, asked)
+    if len(top[at]) == 1 and re.search(f'["{_SEPARATORS}]', "".join(head[:at])):
+        known = 0  # A heading inside a report, on a line of its own.
     if not known:
         # The lines of a long report must not outvote the header.
-        at = next((at for at, row in enumerate(top[: at + 1]) if sum(map(bool, row)) > 1), at)
+        at = next((at for at, row in enumerate(top[: at + 1]) if sum(map(bool, row)) > 1), 0)
     dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": f"{separator} " in head[at]}
     reader = csv.reader([head[at][:1_000_000], *(line[:10_000] for line in head[at + 1 :])], **dialect)
     names, lines = next(reader), at + reader.line_num
     while len(names) > 1 and not names[-1].strip():
         names.pop()
-    return _Header(path, names, known, lines, dialect, [row for row in reader if row][:-1])
+    return _Header(path, names, known, lines, dialect, [row for row in reader if row])
 
 
 def _cells(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
-def _fits(header: _Header) -> bool:
+def _rank(header: _Header) -> tuple[int, bool, int]:
+    """Known names count most. Plain words over rows of their width count as one, and so beat a title."""
     width = len(header.names)
-    return width > 1 and 2 * sum(len(row) >= width for row in header.below) >= len(header.below)
+    fits = width > 1 and 2 * sum(len(row) >= width for row in header.below) >= len(header.below)
+    are_words = all(re.fullmatch(r"\s*\w{1,40}\s*", name) for name in header.names)
+    return max(header.known, fits and are_words), fits, width
+
+
+def _may_be_cut(cells: list[str], names: list[str], last_place: int) -> bool:
+    """A short row may have left out blank cells at its end, but not if it stops in or before the text."""
+    if len(cells) >= len(names) or len(cells) > last_place + 1:
+        return False
+    return len(cells) <= last_place or has_text([names[last_place]]) or bool(_PROSE.search(cells[-1]))
 
 
 def _is_record(line: str, header: _Header) -> bool:
@@ -94,6 +106,8 @@ def _rows(source: Iterator[str], header: _Header, last_place: int) -> Iterator[R
     previous: list[Any] | None = None
     may_go_on = in_wreck = False
     for cells, number, last_line, problem in _records(source, header):
+        if cells == header.names and width > 1:
+            continue  # Exports that were joined end to end.
         if problem or len(cells) != width or not cells[0].strip():
             if not any(map(str.strip, cells)) and not problem and (width > 1 or '"' not in last_line):
                 continue
@@ -102,7 +116,7 @@ def _rows(source: Iterator[str], header: _Header, last_place: int) -> Iterator[R
             in_wreck = problem is not None
             if width == 1:
                 cells = [separator.join(cells)]
-            elif any(map(str.strip, cells[width:])) or len(cells) < min(width, last_place + 2):
+            elif any(map(str.strip, cells[width:])) or _may_be_cut(cells, header.names, last_place):
                 problem = problem or (
                     f"{problems.UNREADABLE}line {number} has {len(cells)} cells and the header {width}; "
                     "a cell that holds a separator or a line break needs quotes"

@@ -17,6 +17,7 @@ from radsift.formats.streams import open_lines, plain_name
 from radsift.formats.tables import Row, Table, frames
 
 _HEAD_RECORDS = 1000
+_NOT_A_RECORD = f"{problems.UNREADABLE}not one report; give one JSON object for each, a line or in an array"
 # Numbers stay as typed, and a raw tab or line break in a string is let through.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
 _SURROGATE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
@@ -84,10 +85,12 @@ def _row(value: Any, keys: Collection[str]) -> Row:
     if isinstance(value, dict):
         cells = {column_key(name): cell for name, cell in value.items()}
         try:
+            if value and all(isinstance(cell, dict | list) for cell in value.values()):
+                raise Unreadable(_NOT_A_RECORD)
             return [*(_as_text(cells.get(key)) for key in keys), None]
         except Unreadable as error:
             value = error
-    problem = str(value) if isinstance(value, Unreadable) else f"{problems.UNREADABLE}not a JSON object"
+    problem = str(value) if isinstance(value, Unreadable) else _NOT_A_RECORD
     return [*(None for _ in keys), problem]
 
 
@@ -97,6 +100,8 @@ def _as_text(value: Any, depth: int = 0) -> str | None:
         return value
     if depth > limits.NESTING:
         raise Unreadable(problems.TOO_DEEP)
+    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+        raise Unreadable(_NOT_A_RECORD)
     if isinstance(value, bool):
         return str(value).lower()
     items = value.items() if isinstance(value, dict) else (("", item) for item in value)

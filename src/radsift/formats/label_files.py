@@ -1,6 +1,7 @@
 """Columns that come from a table of their own, joined by id."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 import polars as pl
@@ -76,8 +77,8 @@ class LabelFile:
 
 
 def _key(report_id: str) -> str:
-    """A table of labels for a folder often lists file names."""
-    return report_id.strip().removesuffix(".txt")
+    """A table of labels for a folder often lists file names, which macOS stores with accents apart."""
+    return unicodedata.normalize("NFC", report_id).strip().removesuffix(".txt")
 
 
 def _shown(report_id: str) -> str:

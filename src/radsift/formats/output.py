@@ -29,7 +29,7 @@ def results_frame(
 ) -> pl.DataFrame:
     """`id`, the kept columns, each target's answer, `needs_review` and `problem`.
 
-    A target `t` has `t`, `t_confidence`, `t_evidence` and, for each class `c`, `t_probability_c`.
+    A target `t` has `t`, `t_confidence`, `t_evidence`, a stager's `t_rule`, and `t_probability_c` by class.
     """
     columns = _strings([("id", batch.ids), *batch.columns.items()])
     texts = pl.Series(results.texts if evidence else [], dtype=pl.String)
@@ -40,8 +40,11 @@ def results_frame(
         if evidence:
             quotes = (_nested if nested_evidence else _quoted)(texts, results, at)
             columns.append(quotes.alias(f"{target.name}_evidence"))
+        if results.rules is not None:
+            columns += _strings([(f"{target.name}_rule", [rules[at] for rules in results.rules])])
         if probabilities and results.probabilities is not None:
-            for label, shares in zip(target.classes, results.probabilities[at].T, strict=True):
+            own = results.probabilities[:, results.task.columns[at]]
+            for label, shares in zip(target.classes, own.T, strict=True):
                 columns.append(_shares(f"{target.name}_probability_{label}", shares))
     columns.append(pl.Series("needs_review", results.needs_review, pl.Boolean))
     problems = [own or found for own, found in zip(batch.problems, results.problems, strict=True)]

@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from radsift.core.errors import InputError
+from radsift.formats.columns import is_line_name
 from radsift.formats.tables import BATCH_ROWS, Table
 
 
@@ -14,9 +15,9 @@ def parquet_table(path: Path) -> Table:
     with _named_errors(path):
         scan = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
         schema = scan.collect_schema()
-        head = scan.head(500).select(_as_text(at, kind) for at, kind in enumerate(schema.dtypes()))
-        has_lines = any("line" in name.lower() for name in schema)
-        first_rows = head.collect().rows() if has_lines else []
+        has_lines = any(map(is_line_name, schema))
+        first_rows = scan.head(500).collect().rows() if has_lines else []
+    head = [[str(cell).removesuffix(".0") for cell in row] for row in first_rows]
 
     def read(places: Sequence[int]) -> Iterator[pl.DataFrame]:
         cells = (_as_text(place, schema.dtypes()[place]) for place in places)
@@ -24,7 +25,7 @@ def parquet_table(path: Path) -> Table:
             for frame in scan.select(cells).collect_batches(chunk_size=BATCH_ROWS):
                 yield frame.with_columns(problem=pl.lit(None, pl.String))
 
-    return Table(str(path), schema.names(), read, first_rows)
+    return Table(str(path), schema.names(), read, head)
 
 
 def _as_text(place: int, kind: pl.DataType) -> pl.Expr:

@@ -26,6 +26,8 @@ def workbook_table(path: Path, sheet: str | None, asked: Collection[str], needed
 
     with open_bytes(path) as stream:
         data = stream.read(limits.WORKBOOK_BYTES)
+    if not data:
+        raise InputError(f"{path} is empty.")
     try:
         if data.startswith(b"PK"):
             _check_size(path, data)
