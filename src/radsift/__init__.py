@@ -1,1 +1,44 @@
 """Turn free-text radiology reports into labels that a person can check."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from radsift.classifier.estimator import ReportClassifier
+    from radsift.classifier.loading import load
+    from radsift.core.errors import InputError, ModelError, RadsiftError
+    from radsift.core.reports import Report
+    from radsift.core.results import Answer, Evidence, Result, Results
+    from radsift.formats import read_reports
+
+__version__ = "0.1.0"
+__all__ = [
+    "Answer",
+    "Evidence",
+    "InputError",
+    "ModelError",
+    "RadsiftError",
+    "Report",
+    "ReportClassifier",
+    "Result",
+    "Results",
+    "load",
+    "read_reports",
+]
+
+# Imported on first use, so that the command line starts at once.
+_HOMES = {
+    "classifier.estimator": ("ReportClassifier",),
+    "classifier.loading": ("load",),
+    "core.errors": ("InputError", "ModelError", "RadsiftError"),
+    "core.reports": ("Report",),
+    "core.results": ("Answer", "Evidence", "Result", "Results"),
+    "formats": ("read_reports",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{home}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

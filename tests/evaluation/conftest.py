@@ -20,7 +20,7 @@ def _results(targets, probabilities, needs_review=None):
         np.zeros(rows, dtype=bool) if needs_review is None else np.array(needs_review, dtype=bool),
         ["empty report" if code == NO_LABEL else None for code in codes[:, 0]],
         no_evidence(rows, len(targets)),
-        probabilities,
+        np.hstack(probabilities),
     )
 
 

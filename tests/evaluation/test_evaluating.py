@@ -32,7 +32,7 @@ def test_point_estimates_equal_scikit_learns(random_results, size, unjudged):
     assert found.kappa.value == pytest.approx(metrics.cohen_kappa_score(truth, answers))
     matrix = metrics.confusion_matrix(truth, answers, labels=[*classes, -1])
     assert np.array_equal(found.confusion, matrix[:-1])
-    one_hot, probabilities = np.eye(size)[truth][unjudged:], results.probabilities[0][unjudged:]
+    one_hot, probabilities = np.eye(size)[truth][unjudged:], results.probabilities[unjudged:]
     aurocs = metrics.roc_auc_score(one_hot, probabilities, average=None)
     expected = metrics.precision_recall_fscore_support(truth, answers, labels=classes)
     for code, each in enumerate(found.classes):
@@ -161,7 +161,7 @@ def test_the_interval_of_accuracy_is_close_to_the_binomial_one(random_results, r
 
 def test_the_interval_of_auroc_is_close_to_that_of_a_plain_bootstrap(random_results):
     results, labels = random_results([2], 200)
-    truth, scores = labels["t0"], results.probabilities[0][:, 1]
+    truth, scores = labels["t0"], results.probabilities[:, 1]
     resamples = np.random.default_rng(1).integers(200, size=(400, 200))
     expected = np.quantile([metrics.roc_auc_score(truth[at], scores[at]) for at in resamples], [0.025, 0.975])
     auroc = evaluate_results(results, labels).targets[0].auroc

@@ -76,7 +76,7 @@ def make_results():
             confidence[:, 0] < 0.6,
             [None] * rows,
             np.tile([0, 15], (rows, len(targets), 1, 1)),
-            probabilities,
+            np.hstack(probabilities),
         )
         return results, {target.name: random.choice(target.classes, rows) for target in targets}
 

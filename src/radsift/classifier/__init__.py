@@ -1,0 +1,1 @@
+"""The one path for learned methods: read sections, score, calibrate, flag, explain."""

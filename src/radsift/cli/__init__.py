@@ -1,0 +1,76 @@
+"""The command line: argument handling, and nothing else. Commands import what they need when they run."""
+
+import signal
+import sys
+import traceback
+
+import typer
+
+from radsift import __version__
+from radsift.cli import applying, demo, learning, measuring
+from radsift.cli.options import flattened, tell
+from radsift.core.errors import RadsiftError
+from radsift.core.progress import show_progress
+
+app = typer.Typer(
+    help="Turn free-text radiology reports into labels that a person can check.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    demo.demo,
+    learning.train,
+    applying.predict,
+    measuring.evaluate,
+    measuring.compare,
+    learning.inspect,
+    applying.read,
+):
+    app.command()(flattened(command))
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"radsift {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _top(
+    version: bool = typer.Option(False, "--version", callback=_print_version, help="Show the version."),
+) -> None:
+    pass
+
+
+def main() -> None:
+    """Exit with 0 when done, 2 for bad usage or input, and 1 for anything else."""
+    # Being told to stop then unwinds like Ctrl-C, which removes half-written files.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with show_progress():
+            app(prog_name="radsift")
+    except RadsiftError as error:
+        _fail(str(error), 2)
+    except OSError as error:
+        is_usage = isinstance(
+            error, FileNotFoundError | NotADirectoryError | IsADirectoryError | FileExistsError
+        )
+        _fail(
+            f"{error.filename or 'A file'}: {error.strerror or type(error).__name__}.", 2 if is_usage else 1
+        )
+    except SystemExit as stop:
+        sys.exit(stop.code if stop.code in (0, 2, None) else 1)
+    except BaseException as error:
+        # The message of a library's error can quote a report, so only its type and place are shown.
+        place = "".join(traceback.format_tb(error.__traceback__)[-3:])
+        _fail(
+            f"Unexpected {type(error).__name__}. Its message is withheld, as it may quote a report.\n{place}",
+            1,
+        )
+
+
+def _fail(message: str, code: int) -> None:
+    tell(f"Error: {message}")
+    sys.exit(code)

@@ -10,6 +10,7 @@ Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
 Hashes = NDArray[np.uint64]
+Arrays = dict[str, NDArray[Any]]
 
 _Loop = TypeVar("_Loop", bound=Callable[..., Any])
 
@@ -19,16 +20,19 @@ _FAST_SUMS = {"reassoc", "contract", "arcp", "nsz"}
 
 def compiled(loop: _Loop) -> _Loop:
     """Compile on first use and keep the machine code on disk. The loop runs without the GIL."""
-    return _jit(loop, inline="never")
+    return _jit(loop)
 
 
 def inlined(step: _Loop) -> _Loop:
-    """Like `compiled`, for a step that runs once per token: a call would cost more than its work."""
-    return _jit(step, inline="always")
+    """Like `compiled`, for a function that makes no arrays and that a loop calls for every token or sentence.
+
+    Counting references to its arguments, or calling it at all, would cost more than its work.
+    """
+    return _jit(step, _nrt=False, forceinline=True)
 
 
-def _jit(function: _Loop, inline: str) -> _Loop:
+def _jit(function: _Loop, **options: bool) -> _Loop:
     import numba
 
-    jit = numba.njit(cache=True, nogil=True, fastmath=_FAST_SUMS, error_model="numpy", inline=inline)
+    jit = numba.njit(cache=True, nogil=True, fastmath=_FAST_SUMS, error_model="numpy", **options)
     return cast(_Loop, jit(function))

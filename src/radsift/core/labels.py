@@ -34,6 +34,11 @@ class Labelling:
     notes: tuple[str, ...]
 
 
+def is_missing(value: object) -> bool:
+    """None, NaN, or one of pandas' own marks."""
+    return value is None or (not isinstance(value, str) and str(value) in ("nan", "<NA>", "NaT"))
+
+
 def label_key(value: object) -> str | None:
     """What all spellings of a label share (`Yes`, ` yes`, `TRUE`, `1.0`), or None for a missing one."""
     spelling = _tidy(value)
@@ -119,10 +124,9 @@ def _tidy(value: object) -> Label | None:
     if isinstance(value, str):
         text = " ".join(value.split())
         return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text or None
-    if isinstance(value, bool | int | float):
-        return None if value != value else value
-    # pandas marks missing values with objects of its own.
-    return None if value is None or str(value) in ("<NA>", "NaT") else str(value)
+    if is_missing(value):
+        return None
+    return value if isinstance(value, bool | int | float) else str(value)
 
 
 def _refuse_free_text(name: str, classes: Sequence[Label]) -> None:

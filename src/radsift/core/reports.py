@@ -33,6 +33,11 @@ class ReportBatch:
         ):
             yield Report(report_id, text, problem, {name: cells[row] for name, cells in self.columns.items()})
 
+    @property
+    def usable_texts(self) -> list[str]:
+        """The texts, with an empty one for each report that has a problem."""
+        return ["" if problem else text for text, problem in zip(self.texts, self.problems, strict=True)]
+
     @classmethod
     def join(cls, batches: Iterable["ReportBatch"]) -> "ReportBatch":
         """One batch from many that have the same columns."""

@@ -1,8 +1,9 @@
 """A model's answers: arrays for a batch, with one report's objects made on demand."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import overload
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Any, overload
 
 import numpy as np
 
@@ -31,11 +32,12 @@ class Evidence(Span):
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """One target's answer. `label` is None when the report could not be judged."""
+    """One target's answer. `label` is None when the report could not be judged. A stager gives its `rule`."""
 
     label: Label | None
     confidence: float | None
     evidence: tuple[Evidence, ...]
+    rule: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,9 +64,10 @@ class Results(Sequence[Result]):
 
     codes:          (reports, targets) class codes; NO_LABEL where there is a problem.
     confidence:     (reports, targets); NaN where there is none.
-    probabilities:  per target, (reports, classes), NaN where there is a problem; None for rules.
+    probabilities:  (reports, classes of all targets), see `Task.columns`; NaN for a problem; None for rules.
     evidence:       (reports, targets, sentences, 2) offsets into `texts`, best first, padded with NO_SPAN.
     terms, cues:    like `evidence`, for rules; otherwise None.
+    rules:          for each report and target, the rule that applied, for stagers; otherwise None.
     """
 
     task: Task
@@ -74,9 +77,10 @@ class Results(Sequence[Result]):
     needs_review: Flags
     problems: list[str | None]
     evidence: Ints
-    probabilities: list[Floats] | None = None
+    probabilities: Floats | None = None
     terms: Ints | None = None
     cues: Ints | None = None
+    rules: list[tuple[str | None, ...]] | None = None
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -89,15 +93,32 @@ class Results(Sequence[Result]):
         if isinstance(row, slice):
             return [self[each] for each in range(len(self))[row]]
         cells = zip(self.task.targets, self.codes[row].tolist(), self.confidence[row].tolist(), strict=True)
+        rules = [None] * len(self.task.targets) if self.rules is None else self.rules[row]
         answers = {
             target.name: Answer(
                 None if code == NO_LABEL else target.classes[code],
                 None if confidence != confidence else confidence,
                 evidence,
+                rule,
             )
-            for (target, code, confidence), evidence in zip(cells, self._evidence(row), strict=True)
+            for (target, code, confidence), evidence, rule in zip(
+                cells, self._evidence(row), rules, strict=True
+            )
         }
         return Result(answers, bool(self.needs_review[row]), self.problems[row])
+
+    @classmethod
+    def join(cls, parts: Sequence["Results"]) -> "Results":
+        """One model's results for several batches, end to end."""
+        columns = {name: _join([getattr(part, name) for part in parts]) for name in parts[0]._columns()}
+        return replace(parts[0], **columns)
+
+    def take(self, rows: Ints) -> "Results":
+        """The results of just these reports."""
+        return replace(self, **{name: _take(getattr(self, name), rows) for name in self._columns()})
+
+    def _columns(self) -> list[str]:
+        return [name for name, value in vars(self).items() if name != "task" and value is not None]
 
     def _evidence(self, row: int) -> list[tuple[Evidence, ...]]:
         text = self.texts[row]
@@ -120,3 +141,13 @@ class Results(Sequence[Result]):
 
 def no_evidence(reports: int, targets: int) -> Ints:
     return np.empty((reports, targets, 0, 2), dtype=np.int32)
+
+
+def _join(columns: list[Any]) -> Any:
+    return (
+        np.concatenate(columns) if isinstance(columns[0], np.ndarray) else list(chain.from_iterable(columns))
+    )
+
+
+def _take(column: Any, rows: Ints) -> Any:
+    return column[rows] if isinstance(column, np.ndarray) else [column[row] for row in rows.tolist()]

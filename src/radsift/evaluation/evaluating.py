@@ -140,7 +140,8 @@ def _encode(
                 f"labelled so ({(truth >= len(keys)).sum():,}) count as wrong."
             )
         healthy = healthy_class(target if len(keys) == 2 else replace(target, positive=None))
-        probabilities = None if results.probabilities is None else results.probabilities[place]
+        own = results.task.columns[place]
+        probabilities = None if results.probabilities is None else results.probabilities[:, own]
         answers, confidence = results.codes[:, place].astype(np.int32), results.confidence[:, place]
         columns.append(_Column(extended, healthy, truth, answers, confidence, probabilities))
     if not columns:

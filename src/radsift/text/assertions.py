@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from radsift.core.arrays import Ints, compiled, inlined
+from radsift.core.arrays import Flags, Ints, compiled, inlined
 from radsift.text import codes as c
 from radsift.text import tokens as tk
 from radsift.text.marks import Marks
@@ -124,7 +124,7 @@ def _assert(shapes: Ints, roles: Ints, hints: Ints, firsts: Ints, ends: Ints) ->
     return status, cues
 
 
-@compiled
+@inlined
 def _looks_back(shapes: Ints, roles: Ints, hints: Ints, at: int, end: int) -> bool:
     """Whether a cue that can face either way has nothing after it to apply to."""
     after = phrase_end(roles, at)
@@ -135,13 +135,15 @@ def _looks_back(shapes: Ints, roles: Ints, hints: Ints, at: int, end: int) -> bo
     role = roles[after]
     if role == c.PREPOSITION:
         # "Pneumonia is likely in the left base", but "an opacity, likely in keeping with scar".
-        return (roles[at - 1] != c.COMMA and at > 0 and not shapes[at] & tk.CAPITAL) or roles[at - 1] == c.COLON
+        return (roles[at - 1] != c.COMMA and at > 0 and not shapes[at] & tk.CAPITAL) or roles[
+            at - 1
+        ] == c.COLON
     if role in (c.OR, c.COLON, c.OPEN):
         return False
     return role in (c.STOP, c.COMMA, c.AND, c.WITH, c.CLOSE, c.DASH) or hints[after] & c.FULL_STOP != 0
 
 
-@compiled
+@inlined
 def _ends_list(
     shapes: Ints, roles: Ints, at: int, end: int, scope: int, verb_before: bool, verb_after: bool
 ) -> bool:
@@ -190,12 +192,12 @@ def _lists_definites(roles: Ints, separator: int) -> bool:
     return False
 
 
-@compiled
+@inlined
 def _reach_back(
     shapes: Ints,
     roles: Ints,
     hints: Ints,
-    is_landmark: Ints,
+    is_landmark: Flags,
     status: Ints,
     cues: Ints,
     floor: int,
@@ -245,7 +247,7 @@ def _reach_back(
         item_end = at
 
 
-@compiled
+@inlined
 def _starts_clause(shapes: Ints, roles: Ints, floor: int, separator: int, scope: int, in_list: bool) -> bool:
     """Whether the words before this separator are a statement of their own, beyond a backward cue's reach."""
     role = roles[separator]
@@ -265,7 +267,7 @@ def _starts_clause(shapes: Ints, roles: Ints, floor: int, separator: int, scope:
     return is_described and ((role == c.COMMA and not in_list) or scope == c.UNCERTAIN)
 
 
-@compiled
+@inlined
 def _mark_alternatives(shapes: Ints, roles: Ints, status: Ints, cues: Ints, floor: int, cue: int) -> None:
     """In "atelectasis or pneumonia" neither is certain. In "two or three nodules" the nodules are."""
     if roles[cue] == c.OR and (shapes[cue - 1] & tk.NUMBER or roles[cue - 1] not in (c.NO_ROLE, c.COMMA)):
@@ -277,7 +279,7 @@ def _mark_alternatives(shapes: Ints, roles: Ints, status: Ints, cues: Ints, floo
         status[at], cues[at] = c.UNCERTAIN, cue
 
 
-@compiled
+@inlined
 def _fill_field(
     shapes: Ints, roles: Ints, status: Ints, cues: Ints, floor: int, colon: int, end: int
 ) -> None:

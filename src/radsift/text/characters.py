@@ -29,7 +29,8 @@ _LOOKALIKES = str.maketrans(
 @cache
 def character_table() -> NDArray[np.uint32]:
     """For each code point of the basic plane: its kind in the top byte, its folded form below."""
-    table = np.arange(TABLE_SIZE, dtype=np.uint32) | (SYMBOL << KIND_SHIFT)
+    table = np.arange(TABLE_SIZE, dtype=np.uint32)
+    table |= SYMBOL << KIND_SHIFT
     described = np.ones(TABLE_SIZE, dtype=bool)
     described[slice(*_UNASSIGNED)] = False
     for start, end in _HAN_AND_HANGUL:

@@ -1,4 +1,7 @@
-"""The small integers that the compiled loops use for the entries of a language table."""
+"""The small integers that the compiled loops use for the entries of a language table.
+
+Saved models depend on the numbers of statuses and roles, so new ones go at the end.
+"""
 
 STATUSES = ("present", "absent", "uncertain", "historical", "hypothetical")
 PRESENT, ABSENT, UNCERTAIN, HISTORICAL, HYPOTHETICAL = range(5)

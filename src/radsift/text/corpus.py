@@ -7,16 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from radsift.core.arrays import Flags, Ints, compiled
+from radsift.core.arrays import Flags, Hashes, Ints, compiled
 from radsift.core.errors import InputError
 from radsift.core.results import NO_SPAN
 from radsift.text import codes
 from radsift.text.assertions import Assertions, assert_tokens
 from radsift.text.language import Language, load_languages
+from radsift.text.lookup import extend
 from radsift.text.marks import Marks, compile_lexicon, mark
 from radsift.text.sections import Sentences, assign_sections
 from radsift.text.sentences import split
-from radsift.text.tokens import IDEOGRAPH, WORD, Tokens, tokenize
+from radsift.text.tokens import CONTENT, IDEOGRAPH, WORD, Tokens, tokenize
+
+EMPTY_REPORT = "empty report"
 
 # Small enough that a chunk's arrays stay in the processor's cache from one pass to the next.
 _CHUNK_CHARACTERS = 400_000
@@ -46,15 +49,28 @@ class Corpus:
     def take(self, rows: Ints) -> "Corpus":
         """Just these reports."""
         first, end, section, bounds = self.sentences
-        counts = np.diff(bounds)[rows]
-        new_bounds = np.concatenate(([0], np.cumsum(counts)))
-        kept = np.repeat(bounds[rows] - new_bounds[:-1], counts) + np.arange(new_bounds[-1])
+        kept, new_bounds = expand_runs(bounds, rows)
         sentences = Sentences(first[kept], end[kept], section[kept], new_bounds)
         return replace(self, texts=[self.texts[row] for row in rows.tolist()], sentences=sentences)
 
     def has_words(self) -> Flags:
         """Per report: whether its sentences hold more than punctuation, numbers and placeholders."""
         return _has_words(self.tokens.shape, self.marks.hints, self.sentences)
+
+    def problems(self, sections: Sequence[str]) -> list[str | None]:
+        """Per report: why there is nothing to judge in these sections, or None."""
+        reasons = (EMPTY_REPORT, f"no text in the sections read: {', '.join(sections)}", None)
+        found = self.has_words().astype(int) + self.only(sections).has_words()
+        return [reasons[each] for each in found.tolist()]
+
+    def fingerprints(self) -> Hashes:
+        """Per report: a hash of its sentences' words, whatever their case, spacing and punctuation."""
+        return _fingerprints(self.tokens.word, self.tokens.shape, self.sentences)
+
+    def by_sentence(self) -> "Corpus":
+        """Each sentence as a report of its own. Offsets still refer to the whole text."""
+        texts = [self.texts[report] for report in self.sentence_reports().tolist()]
+        return replace(self, texts=texts, sentences=self.sentences._replace(bounds=np.arange(len(texts) + 1)))
 
     def sentence_reports(self) -> Ints:
         return np.repeat(np.arange(len(self)), np.diff(self.sentences.bounds))
@@ -93,6 +109,9 @@ class Analyser:
         for start, stop in zip([0, *cuts], [*cuts, len(texts)], strict=True):
             yield self.read(texts[start:stop])
 
+    def fingerprints(self, texts: Sequence[str], sections: Sequence[str]) -> Hashes:
+        return np.concatenate([corpus.only(sections).fingerprints() for corpus in self.read_chunks(texts)])
+
 
 def make_analyser(languages: Iterable[str | Path] = ()) -> Analyser:
     """An analyser for the built-in languages and the tables in these files."""
@@ -115,6 +134,13 @@ def choose_sections(names: str | Iterable[str] | None) -> tuple[str, ...]:
     return tuple(name for name in codes.SECTIONS if name in chosen or "all" in chosen)
 
 
+def expand_runs(bounds: Ints, runs: Ints) -> tuple[Ints, Ints]:
+    """The places `bounds[run] : bounds[run + 1]` of these runs, end to end, and the runs' new bounds."""
+    sizes = bounds[runs + 1] - bounds[runs]
+    new_bounds = np.concatenate(([0], np.cumsum(sizes)))
+    return np.repeat(bounds[runs] - new_bounds[:-1], sizes) + np.arange(new_bounds[-1]), new_bounds
+
+
 @compiled
 def _has_words(shapes: Ints, hints: Ints, sentences: Sentences) -> Flags:
     first, end, _, bounds = sentences
@@ -128,3 +154,15 @@ def _has_words(shapes: Ints, hints: Ints, sentences: Sentences) -> Flags:
             if found[report]:
                 break
     return found
+
+
+@compiled
+def _fingerprints(words: Hashes, shapes: Ints, sentences: Sentences) -> Hashes:
+    first, end, _, bounds = sentences
+    hashes = np.zeros(len(bounds) - 1, np.uint64)
+    for report in range(len(hashes)):
+        for sentence in range(bounds[report], bounds[report + 1]):
+            for at in range(first[sentence], end[sentence]):
+                if shapes[at] & CONTENT:
+                    hashes[report] = extend(hashes[report], words[at])
+    return hashes

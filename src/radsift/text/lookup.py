@@ -49,3 +49,16 @@ def _fill(table_keys: Hashes, table_values: Ints, keys: Hashes, values: Ints) ->
     for place in range(len(keys)):
         slot = slot_of(table_keys, table_values, keys[place])
         table_keys[slot], table_values[slot] = keys[place], values[place]
+
+
+def look_up(lookup: Lookup, keys: Hashes) -> Ints:
+    """The value of each key, or MISSING."""
+    return _look_up(*lookup, keys.ravel()).reshape(keys.shape)
+
+
+@compiled
+def _look_up(table_keys: Hashes, table_values: Ints, keys: Hashes) -> Ints:
+    values = np.empty(len(keys), np.int32)
+    for place in range(len(keys)):
+        values[place] = table_values[slot_of(table_keys, table_values, keys[place])]
+    return values

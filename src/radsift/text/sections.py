@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from radsift.core.arrays import Ints, compiled
+from radsift.core.arrays import Ints, compiled, inlined
 from radsift.text import codes
 from radsift.text import tokens as tk
 from radsift.text.marks import Marks
@@ -67,7 +67,7 @@ def _assign(pieces: Pieces, shapes: Ints, hints: Ints) -> tuple[Ints, Ints, Ints
     return firsts[kept], ends[kept], sections[kept], bounds
 
 
-@compiled
+@inlined
 def _stays(
     pieces: Pieces,
     shapes: Ints,

@@ -87,20 +87,20 @@ def _skip_list_marks(tokens: Tokens, marks: Marks, at: int, stop: int) -> int:
     return at
 
 
-@compiled
+@inlined
 def _is_numbering(tokens: Tokens, marks: Marks, at: int) -> bool:
-    return (
+    return bool(
         tokens.shape[at] & tk.NUMBER != 0
         and tokens.end[at] - tokens.start[at] <= 2
         and (tokens.word[at + 1] == symbol_hash(_POINT) or marks.role[at + 1] == codes.CLOSE)
     )
 
 
-@compiled
+@inlined
 def _heading_end(tokens: Tokens, marks: Marks, at: int, opens_sentence: bool) -> int:
     """Where the known heading at this token ends, or 0 if its words are only part of a sentence."""
     shapes, roles = tokens.shape, marks.role
-    after = end = at + marks.heading_length[at]
+    after = end = at + int(marks.heading_length[at])
     bracketed = roles[at - 1] == codes.OPEN and roles[after] == codes.CLOSE
     while end - after < _MAX_DECORATION and not shapes[end] & (tk.CONTENT | tk.NEW_LINE):
         if roles[end] == codes.COLON:
@@ -124,7 +124,7 @@ def _heading_end(tokens: Tokens, marks: Marks, at: int, opens_sentence: bool) ->
     return end if shouted or closed or (spaced_off and shapes[at] & tk.IDEOGRAPH) else 0
 
 
-@compiled
+@inlined
 def _is_field(tokens: Tokens, marks: Marks, first: int) -> bool:
     """Whether a short label and a colon start here."""
     shapes = tokens.shape
@@ -139,7 +139,7 @@ def _is_field(tokens: Tokens, marks: Marks, first: int) -> bool:
     return False
 
 
-@compiled
+@inlined
 def _is_break(tokens: Tokens, marks: Marks, first: int, at: int, colon: int) -> bool:
     """Whether the sentence that began at `first` ends before this token. `colon` is its latest, or 0."""
     shapes, hints = tokens.shape, marks.hints

@@ -16,7 +16,9 @@ EDGE = np.uint64(0)
 """The word of the empty token before and after each report, which lets loops look one token past its ends."""
 
 STEM_LETTERS = 6
-STEM_MASK = np.uint64(0xFFFFFFFF00000000)
+STEM_MASK = np.uint64(0xFFFFFF0000000000)
+ENDING_MASK = np.uint64(0x000000FFFF000000)
+_WHOLE_SHIFT, _ENDING_SHIFT, _BYTE, _FOUR_LETTERS = map(np.uint64, (40, 24, 8, 0xFFFFFFFF))
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 # What exports leave in place of a line break or a space.
@@ -27,7 +29,9 @@ _LINE_MARKUPS = len(_LINE_MARKUP) + len(_BLOCK_MARKUP)
 _MARKUP = (
     np.array([*_LINE_MARKUP, *_BLOCK_MARKUP, *_SPACE_MARKUP], dtype="U12").view(np.uint32).reshape(-1, 12)
 )
-_POINT, _HYPHEN, _RETURN, _FEED, _BACKSLASH, _UNDERSCORE, _ANGLE, _AMPERSAND = map(ord, ".-\r\n\\_<&")
+_SPACE, _POINT, _HYPHEN, _RETURN, _FEED, _BACKSLASH, _UNDERSCORE, _ANGLE, _AMPERSAND = map(
+    ord, " .-\r\n\\_<&"
+)
 _KATAKANA_U, _KATAKANA_VU = map(ord, "ウヴ")
 _FIRST_RARE_HAN = 0x20000
 
@@ -35,7 +39,8 @@ _FIRST_RARE_HAN = 0x20000
 class Tokens(NamedTuple):
     """Report r has the tokens `bounds[r] : bounds[r + 1] - 1`; an EDGE token follows it.
 
-    `word` is a hash of the folded token, whose upper half depends on the first STEM_LETTERS letters alone.
+    `word` is a hash of the folded token. For a word, its STEM_MASK bits depend on the first STEM_LETTERS
+    letters alone, and its ENDING_MASK bits on the last four. Saved models hold these hashes.
     `start` and `end` are offsets into the report's own text.
     """
 
@@ -71,7 +76,7 @@ def _entry(table: Ints, code: int) -> int:
     return (ch.IDEOGRAPH if code >= _FIRST_RARE_HAN else ch.SYMBOL) << ch.KIND_SHIFT | code
 
 
-@compiled
+@inlined
 def _markup_at(codes: Ints, at: int, markup: Ints) -> tuple[int, int]:
     """The length and row of the markup that starts here. The NUL after each report ends any match."""
     for row in range(len(markup)):
@@ -84,6 +89,33 @@ def _markup_at(codes: Ints, at: int, markup: Ints) -> tuple[int, int]:
         else:
             return length, row
     return 0, 0
+
+
+@inlined
+def _read_word(codes: Ints, first: int, table: Ints) -> tuple[np.uint64, int, int]:
+    """The hash, shape and end of the word that starts here."""
+    at, entry = first, _entry(table, codes[np.uint64(first)])
+    shape = WORD | (CAPITAL if entry >> ch.KIND_SHIFT == ch.UPPER else 0)
+    whole = stem = ending = np.uint64(0)
+    letters, all_kinds = 0, entry
+    while entry >> ch.KIND_SHIFT <= ch.IGNORED:
+        if entry >> ch.KIND_SHIFT <= ch.UPPER:
+            letter, at = np.uint64(entry & ch.FOLD_MASK), at + 1
+            all_kinds &= entry
+            entry = _entry(table, codes[np.uint64(at)])
+        elif entry & ch.FOLD_MASK:
+            # A ligature holds its letters a byte each.
+            letter, entry = np.uint64(entry & 0xFF), entry & ~ch.FOLD_MASK | (entry & ch.FOLD_MASK) >> 8
+        else:
+            at += 1
+            entry = _entry(table, codes[np.uint64(at)])
+            continue
+        whole, ending = (whole + letter) * MULTIPLIER, (ending << _BYTE) ^ letter
+        stem = whole if letters < STEM_LETTERS else stem
+        letters += 1
+    shape |= ALL_CAPS if all_kinds >> ch.KIND_SHIFT == ch.UPPER and letters > 1 else 0
+    ending = ((ending & _FOUR_LETTERS) * MULTIPLIER) >> _ENDING_SHIFT
+    return (stem & STEM_MASK) | (ending & ENDING_MASK) | ((whole * MULTIPLIER) >> _WHOLE_SHIFT), shape, at
 
 
 @compiled
@@ -104,21 +136,7 @@ def _tokenize(codes: Ints, lengths: Ints, table: Ints, markup: Ints) -> tuple[Ha
             kind, folded = entry >> ch.KIND_SHIFT, entry & ch.FOLD_MASK
             word = np.uint64(0)
             if kind <= ch.LIGATURE:
-                stem, letters, capitals = word, 0, 0
-                shape = WORD | (CAPITAL if kind == ch.UPPER else 0)
-                while kind <= ch.IGNORED:
-                    while folded:
-                        letter = folded & 0xFF if kind == ch.LIGATURE else folded
-                        folded = folded >> 8 if kind == ch.LIGATURE else 0
-                        word = (word + np.uint64(letter)) * MULTIPLIER
-                        letters += 1
-                        stem = word if letters <= STEM_LETTERS else stem
-                    capitals += kind == ch.UPPER
-                    at += 1
-                    entry = _entry(table, codes[np.uint64(at)])
-                    kind, folded = entry >> ch.KIND_SHIFT, entry & ch.FOLD_MASK
-                word = (stem & STEM_MASK) | (word & ~STEM_MASK)
-                shape |= ALL_CAPS if capitals == letters and letters > 1 else 0
+                word, shape, at = _read_word(codes, at, table)
             elif kind == ch.DIGIT:
                 shape = NUMBER
                 while kind == ch.DIGIT or (
@@ -149,8 +167,8 @@ def _tokenize(codes: Ints, lengths: Ints, table: Ints, markup: Ints) -> tuple[Ha
                         length, kind = found, ch.NEWLINE if row < _LINE_MARKUPS else ch.SPACE
                 elif folded == _HYPHEN and not gap and shapes[count - 1] & WORD:
                     # "ground-glass" and "ground glass" are the same words.
-                    if _entry(table, codes[at + 1]) >> ch.KIND_SHIFT <= ch.LIGATURE:
-                        kind = ch.IGNORED
+                    is_joining = _entry(table, codes[at + 1]) >> ch.KIND_SHIFT <= ch.LIGATURE
+                    kind = ch.IGNORED if is_joining else kind
                 at += length
                 if kind != ch.SYMBOL:
                     if kind == ch.NEWLINE:
@@ -160,7 +178,9 @@ def _tokenize(codes: Ints, lengths: Ints, table: Ints, markup: Ints) -> tuple[Ha
                 word, shape = symbol_hash(folded), 0
             words[count], shapes[count] = word, shape | gap
             starts[count], ends[count] = first - origin, at - origin
-            count, gap = count + 1, 0
+            # Taking the usual single space here spares the loop a turn that it cannot predict.
+            is_spaced = codes[np.uint64(at)] == _SPACE
+            count, at, gap = count + 1, at + is_spaced, SPACED * is_spaced
         words[count], starts[count], ends[count], shapes[count] = EDGE, stop - origin, stop - origin, NEW_LINE
         count, origin = count + 1, stop + 1
     bounds[-1] = count

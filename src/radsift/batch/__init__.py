@@ -1,0 +1,5 @@
+"""Streaming an archive through a model into a file."""
+
+from radsift.batch.running import Counts, Output, copy_reports, label_reports
+
+__all__ = ["Counts", "Output", "copy_reports", "label_reports"]

@@ -1,0 +1,83 @@
+"""From a method's logits to probabilities that mean what they say.
+
+For each target, logit = sum over views of weight * view's logit + a bias for each class. The few parameters
+are fitted on out-of-fold scores, and pulled towards the first view as it is, so that little data does
+no harm.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from radsift.core.arrays import Floats, Ints, compiled
+from radsift.core.task import NO_LABEL, Task
+
+_WEIGHT_PULL, _BIAS_PULL = 5.0, 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """`weights` is (views, classes of all targets); `bias` has a value for each class."""
+
+    weights: Floats
+    bias: Floats
+
+    def logits(self, scores: Floats) -> Floats:
+        blended: Floats = np.einsum("vrc,vc->rc", scores, self.weights) + self.bias
+        return blended
+
+
+def fit_calibration(task: Task, scores: Floats, codes: Ints) -> Calibration:
+    weights, bias = (
+        np.empty((len(scores), task.bounds[-1]), np.float32),
+        np.empty(task.bounds[-1], np.float32),
+    )
+    for truth, columns in zip(codes.T, task.columns, strict=True):
+        known = truth != NO_LABEL
+        view_weights, bias[columns] = _fit_target(scores[:, known, columns].astype(np.float64), truth[known])
+        weights[:, columns] = view_weights[:, np.newaxis]
+    return Calibration(weights, bias)
+
+
+def _fit_target(scores: Floats, truth: Ints) -> tuple[Floats, Floats]:
+    from scipy.optimize import minimize
+    from scipy.special import log_softmax
+
+    views, reports, classes = scores.shape
+    prior = np.r_[np.eye(views)[0], np.zeros(classes)]
+    pull = np.r_[np.full(views, _WEIGHT_PULL), np.full(classes, _BIAS_PULL)]
+    one_hot = np.eye(classes)[truth]
+
+    def loss(values: Floats) -> tuple[float, Floats]:
+        log_chance = log_softmax(np.einsum("v,vrc->rc", values[:views], scores) + values[views:], axis=1)
+        error, offset = np.exp(log_chance) - one_hot, values - prior
+        slope = np.r_[np.einsum("vrc,rc->v", scores, error), error.sum(axis=0)]
+        return pull @ offset**2 / 2 - log_chance[np.arange(reports), truth].sum(), slope + pull * offset
+
+    # A view may lose its say, but is never turned upside down.
+    limits = [(0.01, None)] * views + [(None, None)] * classes
+    values = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=limits).x
+    return values[:views], values[views:]
+
+
+def probabilities(task: Task, logits: Floats) -> Floats:
+    """A softmax over each target's columns."""
+    return _softmax(logits, np.array(task.bounds))
+
+
+@compiled
+def _softmax(logits: Floats, bounds: Ints) -> Floats:
+    chances = np.empty(logits.shape, np.float64)
+    for row in range(len(logits)):
+        for target in range(len(bounds) - 1):
+            top, total = -np.inf, 0.0
+            for column in range(bounds[target], bounds[target + 1]):
+                top = max(top, logits[row, column])
+            for column in range(bounds[target], bounds[target + 1]):
+                chances[row, column] = (
+                    1.0 if logits[row, column] == top else np.exp(logits[row, column] - top)
+                )
+                total += chances[row, column]
+            for column in range(bounds[target], bounds[target + 1]):
+                chances[row, column] /= total
+    return chances

@@ -1,0 +1,59 @@
+"""A trained model's card."""
+
+from datetime import date
+
+import numpy as np
+
+from radsift import __version__
+from radsift.classifier.model import Model
+from radsift.classifier.review import MAX_MISSED, unkept_promises
+from radsift.classifier.top_terms import top_terms
+from radsift.classifier.training_set import TrainingSet
+from radsift.core.card import CardTable, ModelCard
+from radsift.core.results import Results
+
+REVIEW_SHARE = "share that will need review"
+
+
+def describe(
+    model: Model, data: TrainingSet, held_out: TrainingSet, results: Results, review_share: float
+) -> ModelCard:
+    settings, examples = model.settings, data.examples
+    facts: dict[str, str | int | float] = {
+        "method": settings.method,
+        "options": ", ".join(f"{key}={value}" for key, value in settings.options),
+        "sections": ", ".join(settings.sections),
+        "training reports": len(examples.codes),
+        "trained": f"{date.today()} with radsift {__version__}, seed {settings.seed}",
+        "limits when unflagged": f"{settings.max_error:.1%} wrong, {MAX_MISSED:.0%} of positives missed",
+        REVIEW_SHARE: round(review_share, 3),
+    }
+    notes = [*data.notes, *unkept_promises(model.task, held_out.examples.codes, settings.max_error)]
+    if (largest := np.bincount(data.clusters).max()) > len(data.clusters) / 2:
+        notes.append(
+            f"{largest:,} reports share a text or a patient, directly or in a chain. They stay on one side "
+            "of every split, so the folds are uneven and the figures are rough."
+        )
+    terms = top_terms(examples, lambda texts: model.logits(settings.analyser.read(texts)))
+    own = model.method.describe()
+    tables = (_classes(model, data, held_out, results), terms, *own.tables)
+    return ModelCard("Trained model", facts | own.facts, (*notes, *own.notes), tables)
+
+
+def _classes(model: Model, data: TrainingSet, held_out: TrainingSet, results: Results) -> CardTable:
+    rows = []
+    for at, (target, columns) in enumerate(zip(model.task.targets, model.task.columns, strict=True)):
+        for code, least in enumerate(model.thresholds[columns].tolist()):
+            found = results.codes[held_out.examples.codes[:, at] == code, at] == code
+            label = target.classes[code]
+            rows.append(
+                (
+                    target.name,
+                    f"{label} (positive)" if code == target.positive else label,
+                    int((data.examples.codes[:, at] == code).sum()),
+                    round(float(found.mean()), 3) if len(found) else None,
+                    round(least, 4) if least <= 1 else "never",
+                )
+            )
+    columns_shown = ("target", "class", "reports", "held-out recall", "least confidence to pass")
+    return CardTable("Classes", columns_shown, tuple(rows))

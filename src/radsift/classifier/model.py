@@ -1,0 +1,82 @@
+"""A trained model: read sections, score, calibrate, flag, explain."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from radsift.classifier.calibration import Calibration, probabilities
+from radsift.classifier.explanation import find_evidence
+from radsift.classifier.novelty import Novelty
+from radsift.classifier.review import decide, is_doubtful
+from radsift.classifier.settings import Settings
+from radsift.core.arrays import Flags, Floats, Hashes
+from radsift.core.card import ModelCard
+from radsift.core.labeller import as_texts
+from radsift.core.results import Results, no_evidence
+from radsift.core.task import NO_LABEL, Task
+from radsift.methods.base import Method
+from radsift.text.corpus import Corpus
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """`thresholds` is the least confidence for each class; `seen` has the training texts' fingerprints."""
+
+    settings: Settings
+    method: Method
+    calibration: Calibration
+    thresholds: Floats
+    novelty: Novelty
+    seen: Hashes
+    description: ModelCard
+
+    @property
+    def task(self) -> Task:
+        return self.method.task
+
+    def card(self) -> ModelCard:
+        return self.description
+
+    def probabilities(self, texts: Iterable[Any]) -> Floats:
+        """Shape (reports, classes of all targets). NaN for a report that cannot be judged."""
+        chunks = self.settings.analyser.read_chunks(as_texts(texts))
+        return np.concatenate([self._probabilities(corpus.only(self.settings.sections)) for corpus in chunks])
+
+    def classify(self, texts: Iterable[Any], *, evidence: bool = True) -> Results:
+        chunks = self.settings.analyser.read_chunks(as_texts(texts))
+        return Results.join([self._classify(corpus, evidence) for corpus in chunks])
+
+    def logits(self, corpus: Corpus) -> Floats:
+        return self.calibration.logits(self.method.score(corpus))
+
+    def _probabilities(self, corpus: Corpus) -> Floats:
+        chances = probabilities(self.task, self.logits(corpus))
+        chances[~corpus.has_words()] = np.nan
+        return chances
+
+    def _classify(self, whole: Corpus, evidence: bool) -> Results:
+        corpus = whole.only(self.settings.sections)
+        chances, unfamiliar = self._probabilities(corpus), self.novelty.is_unfamiliar(corpus)
+        problems = whole.problems(self.settings.sections)
+        results = judge(self.task, corpus.texts, chances, self.thresholds, unfamiliar, problems)
+        if not evidence:
+            return results
+        return replace(results, evidence=find_evidence(self.task, corpus, results.codes, self.logits))
+
+
+def judge(
+    task: Task,
+    texts: Sequence[str],
+    chances: Floats,
+    thresholds: Floats,
+    unfamiliar: Flags,
+    problems: list[str | None],
+) -> Results:
+    """Answers and review flags from probabilities, without evidence."""
+    codes, confidence = decide(task, chances)
+    unjudged = np.isnan(chances[:, 0])
+    needs_review = is_doubtful(task, thresholds, codes, confidence) | unfamiliar | unjudged
+    codes[unjudged] = NO_LABEL
+    return Results(task, texts, codes, confidence, needs_review, problems, no_evidence(*codes.shape), chances)

@@ -1,0 +1,53 @@
+"""`predict` and `read`: from reports to a file with a row for each."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from radsift.cli.options import Inputs, Keep, ModelName, Reading, names, tell
+
+if TYPE_CHECKING:
+    from radsift.batch import Counts
+
+Answers = Annotated[Path, Option(metavar="FILE", help="A .csv, .tsv, .parquet, .jsonl, .xlsx or .html file.")]
+WithEvidence = Annotated[bool, Option(help="Quote the sentence behind each answer.")]
+
+
+def predict(
+    model: ModelName,
+    inputs: Inputs,
+    out: Answers,
+    reading: Reading,
+    keep: Keep = None,
+    evidence: WithEvidence = True,
+    probabilities: Annotated[bool, Option("--probabilities", help="Add a column for each class.")] = False,
+) -> None:
+    """Label reports, each answer with its confidence and evidence."""
+    from radsift.batch import Output, label_reports
+    from radsift.classifier.loading import load_labeller
+
+    reading.protect(out, model, *inputs)
+    batches = reading.batches(inputs, names(*keep or ()))
+    report(label_reports(load_labeller(model), batches, Output(out, evidence, probabilities)), out)
+
+
+def read(
+    inputs: Inputs,
+    out: Annotated[Path, Option(metavar="FILE", help="A .csv, .tsv, .parquet, .jsonl or .xlsx file.")],
+    reading: Reading,
+    keep: Keep = None,
+) -> None:
+    """Write just the reports, as id and text."""
+    from radsift.batch import copy_reports
+
+    reading.protect(out, *inputs)
+    counts = copy_reports(reading.batches(inputs, names(*keep or ())), out)
+    tell(f"Wrote {out}. Reports: {counts.reports:,}. With a problem: {counts.problems:,}.")
+
+
+def report(counts: "Counts", out: Path) -> None:
+    tell(
+        f"Wrote {out}. Reports: {counts.reports:,}. Needing review: {counts.needing_review:,}. "
+        f"With a problem and no label: {counts.problems:,}."
+    )

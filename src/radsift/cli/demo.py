@@ -1,0 +1,38 @@
+"""`demo`: the whole job, on the bundled examples."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from radsift.cli.applying import report
+from radsift.cli.learning import read_training_set
+from radsift.cli.options import Learning, Reading, tell
+
+EXAMPLES = Path(__file__).with_name("examples")
+NOTICE = "These example reports are model-written and model-labelled. They say nothing about accuracy."
+
+
+def demo(
+    out: Annotated[Path, Option(metavar="FOLDER", help="Where to put the model and the results.")] = Path(
+        "radsift-demo"
+    ),
+) -> None:
+    """Train on bundled example reports, label some more, and write a page to look at."""
+    from radsift.batch import Output, label_reports
+    from radsift.classifier.saving import save_model
+    from radsift.classifier.training import train
+
+    tell(NOTICE)
+    tell("Training. The first run on a machine also compiles radsift, which takes up to a minute.")
+    learning, reading = Learning("label"), Reading()
+    settings = learning.settings("evidence", {})
+    labelled, _ = read_training_set([EXAMPLES / "labelled.csv"], learning, reading, settings)
+    model = train(settings, labelled).model
+    save_model(model, out / "model")
+    for path in (out / "predictions.csv", out / "predictions.html"):
+        batches = reading.batches([EXAMPLES / "unlabelled.csv"])
+        report(label_reports(model, batches, Output(path, notice=NOTICE)), path)
+    print(f"Open {out / 'predictions.html'} in a browser. To do the same with your own reports:")
+    print("  radsift train labelled.csv --label label --out model")
+    print("  radsift predict model reports.csv --out answers.csv")

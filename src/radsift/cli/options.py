@@ -1,0 +1,151 @@
+"""Options that several commands share."""
+
+import inspect
+import json
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from radsift.core.errors import InputError
+from radsift.core.files import refuse_overwriting_inputs
+from radsift.core.reports import ReportBatch
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from radsift.classifier.settings import Settings
+
+ModelName = Annotated[str, Argument(metavar="MODEL", help="A trained model's folder.")]
+Inputs = Annotated[list[Path], Argument(metavar="INPUT...", help="Files or folders of reports.")]
+Data = Annotated[list[Path], Argument(metavar="DATA...", help="Files or folders of labelled reports.")]
+Keep = Annotated[list[str] | None, Option(metavar="COL", help="Copy this input column to the output.")]
+Group = Annotated[str | None, Option(metavar="COL", help="The patient column. No split divides a patient.")]
+Positive = Annotated[str | None, Option(metavar="LABEL", help="The disease class of two-class targets.")]
+Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
+Languages = Annotated[
+    list[Path] | None, Option("--language", metavar="FILE", help="A TOML table of extra cues and headings.")
+]
+
+
+def _reading(help_text: str, metavar: str = "COL") -> Any:
+    return Option(metavar=metavar, help=help_text, rich_help_panel="Reading the input")
+
+
+@dataclass(frozen=True)
+class Reading:
+    text: Annotated[str | None, _reading("The text column, or several that are sections.", "COL[,COL]")] = (
+        None
+    )
+    id: Annotated[str | None, _reading("The id column.")] = None
+    labels: Annotated[Path | None, _reading("A table of labels, joined by id.", "FILE")] = None
+    encoding: Annotated[str | None, _reading("Such as cp932. Detected by default.", "NAME")] = None
+    sheet: Annotated[str | None, _reading("The sheet of a workbook.", "NAME")] = None
+    line: Annotated[str | None, _reading("The column that numbers the rows of one report.")] = None
+    joiner: Annotated[str | None, _reading("What joins those rows. A line break by default.", "TEXT")] = None
+
+    def batches(
+        self, inputs: Sequence[Path], columns: Sequence[str | None] = (), optional: Sequence[str] = ()
+    ) -> Iterator[ReportBatch]:
+        from radsift.formats import ReadOptions, read_batches
+
+        given = {key: value for key, value in vars(self).items() if value is not None and key != "text"}
+        options = ReadOptions(
+            **given,
+            text=names(self.text),
+            columns=tuple(dict.fromkeys(filter(None, columns))),
+            optional_columns=tuple(optional),
+        )
+        return read_batches(inputs, options, tell)
+
+    def protect(self, out: Path | None, *inputs: Path | str) -> None:
+        if out is not None:
+            refuse_overwriting_inputs(out, map(Path, filter(None, (*inputs, self.labels))))
+
+
+@dataclass(frozen=True)
+class Learning:
+    label: Annotated[str, Option(metavar="COL[,COL...]", help="The label column, or several.")]
+    changes: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A method's option.")] = (
+        None
+    )
+    group: Group = None
+    positive: Positive = None
+    sections: Annotated[
+        str | None,
+        Option(
+            metavar="NAME[,NAME...]",
+            help="The sections to read, or 'all'. By default: findings, impression, addendum, other.",
+        ),
+    ] = None
+    max_error: Annotated[float, Option(help="The error to allow per target among unflagged answers.")] = 0.02
+    languages: Languages = None
+    seed: Seed = 0
+
+    @property
+    def options(self) -> dict[str, str]:
+        pairs = [change.partition("=") for change in self.changes or ()]
+        if not all(key and equals for key, equals, _ in pairs):
+            raise InputError("--set takes KEY=VALUE, such as --set penalty=2.")
+        return {key.strip(): value.strip() for key, _, value in pairs}
+
+    def settings(self, method: str, options: dict[str, str]) -> "Settings":
+        from radsift.classifier.settings import make_settings
+
+        return make_settings(method, options, self.sections, self.max_error, self.seed, self.languages or ())
+
+
+@dataclass(frozen=True)
+class Showing:
+    as_json: Annotated[bool, Option("--json", help="Print JSON in place of tables.")] = False
+    html: Annotated[Path | None, Option(metavar="FILE", help="Also write a self-contained page.")] = None
+
+    def show(
+        self, subject: Any, to_terminal: Callable[[Any, "Console"], None], to_page: Callable[[Path], None]
+    ) -> None:
+        from rich.console import Console
+
+        if self.html:
+            to_page(self.html)
+            tell(f"Wrote {self.html}.")
+        if self.as_json:
+            print(json.dumps(subject.to_dict(), indent=1))
+        else:
+            to_terminal(subject, Console())
+
+
+def names(*lists: str | None) -> tuple[str, ...]:
+    """The names in comma-separated lists, each once."""
+    return tuple(
+        dict.fromkeys(name for text in lists for part in (text or "").split(",") if (name := part.strip()))
+    )
+
+
+def tell(message: str) -> None:
+    """Notes go to standard error, which keeps standard output for results."""
+    print(message, file=sys.stderr)
+
+
+def flattened(command: Callable[..., None]) -> Callable[..., None]:
+    """Let a command take a dataclass of options: typer is shown its fields instead."""
+    own = inspect.signature(command).parameters
+    bundles: dict[str, Any] = {
+        name: each.annotation for name, each in own.items() if is_dataclass(each.annotation)
+    }
+    members = {name: inspect.signature(bundle).parameters for name, bundle in bundles.items()}
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        made = {
+            name: bundle(**{key: given.pop(key) for key in members[name]}) for name, bundle in bundles.items()
+        }
+        command(**given, **made)
+
+    flat = [each for name in own for each in (members[name].values() if name in members else [own[name]])]
+    run.__signature__ = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in flat])  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in flat}
+    return run

@@ -1,0 +1,51 @@
+"""A finished model against a test set."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from radsift.classifier.model import Model
+from radsift.classifier.splits import find_clusters
+from radsift.core.labeller import Labeller, label_batch
+from radsift.core.reports import ReportBatch
+from radsift.core.results import Results
+from radsift.core.task import Label
+from radsift.evaluation.evaluating import LabelColumns, evaluate_results
+from radsift.evaluation.summaries import Evaluation
+from radsift.text.codes import BODY_SECTIONS
+from radsift.text.corpus import make_analyser
+
+
+def evaluate_model(
+    model: Labeller,
+    batch: ReportBatch,
+    labels: LabelColumns,
+    *,
+    groups: Sequence[Any] | None = None,
+    second_reader: LabelColumns | None = None,
+    positive: Label | None = None,
+    seed: int = 0,
+) -> tuple[Evaluation, Results]:
+    """The evaluation, and the results that it scored. A note says how many reports were trained on."""
+    results, notes = label_batch(model, batch), []
+    if isinstance(model, Model):
+        fingerprints = model.settings.analyser.fingerprints(results.texts, model.settings.sections)
+        if seen := np.isin(fingerprints, model.seen).sum():
+            notes.append(
+                f"{seen:,} of these {len(batch):,} reports were in the training data, word for word, "
+                "so the figures may be too good. Use reports that the model has not seen."
+            )
+    else:
+        fingerprints = make_analyser().fingerprints(results.texts, BODY_SECTIONS)
+    evaluation = evaluate_results(
+        results,
+        labels,
+        ids=batch.ids,
+        clusters=find_clusters(fingerprints, groups),
+        second_reader=second_reader,
+        positive=positive,
+        notes=notes,
+        seed=seed,
+    )
+    return evaluation, results

@@ -1,0 +1,80 @@
+"""What every learned method is given, and what it gives back."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from radsift.core.arrays import Arrays, Floats, Ints
+from radsift.core.card import ModelCard
+from radsift.core.task import Task
+from radsift.text.corpus import Corpus
+
+MAX_FEATURES = 100_000
+
+
+class Options(BaseModel):
+    """A method's settings, as `--set KEY=VALUE` gives them."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @property
+    def sections(self) -> tuple[str, ...] | None:
+        """The sections to read when the user names none, if a preset differs from the default."""
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Labelled reports. `codes` is (reports, targets), with NO_LABEL where one is missing.
+
+    Reports with the same `sources` value count once towards making a word common enough to keep.
+    """
+
+    corpus: Corpus
+    task: Task
+    codes: Ints
+    sources: Ints
+
+    def take(self, rows: Ints) -> "Examples":
+        return Examples(self.corpus.take(rows), self.task, self.codes[rows], self.sources[rows])
+
+    def idf(self, counts: Ints) -> Floats:
+        return np.asarray(1 + np.log((1 + len(np.unique(self.sources))) / (1 + counts)), dtype=np.float32)
+
+    def common(self, counts: Ints) -> Ints:
+        """Which features a model may keep, given how many sources have each. A rare word can be a name."""
+        least = 2 if len(self.corpus) < 200 else 3
+        kept = np.flatnonzero(counts >= least)
+        return np.sort(kept[np.argsort(-counts[kept], kind="stable")[:MAX_FEATURES]])
+
+
+class Method(ABC):
+    """A fitted method: its task, its options and a few named arrays, which are all that is saved."""
+
+    options_type: ClassVar[type[Options]]
+
+    def __init__(self, task: Task, options: Any, arrays: Arrays) -> None:
+        self.task = task
+        self.options = options
+        self.arrays = arrays
+
+    @classmethod
+    def is_slow(cls, options: Any) -> bool:
+        """A slow method is calibrated on one validation split, and not on every fold."""
+        return False
+
+    def describe(self) -> ModelCard:
+        """Facts, notes and tables to add to the model's card. Asked for once, right after `fit`."""
+        return ModelCard("")
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, examples: Examples, options: Any, seed: int) -> Self:
+        """Learn from examples, in which any class may be rare or missing."""
+
+    @abstractmethod
+    def score(self, corpus: Corpus) -> Floats:
+        """Logits of shape (views, reports, classes of all targets). Calibration blends the views."""

@@ -1,0 +1,44 @@
+"""The features of a word or word pair."""
+
+import numpy as np
+
+from radsift.core.arrays import Hashes, Ints, compiled
+from radsift.text import codes
+from radsift.text.corpus import Corpus
+from radsift.text.lookup import extend
+from radsift.text.ngrams import Ngrams
+from radsift.text.tokens import ENDING_MASK, STEM_MASK, WORD
+
+NO_FEATURE = np.uint64(0)
+
+# All but STEM and HEDGED_STEM have one form for a denied word and another for any other.
+KINDS = 7
+STEM, MARKED_STEM, MARKED_WORD, MARKED_ENDING, MARKED_ROLE, HEDGED_STEM, MARKED_PAIR = range(KINDS)
+
+
+def feature_keys(corpus: Corpus, ngrams: Ngrams) -> Hashes:
+    """Shape (n-grams, KINDS), with NO_FEATURE where a kind does not apply."""
+    tokens = corpus.tokens
+    return _keys(ngrams, tokens.word, tokens.shape, corpus.assertions.status, corpus.marks.role)
+
+
+@compiled
+def _keys(ngrams: Ngrams, words: Hashes, shapes: Ints, statuses: Ints, roles: Ints) -> Hashes:
+    keys = np.zeros((len(ngrams.keys), KINDS), np.uint64)
+    for ngram in range(len(keys)):
+        at = ngrams.last[ngram]
+        if ngrams.first[ngram] != at:
+            keys[ngram, MARKED_PAIR] = ngrams.keys[ngram]
+            continue
+        word, status = words[at], statuses[at]
+        mark = KINDS if status == codes.ABSENT else 0
+        keys[ngram, STEM] = extend(word & STEM_MASK, np.uint64(STEM))
+        keys[ngram, MARKED_STEM] = extend(word & STEM_MASK, np.uint64(MARKED_STEM + mark))
+        keys[ngram, MARKED_WORD] = extend(word, np.uint64(MARKED_WORD + mark))
+        if shapes[at] & WORD:
+            keys[ngram, MARKED_ENDING] = extend(word & ENDING_MASK, np.uint64(MARKED_ENDING + mark))
+        if roles[at]:
+            keys[ngram, MARKED_ROLE] = extend(np.uint64(roles[at]), np.uint64(MARKED_ROLE + mark))
+        if status > codes.ABSENT:
+            keys[ngram, HEDGED_STEM] = extend(word & STEM_MASK, np.uint64(HEDGED_STEM + KINDS * status))
+    return keys
