@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from radsift.core.reports import Report
     from radsift.core.results import Answer, Evidence, Result, Results
     from radsift.formats import read_reports
+    from radsift.rules.search import find
 
 __version__ = "0.1.0"
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "ReportClassifier",
     "Result",
     "Results",
+    "find",
     "load",
     "read_reports",
 ]
@@ -34,6 +36,7 @@ _HOMES = {
     "core.reports": ("Report",),
     "core.results": ("Answer", "Evidence", "Result", "Results"),
     "formats": ("read_reports",),
+    "rules.search": ("find",),
 }
 
 

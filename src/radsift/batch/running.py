@@ -5,11 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from radsift.core.errors import InputError
 from radsift.core.labeller import Labeller, label_batch
 from radsift.core.progress import progress
 from radsift.core.reports import ReportBatch
 from radsift.core.results import Results
 from radsift.formats import open_table, reports_frame, results_frame
+from radsift.formats.layouts import layout_frame
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Output:
     path: Path
     evidence: bool = True
     probabilities: bool = False
+    layout: str | None = None
     notice: str | None = None
 
 
@@ -56,12 +59,17 @@ def copy_reports(batches: Iterable[ReportBatch], path: Path) -> Counts:
 @contextmanager
 def _open_output(output: Output) -> Iterator[Callable[[ReportBatch, Results], None]]:
     if output.path.suffix.lower() in (".html", ".htm"):
+        if output.layout:
+            raise InputError("--layout is for tables, not for an HTML page.")
         from radsift.render import open_predictions_page
 
         with open_predictions_page(output.path, "Labelled reports", output.notice) as page:
             yield page.write
         return
     with open_table(output.path) as table:
+        if layout := output.layout:
+            yield lambda batch, results: table.write(layout_frame(layout, batch, results))
+            return
         shape = {"evidence": output.evidence, "probabilities": output.probabilities}
         yield lambda batch, results: table.write(
             results_frame(batch, results, nested_evidence=table.nested_evidence, **shape)

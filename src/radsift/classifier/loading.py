@@ -5,19 +5,23 @@ from pathlib import Path
 
 from radsift.core.errors import ModelError
 from radsift.core.labeller import Labeller
+from radsift.rules.built_in import BUILT_IN, load_rules
 
 
 def load_labeller(name: str | os.PathLike[str]) -> Labeller:
+    """A built-in name always means the built-in. A folder of that name is `./name`."""
     path = Path(name)
+    if os.fspath(name) in BUILT_IN or (path.suffix.lower() == ".toml" and not path.is_dir()):
+        return load_rules(os.fspath(name))
     if not path.exists():
-        raise ModelError(f"There is no model at {path}.")
+        raise ModelError(f"There is no model at {path}. The built-in ones are: {', '.join(BUILT_IN)}.")
     from radsift.classifier.saving import load_model
 
     return load_model(path)
 
 
 def load(name: str | os.PathLike[str]) -> Labeller:
-    """Open a trained model's folder, as a fitted `ReportClassifier`."""
+    """Open a trained model's folder, as a fitted `ReportClassifier`; or a term pack or built-in name."""
     from radsift.classifier.estimator import ReportClassifier
     from radsift.classifier.model import Model
 

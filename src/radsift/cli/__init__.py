@@ -26,6 +26,7 @@ for command in (
     measuring.evaluate,
     measuring.compare,
     learning.inspect,
+    applying.find,
     applying.read,
 ):
     app.command()(flattened(command))

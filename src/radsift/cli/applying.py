@@ -1,11 +1,11 @@
-"""`predict` and `read`: from reports to a file with a row for each."""
+"""`predict`, `find` and `read`: from reports to a file with a row for each."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from radsift.cli.options import Inputs, Keep, ModelName, Reading, names, tell
+from radsift.cli.options import Inputs, Keep, Languages, ModelName, Reading, names, tell
 
 if TYPE_CHECKING:
     from radsift.batch import Counts
@@ -22,6 +22,9 @@ def predict(
     keep: Keep = None,
     evidence: WithEvidence = True,
     probabilities: Annotated[bool, Option("--probabilities", help="Add a column for each class.")] = False,
+    layout: Annotated[
+        str | None, Option(metavar="NAME", help="Write another tool's columns: chexpert or radnlp.")
+    ] = None,
 ) -> None:
     """Label reports, each answer with its confidence and evidence."""
     from radsift.batch import Output, label_reports
@@ -29,7 +32,25 @@ def predict(
 
     reading.protect(out, model, *inputs)
     batches = reading.batches(inputs, names(*keep or ()))
-    report(label_reports(load_labeller(model), batches, Output(out, evidence, probabilities)), out)
+    report(label_reports(load_labeller(model), batches, Output(out, evidence, probabilities, layout)), out)
+
+
+def find(
+    inputs: Inputs,
+    term: Annotated[list[str], Option(metavar="TEXT", help="A word or phrase. Give it again for more.")],
+    out: Answers,
+    reading: Reading,
+    keep: Keep = None,
+    evidence: WithEvidence = True,
+    languages: Languages = None,
+) -> None:
+    """Say of each report whether a term is present, absent, uncertain, historical or hypothetical."""
+    from radsift.batch import Output, label_reports
+    from radsift.rules.term_pack import TermPack
+
+    reading.protect(out, *inputs)
+    search = TermPack.from_terms(term, languages or ())
+    report(label_reports(search, reading.batches(inputs, names(*keep or ())), Output(out, evidence)), out)
 
 
 def read(

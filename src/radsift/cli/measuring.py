@@ -32,6 +32,10 @@ def evaluate(
     second_reader: SecondReader = None,
     group: Group = None,
     positive: Positive = None,
+    uncertain: Annotated[
+        str,
+        Option(metavar="positive|negative", help="How a term pack's 'uncertain' counts against 0/1 labels."),
+    ] = "positive",
     seed: Seed = 0,
 ) -> None:
     """Score a model against labelled reports, with intervals."""
@@ -58,6 +62,7 @@ def evaluate(
         groups=batch.columns[group] if group else None,
         second_reader={target: batch.columns[column] for target, column in readers.items()},
         positive=positive,
+        uncertain=uncertain,
         seed=seed,
     )
     showing.show(evaluation, print_evaluation, lambda path: write_evaluation_page(evaluation, results, path))

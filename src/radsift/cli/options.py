@@ -20,7 +20,13 @@ if TYPE_CHECKING:
 
     from radsift.classifier.settings import Settings
 
-ModelName = Annotated[str, Argument(metavar="MODEL", help="A trained model's folder.")]
+ModelName = Annotated[
+    str,
+    Argument(
+        metavar="MODEL",
+        help="A trained model's folder, a .toml term pack, or chest-xray, chest-ct, lung-tnm8, lung-tnm9.",
+    ),
+]
 Inputs = Annotated[list[Path], Argument(metavar="INPUT...", help="Files or folders of reports.")]
 Data = Annotated[list[Path], Argument(metavar="DATA...", help="Files or folders of labelled reports.")]
 Keep = Annotated[list[str] | None, Option(metavar="COL", help="Copy this input column to the output.")]

@@ -12,7 +12,9 @@ from radsift.core.reports import ReportBatch
 from radsift.core.results import Results
 from radsift.core.task import Label
 from radsift.evaluation.evaluating import LabelColumns, evaluate_results
+from radsift.evaluation.statuses import as_yes_or_no, settle_uncertain
 from radsift.evaluation.summaries import Evaluation
+from radsift.rules.term_pack import TermPack
 from radsift.text.codes import BODY_SECTIONS
 from radsift.text.corpus import make_analyser
 
@@ -25,6 +27,7 @@ def evaluate_model(
     groups: Sequence[Any] | None = None,
     second_reader: LabelColumns | None = None,
     positive: Label | None = None,
+    uncertain: str = "positive",
     seed: int = 0,
 ) -> tuple[Evaluation, Results]:
     """The evaluation, and the results that it scored. A note says how many reports were trained on."""
@@ -38,6 +41,10 @@ def evaluate_model(
             )
     else:
         fingerprints = make_analyser().fingerprints(results.texts, BODY_SECTIONS)
+    if isinstance(model, TermPack):
+        results, rule = as_yes_or_no(results, labels, uncertain)
+        notes += [rule] if rule else []
+        labels, second_reader = (settle_uncertain(each or {}, uncertain) for each in (labels, second_reader))
     evaluation = evaluate_results(
         results,
         labels,

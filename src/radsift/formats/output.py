@@ -17,7 +17,7 @@ _DECIMALS = 4
 
 def reports_frame(batch: ReportBatch) -> pl.DataFrame:
     """`id`, `text`, the kept columns and `problem`."""
-    return _frame(
+    return table_of(
         _strings(
             [("id", batch.ids), ("text", batch.texts), *batch.columns.items(), ("problem", batch.problems)]
         )
@@ -48,10 +48,10 @@ def results_frame(
                 columns.append(_shares(f"{target.name}_probability_{label}", shares))
     columns.append(pl.Series("needs_review", results.needs_review, pl.Boolean))
     problems = [own or found for own, found in zip(batch.problems, results.problems, strict=True)]
-    return _frame([*columns, *_strings([("problem", problems)])])
+    return table_of([*columns, *_strings([("problem", problems)])])
 
 
-def _frame(columns: list[pl.Series]) -> pl.DataFrame:
+def table_of(columns: list[pl.Series]) -> pl.DataFrame:
     for name, count in Counter(column.name for column in columns).items():
         if count > 1:
             raise InputError(

@@ -1,0 +1,1 @@
+"""Labels with no training: term packs and staging."""

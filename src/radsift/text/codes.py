@@ -43,11 +43,11 @@ INSIDE = 31
 
 # Hints are bits, so a phrase can have several. The last four are set on a phrase's last token.
 HINTS = (
-    *("filler", "placeholder", "bullet", "body", "request", "method", "earlier"),
+    *("filler", "placeholder", "bullet", "body", "request", "method", "earlier", "left", "right", "another"),
     *("full_stop", "abbreviation", "unfinished", "finished"),
 )
 (
-    FILLER, PLACEHOLDER, BULLET, BODY, REQUEST, METHOD, EARLIER,
+    FILLER, PLACEHOLDER, BULLET, BODY, REQUEST, METHOD, EARLIER, LEFT, RIGHT, ANOTHER,
     FULL_STOP, ABBREVIATION, UNFINISHED, FINISHED,
 ) = (1 << bit for bit in range(len(HINTS)))  # fmt: skip
 END_HINTS = FULL_STOP | ABBREVIATION | UNFINISHED | FINISHED

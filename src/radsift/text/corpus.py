@@ -11,7 +11,7 @@ from radsift.core.arrays import Flags, Hashes, Ints, compiled
 from radsift.core.errors import InputError
 from radsift.core.results import NO_SPAN
 from radsift.text import codes
-from radsift.text.assertions import Assertions, assert_tokens
+from radsift.text.assertions import NO_CUE, Assertions, assert_tokens
 from radsift.text.language import Language, load_languages
 from radsift.text.lookup import extend
 from radsift.text.marks import Marks, compile_lexicon, mark
@@ -80,6 +80,13 @@ class Corpus:
         offsets = np.stack([self.tokens.start[first], self.tokens.end[end - 1]], axis=-1)
         offsets[end <= first] = NO_SPAN
         return offsets
+
+    def cue_spans(self, cues: Ints) -> Ints:
+        """Offsets in the report for the cues that start at these tokens, on a new last axis."""
+        ends = cues + (cues != NO_CUE)
+        while (is_inside := self.marks.role[ends] == codes.INSIDE).any():
+            ends = ends + is_inside
+        return self.spans(cues, ends)
 
     def sentence_spans(self, sentences: Ints) -> Ints:
         """Offsets in the report for sentences, on a new last axis. NO_SPAN stands for none, in and out."""

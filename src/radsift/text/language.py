@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
-from importlib.resources import files
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -25,15 +25,26 @@ _KEYS = {
 
 def load_languages(extra: Iterable[str | Path] = ()) -> list[Language]:
     """The built-in tables, then the user's. Where two give a phrase a role, the later one holds."""
-    built_in = files("radsift.text") / "languages"
-    tables: list[Language] = [
-        tomllib.loads((built_in / f"{name}.toml").read_text("utf-8"))
-        for name in ("symbols", *BUILT_IN_LANGUAGES)
-    ]
+    tables = [built_in_table(name) for name in ("symbols", *BUILT_IN_LANGUAGES)]
     for path in map(Path, extra):
         tables.append(read_toml(path))
+        about = tables[-1].get("language")
+        if (
+            not isinstance(about, dict)
+            or not isinstance(about.get("name"), str)
+            or not about.get("common_words")
+        ):
+            raise ModelError(
+                f"{path}: [language] needs a name and a list of common_words. See docs/languages.md."
+            )
+        expand_all(about["common_words"], {}, f"{path}: [language] common_words")
         list(entries(tables[-1], str(path)))
     return tables
+
+
+@cache
+def built_in_table(name: str) -> Language:
+    return read_toml(Path(__file__).with_name("languages") / f"{name}.toml")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -51,6 +62,8 @@ def entries(language: Language, source: str = "language table") -> Iterator[tupl
     """Each (table, key, plain phrases) of a language. A mistake is reported with its place."""
     lists = language.get("lists", {})
     for table, content in language.items():
+        if table == "language":
+            continue
         if table not in (*_KEYS, "lists") or not isinstance(content, dict):
             raise ModelError(f"{source}: [{table}] is not one of the tables lists, {', '.join(_KEYS)}.")
         for key, patterns in content.items():

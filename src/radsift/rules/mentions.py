@@ -1,0 +1,141 @@
+"""From a pack's matched phrases to mentions of its findings."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from radsift.core.arrays import Ints, compiled, inlined
+from radsift.rules.pack_file import DESCRIPTOR, EXCLUDE, NORMAL, PHRASE_KINDS, SITE, TERM, UNLESS
+from radsift.text import codes as c
+from radsift.text.assertions import NO_CUE
+from radsift.text.corpus import Corpus
+from radsift.text.matching import Matches
+from radsift.text.tokens import WORD
+
+_KINDS = len(PHRASE_KINDS)
+_UNLESS_REACH = 30
+_LONGEST_PHRASE = 12
+_SUBJECT_LENGTH = 4
+
+
+class Mentions(NamedTuple):
+    """Like `Matches`, with a finding in place of a group. A site and its descriptor make one mention."""
+
+    first: Ints
+    end: Ints
+    finding: Ints
+    sentence: Ints
+    status: Ints
+    cue: Ints
+    bounds: Ints
+
+
+def find_mentions(corpus: Corpus, matches: Matches, within: Ints) -> Mentions:
+    """Group g of `matches` is kind `g % len(PHRASE_KINDS)` of finding `g // len(PHRASE_KINDS)`.
+
+    `within` has each finding's greatest distance from site to descriptor. Later groups are passed over.
+    """
+    found, bounds = _mentions(matches, corpus.marks.role, corpus.marks.hints, corpus.tokens.shape, within)
+    first, end, finding, sentence, status, cue = np.ascontiguousarray(found.T)
+    return Mentions(first, end, finding, sentence, status, cue, bounds)
+
+
+@compiled
+def _mentions(matches: Matches, roles: Ints, hints: Ints, shapes: Ints, within: Ints) -> tuple[Ints, Ints]:
+    found, bounds = np.empty((len(matches.first), 6), np.int32), np.zeros(len(matches.bounds), np.int64)
+    count = 0
+    for report in range(len(bounds) - 1):
+        for at in range(matches.bounds[report], matches.bounds[report + 1]):
+            finding, kind = divmod(matches.group[at], _KINDS)
+            if finding >= len(within) or kind not in (TERM, DESCRIPTOR, NORMAL) or _is_excluded(matches, at):
+                continue
+            first, end, status, cue = matches.first[at], matches.end[at], matches.status[at], matches.cue[at]
+            if kind != TERM:
+                site = _nearest(matches, roles, hints, shapes, at, SITE, within[finding])
+                if site < 0 or (kind == NORMAL and status != c.PRESENT):
+                    continue
+                first, end = min(first, matches.first[site]), max(end, matches.end[site])
+                if kind == NORMAL:
+                    status, cue = c.ABSENT, matches.first[at]
+            elif _nearest(matches, roles, hints, shapes, at, UNLESS, _UNLESS_REACH) >= 0:
+                continue
+            found[count, 0], found[count, 1], found[count, 2] = first, end, finding
+            found[count, 3], found[count, 4] = matches.sentence[at], status
+            found[count, 5] = NO_CUE if status == c.PRESENT else cue
+            count += 1
+        bounds[report + 1] = count
+    return found[:count], bounds
+
+
+@inlined
+def _is_excluded(matches: Matches, at: int) -> bool:
+    """Whether an exclusion of the same finding covers this match."""
+    first, exclusion = matches.first[at], matches.group[at] // _KINDS * _KINDS + EXCLUDE
+    for step in (-1, 1):
+        other = at + step
+        while 0 <= other < len(matches.first) and first - _LONGEST_PHRASE <= matches.first[other] <= first:
+            if matches.group[other] == exclusion and matches.end[other] >= matches.end[at]:
+                return True
+            other += step
+    return False
+
+
+@inlined
+def _nearest(matches: Matches, roles: Ints, hints: Ints, shapes: Ints, at: int, kind: int, reach: int) -> int:
+    """The closest match of this kind and the same finding that is part of the same statement, or -1."""
+    wanted, best, best_gap = matches.group[at] // _KINDS * _KINDS + kind, -1, reach + 1
+    for step in (-1, 1):
+        other = at + step
+        while 0 <= other < len(matches.first) and matches.sentence[other] == matches.sentence[at]:
+            left, right = min(at, other), max(at, other)
+            gap = matches.first[right] - matches.end[left]
+            if gap >= best_gap + _LONGEST_PHRASE:
+                break
+            if (
+                matches.group[other] == wanted
+                and gap < best_gap
+                and (kind == UNLESS or not _is_excluded(matches, other))
+            ):
+                # An adjective before a noun of its own does not describe an earlier site.
+                after = matches.end[at]
+                has_own_noun = (
+                    kind == SITE and shapes[after] & WORD and not roles[after] and not hints[after] & c.FILLER
+                )
+                if _are_joined(
+                    roles,
+                    matches.end[left],
+                    matches.first[right],
+                    matches.end[right],
+                    step < 0 and has_own_noun,
+                ):
+                    best, best_gap = other, gap
+            other += step
+    return best
+
+
+@inlined
+def _are_joined(roles: Ints, start: int, stop: int, right_end: int, has_own_noun: bool) -> bool:
+    """Whether the phrases on both sides of the tokens `start : stop` belong to one statement."""
+    has_verb, is_complete, is_listed, has_subject = False, False, False, False
+    for at in range(start, stop):
+        role = roles[at]
+        if role == c.STOP:
+            return False
+        if role in (c.COMMA, c.AND, c.WITH):
+            is_complete, is_listed, has_subject = has_verb, True, False
+        elif role in (c.VERB, c.AFFIRMING) or role >= c.BACKWARD:
+            # A second clause: "the heart is normal and the hila are enlarged".
+            if is_complete and has_subject:
+                return False
+            has_verb = True
+        elif role in (c.NO_ROLE, c.DEFINITE):
+            has_subject = True
+    if is_listed and has_own_noun and is_complete:
+        return False
+    if is_complete:
+        for at in range(right_end, min(right_end + _SUBJECT_LENGTH, len(roles))):
+            if roles[at] in (c.VERB, c.AFFIRMING) or c.BACKWARD <= roles[at] < c.EITHER:
+                return False
+            if roles[at] not in (c.NO_ROLE, c.INSIDE):
+                break
+    return True

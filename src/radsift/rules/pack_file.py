@@ -1,0 +1,134 @@
+"""Reading a term pack's TOML file. A mistake is reported with its place."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from radsift.core.errors import ModelError
+from radsift.text.language import BUILT_IN_LANGUAGES, Language, expand_all, load_languages, read_toml
+from radsift.text.word_forms import with_word_forms
+
+FORMAT_VERSION = 1
+PHRASE_KINDS = ("terms", "exclude", "unless", "sites", "descriptors", "normal")
+TERM, EXCLUDE, UNLESS, SITE, DESCRIPTOR, NORMAL = range(len(PHRASE_KINDS))
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+_Schema = TypeVar("_Schema", bound=Strict)
+
+
+class _FindingTable(Strict):
+    terms: list[str] = []
+    exclude: list[str] = []
+    unless: list[str] = []
+    sites: list[str] = []
+    descriptors: list[str] = []
+    normal: list[str] = []
+    within: int = Field(8, ge=1, le=100)
+    includes: list[str] = []
+    opposite: bool = False
+
+
+class _PackFile(Strict):
+    format: int = FORMAT_VERSION
+    description: str = ""
+    languages: list[str] = Field(["en"], min_length=1)
+    topic: list[str] = []
+    other_topics: list[str] = []
+    lists: dict[str, list[str]] = {}
+    findings: dict[str, _FindingTable] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`phrases` has a set for each of PHRASE_KINDS. `includes` are findings whose mentions count for it too."""
+
+    name: str
+    phrases: tuple[frozenset[str], ...]
+    within: int = 8
+    includes: tuple[str, ...] = ()
+    opposite: bool = False
+
+
+@dataclass(frozen=True)
+class Pack:
+    """`covered` names the languages that it reads; `tables` are the language tables to read them with."""
+
+    source: str
+    description: str
+    findings: tuple[Finding, ...]
+    covered: tuple[str, ...]
+    tables: list[Language]
+    topic: frozenset[str] = frozenset()
+    other_topics: frozenset[str] = frozenset()
+
+
+def read_pack(path: Path) -> Pack:
+    content = read_toml(path)
+    if isinstance(version := content.get("format"), int) and version > FORMAT_VERSION:
+        raise ModelError(
+            f"The pack {path} has format {version}, which is newer than this radsift's. Upgrade radsift."
+        )
+    pack = checked(_PackFile, content, path)
+
+    def phrases(patterns: list[str], place: str) -> frozenset[str]:
+        return frozenset(with_word_forms(expand_all(patterns, pack.lists, f"{path}: {place}")))
+
+    for name, patterns in pack.lists.items():
+        expand_all(patterns, pack.lists, f"{path}: [lists] {name}")
+    findings = []
+    for name, table in pack.findings.items():
+        place = f"[findings.{name}]"
+        if not (table.terms or table.sites or table.includes):
+            raise ModelError(f"{path}: {place} needs terms, sites with descriptors, or includes.")
+        if bool(table.sites) != bool(table.descriptors or table.normal):
+            raise ModelError(f"{path}: {place} needs both sites and descriptors, or neither.")
+        sets = tuple(phrases(getattr(table, kind), f"{place} {kind}") for kind in PHRASE_KINDS)
+        findings.append(
+            Finding(name, sets, table.within, _included(name, pack.findings, path), table.opposite)
+        )
+    own_files = [path.parent / name for name in pack.languages if name not in BUILT_IN_LANGUAGES]
+    for file in own_files:
+        if file.suffix != ".toml":
+            known = ", ".join(BUILT_IN_LANGUAGES)
+            raise ModelError(
+                f"{path}: languages has {file.name!r}. Use {known}, or the name of a .toml language table."
+            )
+    tables = load_languages(own_files)
+    covered = [name for name in pack.languages if name in BUILT_IN_LANGUAGES] + added_languages(tables)
+    topics = (phrases(getattr(pack, key), key) for key in ("topic", "other_topics"))
+    return Pack(str(path), pack.description, tuple(findings), tuple(covered), tables, *topics)
+
+
+def added_languages(tables: list[Language]) -> list[str]:
+    return [table["language"]["name"] for table in tables if "language" in table]
+
+
+def checked(schema: type[_Schema], content: Mapping[str, Any], path: Path) -> _Schema:
+    try:
+        return schema.model_validate(content)
+    except ValidationError as error:
+        mistake = error.errors()[0]
+        place = ".".join(str(part + 1 if isinstance(part, int) else part) for part in mistake["loc"])
+        fault = "this key is not known" if mistake["type"] == "extra_forbidden" else mistake["msg"].lower()
+        raise ModelError(f"{path}: {place}: {fault}. See docs/term-packs.md.") from None
+
+
+def _included(name: str, findings: Mapping[str, _FindingTable], path: Path) -> tuple[str, ...]:
+    """All that a finding includes, directly or not."""
+    found = [name]
+    for owner in found:
+        for other in findings[owner].includes:
+            if other not in findings or other == name:
+                fault = (
+                    "which leads back to itself" if other == name else "which is not a finding of this pack"
+                )
+                raise ModelError(f"{path}: [findings.{owner}] includes {other!r}, {fault}.")
+            found += [] if other in found else [other]
+    return tuple(found[1:])

@@ -1,0 +1,128 @@
+"""A term pack as a model: each finding's status in each report, with no training."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from radsift.core.arrays import Flags, Ints
+from radsift.core.card import CardTable, ModelCard
+from radsift.core.errors import InputError
+from radsift.core.labeller import as_texts
+from radsift.core.results import NO_SPAN, Results
+from radsift.core.task import NO_LABEL, Target, Task
+from radsift.rules.mentions import Mentions, find_mentions
+from radsift.rules.pack_file import PHRASE_KINDS, Finding, Pack, added_languages
+from radsift.rules.verdicts import NO_MENTION, choose_mentions, in_context
+from radsift.text import codes as c
+from radsift.text.corpus import Analyser, Corpus, make_analyser
+from radsift.text.coverage import Coverage
+from radsift.text.language import BUILT_IN_LANGUAGES, load_languages
+from radsift.text.matching import Matcher, Matches
+from radsift.text.tokens import CONTENT, tokenize
+from radsift.text.word_forms import with_word_forms
+
+ANSWERS = (*c.STATUSES, "not_mentioned")
+NOT_MENTIONED = len(c.STATUSES)
+_SECTIONS_READ = (*c.BODY_SECTIONS, "indication", "history")
+_OPPOSITES = np.array([c.ABSENT, c.PRESENT, c.ABSENT, NOT_MENTIONED, NOT_MENTIONED, NOT_MENTIONED])
+
+
+class TermPack:
+    """Answers present, absent, uncertain, historical, hypothetical or not_mentioned, and gives no confidence."""
+
+    def __init__(self, pack: Pack) -> None:
+        self.pack = pack
+        self.task = Task(tuple(Target(finding.name, ANSWERS) for finding in pack.findings))
+        self.analyser = Analyser(pack.tables) if added_languages(pack.tables) else make_analyser()
+        self._coverage = Coverage(pack.covered, pack.tables)
+        groups = [phrases for finding in pack.findings for phrases in finding.phrases]
+        self._matcher = Matcher([*groups, pack.topic, pack.other_topics])
+        self._topic_group = len(groups)
+        self._within = np.array([finding.within for finding in pack.findings])
+        self._is_opposite = np.array([finding.opposite for finding in pack.findings])
+        self._counts_for = np.array(
+            [[one is other or one.name in other.includes for other in pack.findings] for one in pack.findings]
+        )
+
+    @classmethod
+    def from_terms(cls, terms: Sequence[str], languages: Iterable[str | Path] = ()) -> Self:
+        """A target for each term, taken literally, with its plural, singular and other spelling."""
+        names = list(dict.fromkeys(term.strip() for term in terms))
+        if not names or not all((tokenize([name]).shape & CONTENT).any() for name in names):
+            raise InputError("Give at least one term, and a letter or digit in each.")
+        others = (frozenset[str](),) * (len(PHRASE_KINDS) - 1)
+        findings = tuple(Finding(name, (frozenset(with_word_forms([name])), *others)) for name in names)
+        tables = load_languages(languages)
+        return cls(Pack("", "A search", findings, (*BUILT_IN_LANGUAGES, *added_languages(tables)), tables))
+
+    def classify(self, texts: Iterable[Any], *, evidence: bool = True) -> Results:
+        return Results.join([self._classify(chunk) for chunk in self.analyser.read_chunks(as_texts(texts))])
+
+    def mentions(self, corpus: Corpus) -> Mentions:
+        """Every mention of every finding in the corpus's sentences."""
+        return find_mentions(corpus, self._matcher.find(corpus), self._within)
+
+    def card(self) -> ModelCard:
+        pack = self.pack
+        facts: dict[str, str | int | float] = {"file": pack.source, "languages": ", ".join(pack.covered)}
+        rows = tuple(
+            (finding.name, sum(map(len, finding.phrases)), ", ".join(finding.includes))
+            for finding in pack.findings
+        )
+        notes = (pack.description, "To change it, copy the file, edit the copy, and give that as MODEL.")
+        table = CardTable("Findings", ("finding", "phrases", "includes"), rows)
+        return ModelCard("Term pack", facts, tuple(filter(None, notes)), (table,))
+
+    def _classify(self, whole: Corpus) -> Results:
+        corpus = whole.only(_SECTIONS_READ)
+        matches = self._matcher.find(corpus)
+        mentions = find_mentions(corpus, matches, self._within)
+        mentions = mentions._replace(status=in_context(corpus, mentions))
+        chosen = choose_mentions(corpus, mentions, self._counts_for)
+        codes = np.append(mentions.status, NOT_MENTIONED)[chosen[:, :, 0]]
+        is_doubtful = ((codes == c.UNCERTAIN) | (chosen[:, :, 1] != NO_MENTION))[:, ~self._is_opposite].any(
+            axis=1
+        )
+        codes = np.where(self._is_opposite, _OPPOSITES[codes], codes).astype(np.int32)
+
+        is_covered = self._coverage.covers(whole, has_term=np.diff(matches.bounds) > 0)
+        # A request with no report still says what was asked. If it says nothing, there is nothing to judge.
+        has_body = whole.only(c.BODY_SECTIONS).has_words()
+        is_silent = (codes == NOT_MENTIONED).all(axis=1)
+        problems = [
+            (problem if silent else None) or (None if covered else self._coverage.problem)
+            for problem, silent, covered in zip(
+                whole.problems(c.BODY_SECTIONS), is_silent, is_covered, strict=True
+            )
+        ]
+        unjudged = np.array([problem is not None for problem in problems], dtype=bool)
+        codes[unjudged] = NO_LABEL
+        chosen[(codes == NO_LABEL) | (codes == NOT_MENTIONED)] = NO_MENTION
+        needs_review = is_doubtful | unjudged | self._is_off_topic(matches) | ~has_body
+        confidence = np.full(codes.shape, np.nan)
+        sentences, terms, cues = _spans(corpus, mentions, chosen)
+        return Results(
+            self.task, whole.texts, codes, confidence, needs_review, problems, sentences, None, terms, cues
+        )
+
+    def _is_off_topic(self, matches: Matches) -> Flags:
+        own, other = (
+            np.diff(np.append(0, np.cumsum(matches.group == self._topic_group + offset))[matches.bounds])
+            for offset in (0, 1)
+        )
+        return np.asarray((own < other) | ((own == 0) & bool(self.pack.topic)))
+
+
+def _spans(corpus: Corpus, mentions: Mentions, chosen: Ints) -> tuple[Ints, Ints, Ints]:
+    """The offsets of the chosen mentions' sentences, terms and cues."""
+    sentences, terms, cues = (
+        np.vstack([offsets, [NO_SPAN, NO_SPAN]]).astype(np.int32)[chosen]
+        for offsets in (
+            corpus.sentence_spans(mentions.sentence),
+            corpus.spans(mentions.first, mentions.end),
+            corpus.cue_spans(mentions.cue),
+        )
+    )
+    return sentences, terms, cues

@@ -1,0 +1,108 @@
+"""Finding the places where any of many phrases occurs."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from radsift.core.arrays import Hashes, Ints, compiled, inlined
+from radsift.text.codes import PRESENT
+from radsift.text.corpus import Corpus
+from radsift.text.lookup import MISSING, extend, make_lookup, slot_of
+from radsift.text.phrases import phrase_keys
+from radsift.text.sections import Sentences
+
+
+class Matches(NamedTuple):
+    """In order of their first token. Match m is the tokens `first[m] : end[m]`, a phrase of `group[m]`.
+
+    `status` is that of the first of its tokens that is not present, and `cue` is that token's.
+    Report r has the matches `bounds[r] : bounds[r + 1]`.
+    """
+
+    first: Ints
+    end: Ints
+    group: Ints
+    sentence: Ints
+    status: Ints
+    cue: Ints
+    bounds: Ints
+
+
+class Matcher:
+    """Matches whole tokens within a sentence, whatever their case, width and line breaks.
+
+    Groups may overlap each other. Where several phrases of a group start at one token, the longest is taken.
+    """
+
+    def __init__(self, groups: Sequence[Iterable[str]]) -> None:
+        phrases = [(phrase, group) for group, members in enumerate(groups) for phrase in members]
+        keys, beginnings = phrase_keys([phrase for phrase, _ in phrases])
+        groups_of: dict[int, set[int]] = defaultdict(set, {key: set() for key in beginnings.tolist()})
+        for key, (_, group) in zip(keys.tolist(), phrases, strict=True):
+            groups_of[key].add(group)
+        self._lookup = make_lookup(np.array(list(groups_of), dtype=np.uint64))
+        self._groups = np.array(
+            [group for each in groups_of.values() for group in sorted(each)], dtype=np.int32
+        )
+        self._bounds = np.cumsum([0, *map(len, groups_of.values())])
+
+    def find(self, corpus: Corpus) -> Matches:
+        capacity = len(corpus.tokens.word)
+        table = (*self._lookup, self._groups, self._bounds)
+        while True:
+            found, bounds = _find(corpus.tokens.word, *corpus.assertions, corpus.sentences, *table, capacity)
+            if len(found) < capacity:
+                first, end, group, sentence, status, cue = np.ascontiguousarray(found.T)
+                return Matches(first, end, group, sentence, status, cue, bounds)
+            capacity *= 4
+
+
+@inlined
+def _deciding_token(status: Ints, first: int, end: int) -> int:
+    for at in range(first, end):
+        if status[at] != PRESENT:
+            return at
+    return first
+
+
+@compiled
+def _find(
+    words: Hashes,
+    status: Ints,
+    cues: Ints,
+    sentences: Sentences,
+    keys: Hashes,
+    values: Ints,
+    groups: Ints,
+    group_bounds: Ints,
+    capacity: int,
+) -> tuple[Ints, Ints]:
+    """Stops early, with `capacity` rows, when there are too many."""
+    found, bounds = np.empty((capacity, 6), np.int32), np.zeros(len(sentences.bounds), np.int64)
+    count = 0
+    for report in range(len(bounds) - 1):
+        for sentence in range(sentences.bounds[report], sentences.bounds[report + 1]):
+            for first in range(sentences.first[sentence], sentences.end[sentence]):
+                key, own_rows = words[first], count
+                for end in range(first + 1, sentences.end[sentence] + 1):
+                    entry = values[slot_of(keys, values, key)]
+                    if entry == MISSING:
+                        break
+                    for place in range(group_bounds[entry], group_bounds[entry + 1]):
+                        row, deciding = own_rows, _deciding_token(status, first, end)
+                        while row < count and found[row, 2] != groups[place]:
+                            row += 1
+                        found[row, 0], found[row, 1], found[row, 2] = first, end, groups[place]
+                        found[row, 3], found[row, 4], found[row, 5] = (
+                            sentence,
+                            status[deciding],
+                            cues[deciding],
+                        )
+                        count = max(count, row + 1)
+                        if count == capacity:
+                            return found, bounds
+                    key = extend(key, words[end])
+        bounds[report + 1] = count
+    return found[:count], bounds
