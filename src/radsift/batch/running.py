@@ -1,17 +1,27 @@
-"""Read a batch, answer it, write it, in input order."""
+"""Read batches, answer several at once, and write them in input order."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
+from dataclasses import astuple, dataclass
+from functools import cache, partial
 from pathlib import Path
 
+import radsift
+from radsift.batch.checkpoint import Checkpoint, batch_digest, digest, open_checkpoint
+from radsift.batch.frames import Columns, Part, label_part
+from radsift.batch.packing import is_slow, pack_model
+from radsift.batch.workers import Workers, threads
 from radsift.core.errors import InputError
+from radsift.core.extras import import_extra
 from radsift.core.labeller import Labeller, label_batch
 from radsift.core.progress import progress
 from radsift.core.reports import ReportBatch
-from radsift.core.results import Results
-from radsift.formats import open_table, reports_frame, results_frame
-from radsift.formats.layouts import layout_frame
+from radsift.formats import open_table, reports_frame
+from radsift.formats.options import Notify, ignore
+from radsift.formats.writers import table_writer
+
+# A slow model would take many minutes over a whole batch: too much to lose, and too little to share out.
+_SLOW_ROWS = 256
 
 
 @dataclass(frozen=True)
@@ -27,50 +37,118 @@ class Output:
 
 @dataclass
 class Counts:
+    """`resumed` is how many of the reports an interrupted run had already labelled."""
+
     reports: int = 0
     needing_review: int = 0
     problems: int = 0
+    resumed: int = 0
 
 
-def label_reports(model: Labeller, batches: Iterable[ReportBatch], output: Output) -> Counts:
+def label_reports(
+    model: Labeller,
+    batches: Iterable[ReportBatch],
+    output: Output,
+    *,
+    cores: int | None = None,
+    scheduler: str | None = None,
+    notify: Notify = ignore,
+) -> Counts:
+    """Label on `cores` threads (by default all), or on the Dask cluster at the address `scheduler`.
+
+    After an interruption, the same call labels only what is left.
+    """
+    if output.path.suffix.lower() in (".html", ".htm"):
+        if output.layout or scheduler:
+            raise InputError("--layout and --scheduler are for tables, not for an HTML page.")
+        return _write_page(model, batches, output)
+    nested_evidence = table_writer(output.path).nested_evidence
+    columns = Columns(output.evidence, output.probabilities, output.layout, nested_evidence)
+    packed = pack_model(model)
+
+    def open_workers() -> AbstractContextManager[Workers[Part]]:
+        if not scheduler:
+            return threads(partial(label_part, model, columns), 1 if is_slow(model) else cores)
+        import_extra("distributed", "cluster", "--scheduler")
+        from radsift.batch.cluster import dask_workers
+
+        job = f"radsift-{digest((packed, astuple(columns), str(output.path.resolve())))[:16]}"
+        return dask_workers(scheduler, job, packed, columns, notify)
+
     counts = Counts()
-    with _open_output(output) as write, progress("Labelling reports") as advance:
-        for batch in batches:
-            results = label_batch(model, batch, evidence=output.evidence)
-            write(batch, results)
-            counts.reports += len(batch)
-            counts.needing_review += int(results.needs_review.sum())
-            counts.problems += len(batch) - results.problems.count(None)
-            advance(len(batch))
+    with (
+        open_checkpoint(output.path, cache(notify)) as checkpoint,
+        open_workers() as workers,
+        open_table(checkpoint.draft) as table,
+        progress("Labelling reports") as advance,
+    ):
+        checkpoint.expect(model=digest(packed), options=digest(astuple(columns)), version=radsift.__version__)
+        for part, is_resumed in _parts(_split(batches) if is_slow(model) else batches, workers, checkpoint):
+            table.write(frame := part.frame())
+            counts.reports += frame.height
+            counts.resumed += frame.height * is_resumed
+            counts.needing_review += part.needing_review
+            counts.problems += part.problems
+            advance(frame.height)
     return counts
 
 
 def copy_reports(batches: Iterable[ReportBatch], path: Path) -> Counts:
+    """Reading is all the work here, so nothing is saved to resume from."""
+    table_writer(path)
     counts = Counts()
-    with open_table(path) as table, progress("Reading reports") as advance:
-        for batch in batches:
-            table.write(reports_frame(batch))
+    with (
+        open_checkpoint(path, ignore) as checkpoint,
+        open_table(checkpoint.draft) as table,
+        threads(lambda batch: table.write(reports_frame(batch)), 1) as writer,
+        progress("Reading reports") as advance,
+    ):
+        for batch, written in writer.ahead((batch, writer.start(batch)) for batch in batches):
+            written()
             counts.reports += len(batch)
             counts.problems += len(batch) - batch.problems.count(None)
             advance(len(batch))
     return counts
 
 
-@contextmanager
-def _open_output(output: Output) -> Iterator[Callable[[ReportBatch, Results], None]]:
-    if output.path.suffix.lower() in (".html", ".htm"):
-        if output.layout:
-            raise InputError("--layout is for tables, not for an HTML page.")
-        from radsift.render import open_predictions_page
+def _parts(
+    batches: Iterable[ReportBatch], workers: Workers[Part], checkpoint: Checkpoint
+) -> Iterator[tuple[Part, bool]]:
+    """Each batch's part, and whether it comes from an earlier run."""
 
-        with open_predictions_page(output.path, "Labelled reports", output.notice) as page:
-            yield page.write
-        return
-    with open_table(output.path) as table:
-        if layout := output.layout:
-            yield lambda batch, results: table.write(layout_frame(layout, batch, results))
-            return
-        shape = {"evidence": output.evidence, "probabilities": output.probabilities}
-        yield lambda batch, results: table.write(
-            results_frame(batch, results, nested_evidence=table.nested_evidence, **shape)
-        )
+    def begin(number: int, batch: ReportBatch) -> Callable[[], tuple[Part, bool]]:
+        reports = batch_digest(batch)
+        if saved := checkpoint.find(number, reports):
+            return lambda: (saved, True)
+        wait = workers.start(batch)
+
+        def finish() -> tuple[Part, bool]:
+            checkpoint.save(number, reports, part := wait())
+            return part, False
+
+        return finish
+
+    return (finish() for finish in workers.ahead(begin(*each) for each in enumerate(batches)))
+
+
+def _split(batches: Iterable[ReportBatch]) -> Iterator[ReportBatch]:
+    for batch in batches:
+        for start in range(0, len(batch) or 1, _SLOW_ROWS):
+            rows = slice(start, start + _SLOW_ROWS)
+            kept = {name: cells[rows] for name, cells in batch.columns.items()}
+            yield ReportBatch(batch.ids[rows], batch.texts[rows], batch.problems[rows], kept)
+
+
+def _write_page(model: Labeller, batches: Iterable[ReportBatch], output: Output) -> Counts:
+    """A page holds too few reports to need more cores or saved parts."""
+    from radsift.render import open_predictions_page
+
+    with (
+        open_checkpoint(output.path, ignore) as checkpoint,
+        open_predictions_page(checkpoint.draft, "Labelled reports", output.notice) as page,
+        progress("Labelling reports") as advance,
+    ):
+        for batch in batches:
+            page.write(batch, label_batch(model, batch, evidence=output.evidence))
+            advance(len(batch))
+    return Counts(page.reports, page.flagged, page.unjudged)

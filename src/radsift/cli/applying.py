@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 Answers = Annotated[Path, Option(metavar="FILE", help="A .csv, .tsv, .parquet, .jsonl, .xlsx or .html file.")]
 WithEvidence = Annotated[bool, Option(help="Quote the sentence behind each answer.")]
+Cores = Annotated[int | None, Option(min=1, metavar="N", help="How many cores to label on. All by default.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Label on this Dask cluster.")]
 
 
 def predict(
@@ -25,6 +27,8 @@ def predict(
     layout: Annotated[
         str | None, Option(metavar="NAME", help="Write another tool's columns: chexpert or radnlp.")
     ] = None,
+    cores: Cores = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Label reports, each answer with its confidence and evidence."""
     from radsift.batch import Output, label_reports
@@ -32,7 +36,8 @@ def predict(
 
     reading.protect(out, model, *inputs)
     batches = reading.batches(inputs, names(*keep or ()))
-    report(label_reports(load_labeller(model), batches, Output(out, evidence, probabilities, layout)), out)
+    labeller, output = load_labeller(model), Output(out, evidence, probabilities, layout)
+    report(label_reports(labeller, batches, output, cores=cores, scheduler=scheduler, notify=tell), out)
 
 
 def find(
@@ -43,14 +48,17 @@ def find(
     keep: Keep = None,
     evidence: WithEvidence = True,
     languages: Languages = None,
+    cores: Cores = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Say of each report whether a term is present, absent, uncertain, historical or hypothetical."""
     from radsift.batch import Output, label_reports
     from radsift.rules.term_pack import TermPack
 
-    reading.protect(out, *inputs)
-    search = TermPack.from_terms(term, languages or ())
-    report(label_reports(search, reading.batches(inputs, names(*keep or ())), Output(out, evidence)), out)
+    reading.protect(out, *inputs, *languages or ())
+    batches = reading.batches(inputs, names(*keep or ()))
+    search, output = TermPack.from_terms(term, languages or ()), Output(out, evidence)
+    report(label_reports(search, batches, output, cores=cores, scheduler=scheduler, notify=tell), out)
 
 
 def read(
@@ -68,6 +76,8 @@ def read(
 
 
 def report(counts: "Counts", out: Path) -> None:
+    if counts.resumed:
+        tell(f"Reports that the interrupted run had already labelled: {counts.resumed:,}.")
     tell(
         f"Wrote {out}. Reports: {counts.reports:,}. Needing review: {counts.needing_review:,}. "
         f"With a problem and no label: {counts.problems:,}."

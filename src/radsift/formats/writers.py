@@ -148,17 +148,21 @@ _WRITERS: dict[str, type[TableWriter]] = {
 TABLE_SUFFIXES = tuple(_WRITERS)
 
 
-def open_table(path: Path) -> AbstractContextManager[TableWriter]:
-    """A writer for the format that the suffix names. An unknown suffix is refused at this call."""
-    suffix = path.suffix.lower()
-    if suffix not in _WRITERS:
+def table_writer(path: Path) -> type[TableWriter]:
+    """The writer of the format that the suffix names."""
+    if path.suffix.lower() not in _WRITERS:
         raise InputError(f"Cannot tell the format of {path}. End its name with {', '.join(_WRITERS)}.")
-    return _writing(path, suffix)
+    return _WRITERS[path.suffix.lower()]
+
+
+def open_table(path: Path) -> AbstractContextManager[TableWriter]:
+    """An unknown suffix is refused at this call."""
+    return _writing(path, table_writer(path))
 
 
 @contextmanager
-def _writing(path: Path, suffix: str) -> Iterator[TableWriter]:
-    with replacing(path) as draft, closing(_WRITERS[suffix](draft)) as writer:
+def _writing(path: Path, kind: type[TableWriter]) -> Iterator[TableWriter]:
+    with replacing(path) as draft, closing(kind(draft)) as writer:
         yield writer
         writer.finish()
 

@@ -1,0 +1,115 @@
+"""Labelling batches on a Dask cluster. Only the client touches the input, the model's files and the output."""
+
+import pickle
+import threading
+import uuid
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
+from typing import Any
+
+import dask
+from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+
+import radsift
+from radsift.batch.frames import Columns, Part, label_part
+from radsift.batch.packing import is_slow
+from radsift.batch.workers import Workers
+from radsift.core.errors import RadsiftError
+from radsift.core.labeller import Labeller
+from radsift.core.reports import ReportBatch
+from radsift.formats.options import Notify
+
+_QUIET = {"distributed.admin.large-graph-warning-threshold": "1GB"}
+
+
+class _Sealed:
+    """A batch that Dask can neither look into nor print."""
+
+    def __init__(self, batch: ReportBatch) -> None:
+        self.batch = batch
+
+
+class _Job(WorkerPlugin):
+    """The scheduler hands this to each worker once, also to those that join later or restart."""
+
+    def __init__(self, packed_model: bytes, columns: Columns) -> None:
+        self._packed_model, self._columns, self._version = packed_model, columns, radsift.__version__
+
+    def setup(self, worker: Any) -> None:
+        self._lock = threading.Lock()
+        self._model: Labeller | None = None
+
+    def label(self, batch: ReportBatch) -> Part:
+        if self._version != radsift.__version__:
+            raise RadsiftError(f"A worker has radsift {radsift.__version__}. Give it {self._version}.")
+        with self._lock:  # Not in `setup`, where a long load would stop the worker's heartbeat.
+            if self._model is None:
+                self._model = pickle.loads(self._packed_model)
+        with self._lock if is_slow(self._model) else nullcontext():
+            return label_part(self._model, self._columns, batch)
+
+
+def _label(job: str, sealed: _Sealed) -> Part | str:
+    """A fault is returned, not raised: the worker would log its message, which may quote a report."""
+    try:
+        plugin: Any = get_worker().plugins[job]
+        return Part(*plugin.label(sealed.batch))
+    except RadsiftError as error:
+        return str(error)
+    except BaseException as error:  # polars' panics are no `Exception`.
+        return f"A worker failed with {type(error).__name__}, whose message may quote a report."
+
+
+@contextmanager
+def dask_workers(
+    address: str, job: str, packed_model: bytes, columns: Columns, notify: Notify
+) -> Iterator[Workers[Part]]:
+    """A run that resumes has the same `job`, and so replaces the model that a killed one left on workers."""
+    try:
+        client: Any = Client(address, set_as_default=False, name="radsift")  # type: ignore[no-untyped-call]
+    except (OSError, ValueError):
+        raise RadsiftError(
+            f"No Dask scheduler answers at {address}. Give its tcp:// or tls:// address."
+        ) from None
+
+    def start(batch: ReportBatch) -> Callable[[], Part]:
+        with _explained(address):
+            return partial(finish, client.submit(_label, job, _Sealed(batch), key=f"radsift-{uuid.uuid4()}"))
+
+    def finish(future: Any) -> Part:
+        with _explained(address):
+            part: Part | str = future.result()
+        if isinstance(part, str):
+            raise RadsiftError(part)
+        return part
+
+    def count() -> int:
+        with _explained(address):
+            return max(sum(client.nthreads().values()), 1)
+
+    with client, dask.config.set(_QUIET):
+        try:
+            with _explained(address):
+                if not client.nthreads():
+                    notify(f"Waiting for a worker to join {address}.")
+                client.register_plugin(_Job(packed_model, columns), name=job)
+            yield Workers(start, count)
+        finally:
+            with suppress(Exception):  # The scheduler may be gone.
+                client.unregister_worker_plugin(job)
+
+
+@contextmanager
+def _explained(address: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError:
+        raise RadsiftError("Install this version of radsift on the scheduler and every worker.") from None
+    except KilledWorker:
+        raise ConnectionError(
+            0, "Several workers died on one batch. Give them more memory", address
+        ) from None
+    except (OSError, CancelledError):
+        raise ConnectionError(0, "The connection to the scheduler was lost", address) from None

@@ -1,0 +1,86 @@
+"""The batch function, which threads, Dask workers and Spark tasks all run."""
+
+import io
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar, cast
+
+import polars as pl
+
+from radsift.core.errors import InputError
+from radsift.core.labeller import Labeller, as_texts, label_batch
+from radsift.core.reports import ReportBatch
+from radsift.core.results import Results
+from radsift.formats import results_frame
+from radsift.formats.layouts import layout_frame
+
+_Frame = TypeVar("_Frame")
+
+
+class Part(NamedTuple):
+    """A batch's output rows as Parquet, fit to send and to save, and what the run counts of them."""
+
+    rows: bytes
+    needing_review: int
+    problems: int
+
+    def frame(self) -> pl.DataFrame:
+        return pl.read_parquet(io.BytesIO(self.rows))
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Which columns the answers are given in."""
+
+    evidence: bool = True
+    probabilities: bool = False
+    layout: str | None = None
+    nested_evidence: bool = False
+
+    def frame(self, batch: ReportBatch, results: Results) -> pl.DataFrame:
+        if self.layout:
+            return layout_frame(self.layout, batch, results)
+        return results_frame(
+            batch,
+            results,
+            evidence=self.evidence,
+            probabilities=self.probabilities,
+            nested_evidence=self.nested_evidence,
+        )
+
+
+def label_part(model: Labeller, columns: Columns, batch: ReportBatch) -> Part:
+    results = label_batch(model, batch, evidence=columns.evidence)
+    rows = io.BytesIO()
+    columns.frame(batch, results).write_parquet(rows, compression_level=1, statistics=False)
+    return Part(rows.getvalue(), int(results.needs_review.sum()), len(batch) - results.problems.count(None))
+
+
+def label_frame(
+    model: Labeller,
+    reports: _Frame,
+    *,
+    text: str = "text",
+    id: str = "id",
+    evidence: bool = True,
+    probabilities: bool = False,
+) -> _Frame:
+    """The rows that `radsift predict` would write for a pandas or polars frame, as a frame of that kind.
+
+    Ids keep their type. A report with a value in a `problem` column, as `radsift read` writes, gets no label.
+    """
+    table: Any = reports
+    for name in (id, text):
+        if name not in table.columns:
+            raise InputError(f"The frame has no column {name!r}. Name its columns with id= and text=.")
+    texts = as_texts(table[text])
+    problems = as_texts(table["problem"]) if "problem" in table.columns else [""] * len(texts)
+    batch = ReportBatch([""] * len(texts), texts, [problem or None for problem in problems])
+    answers = Columns(evidence, probabilities).frame(batch, label_batch(model, batch, evidence=evidence))
+    if isinstance(table, pl.DataFrame):
+        return cast(_Frame, answers.with_columns(id=table[id]))
+    import pandas as pd  # type: ignore[import-untyped, unused-ignore]
+
+    # pandas' nullable types, so that one missing label does not turn 1 into 1.0.
+    kinds = {pl.String: "string", pl.Int64: "Int64", pl.Float64: "Float64", pl.Boolean: "boolean"}
+    cells = {column.name: pd.array(column.to_list(), kinds[type(column.dtype)]) for column in answers}
+    return cast(_Frame, pd.DataFrame(cells | {"id": table[id].array}, index=table.index))

@@ -1,0 +1,45 @@
+"""A model as bytes that are the same in every process: to tell that it has changed, and to send it.
+
+The bytes are a pickle. They go only to the user's own Dask workers, and never come from a file.
+"""
+
+import io
+import pickle
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+from radsift.core.labeller import Labeller
+from radsift.methods.base import Method
+from radsift.rules.term_pack import TermPack
+from radsift.text.corpus import Analyser
+
+
+def pack_model(model: Labeller) -> bytes:
+    packed = io.BytesIO()
+    pickler = _Recipes(packed, protocol=4)
+    pickler.fast = True  # Equal values give equal bytes, whether or not they are one object.
+    pickler.dump(model)
+    return packed.getvalue()
+
+
+def is_slow(model: Labeller) -> bool:
+    """A slow model is a neural one. It uses all cores by itself, and takes one batch at a time."""
+    method = getattr(model, "method", None)
+    return isinstance(method, Method) and method.is_slow(method.options)
+
+
+class _Recipes(pickle._Pickler):  # The compiled pickler does not let sets be put in order.
+    """Keeps what each part is made from, and not what it has worked out or loaded since."""
+
+    def reducer_override(self, part: Any) -> Any:
+        if isinstance(part, set | frozenset):
+            return type(part), (sorted(part, key=repr),)
+        if isinstance(part, Method):
+            return type(part), (part.task, part.options, dict(sorted(part.arrays.items())))
+        if isinstance(part, Analyser):
+            return Analyser, (part.languages,)
+        if isinstance(part, TermPack):
+            return TermPack, (part.pack,)
+        if is_dataclass(part) and not isinstance(part, type):
+            return type(part), tuple(getattr(part, each.name) for each in fields(part) if each.init)
+        return NotImplemented
