@@ -1,0 +1,40 @@
+"""`terms`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from radsift.cli.options import tell
+from radsift.core.errors import InputError
+from radsift.core.files import refuse_overwriting_inputs, replacing
+
+_DOCUMENT_STARTS = (b"%PDF", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")
+
+
+def terms(
+    guideline: Annotated[Path, Argument(metavar="GUIDELINE", help="A text file, in English or Japanese.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The .toml term pack to write.")],
+    max_terms: Annotated[int, Option(min=1, help="The most terms to propose.")] = 200,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Such as cp932. Detected by default.")
+    ] = None,
+) -> None:
+    """Propose a term pack from a guideline's text."""
+    from radsift.formats.streams import check_encoding, decode
+    from radsift.methods.keyterms.proposal import propose_terms
+
+    if out.suffix != ".toml":
+        raise InputError(f"A term pack's name ends in .toml, which {out} does not.")
+    refuse_overwriting_inputs(out, [guideline])
+    if encoding:
+        check_encoding(encoding)
+    content = guideline.read_bytes()
+    if content.startswith(_DOCUMENT_STARTS):
+        raise InputError(f"{guideline} is a PDF or an office document. Save its text as a .txt file.")
+    proposal = propose_terms(decode(content, encoding, tell), max_terms)
+    with replacing(out) as draft:
+        draft.write_text(proposal.to_toml(), encoding="utf-8")
+    tell(
+        f"Wrote {len(proposal.terms)} terms and {len(proposal.groups)} groups to {out}. Read them before use."
+    )

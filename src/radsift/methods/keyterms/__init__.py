@@ -1,0 +1,133 @@
+"""`keyterms`: tree models on counts of chosen terms (Terada and Noguchi, NTCIR-18 RadNLP, team TUSNLP).
+
+A report's features are three counts for each term and group of a pack, and its largest size, which CatBoost
+estimates from the counts when none is stated. For each target a forest's importances choose the features.
+Then p = a class-balanced forest (the paper's T and M), or p = (forest + LightGBM) / 2 after scaling and
+SMOTE (its N).
+
+Departures: negation comes from the assertion engine, the searches run only under `preset=paper`, and SMOTE
+runs inside each fold. docs/methods/keyterms.md has them all, with reasons.
+"""
+
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from radsift.core.arrays import Arrays, Flags, Floats
+from radsift.core.card import CardTable, Cell, ModelCard
+from radsift.core.errors import InputError
+from radsift.core.task import NO_LABEL, Task
+from radsift.methods.base import Examples, Method
+from radsift.methods.keyterms.features import NO_SIZE, SIZE, TermCounter, largest_sizes
+from radsift.methods.keyterms.options import KeyTermOptions
+from radsift.methods.keyterms.scoring import TargetScorer
+from radsift.methods.keyterms.terms import find_pack, pack_from_array, pack_to_array, require_pack_languages
+from radsift.methods.keyterms.trees import read_trees
+from radsift.text.corpus import Corpus
+
+if TYPE_CHECKING:
+    from radsift.methods.keyterms.learning import Learned
+
+# A class that no tree votes for is unlikely, not impossible.
+_FLOOR = 0.01
+_FEATURES_SHOWN = 10
+
+
+class KeyTerms(Method):
+    options_type = KeyTermOptions
+
+    def __init__(self, task: Task, options: KeyTermOptions, arrays: Arrays) -> None:
+        super().__init__(task, options, arrays)
+        self._counter = TermCounter(pack_from_array(arrays["pack"]), options)
+        self._sizer = read_trees(arrays, "size", len(self._counter.names), 1)
+        self.feature_names = [*self._counter.names, SIZE]
+        self._scorers = [
+            TargetScorer(_owned(arrays, f"{at}."), len(self.feature_names), len(target.classes))
+            for at, target in enumerate(task.targets)
+        ]
+        self._card = ModelCard("")
+
+    @classmethod
+    def is_slow(cls, options: KeyTermOptions) -> bool:
+        return options.searches
+
+    @classmethod
+    def fit(cls, examples: Examples, options: KeyTermOptions, seed: int) -> Self:
+        from radsift.methods.keyterms.learning import Rows, learn_sizes, learn_target, require_libraries
+
+        require_libraries()
+        corpus, task, sources = examples.corpus, examples.task, examples.sources
+        voted, pack = options.voted(task), find_pack(options.pack)
+        require_pack_languages(pack, corpus)
+        arrays: Arrays = {"pack": pack_to_array(pack)}
+        counts = TermCounter(pack_from_array(arrays["pack"]), options).count(corpus)
+        if not counts.any():
+            raise InputError(
+                f"No term of the pack {options.pack!r} is in the training reports. "
+                "Give one for their subject and language with --set pack=FILE."
+            )
+        sizes = largest_sizes(corpus)
+        stated = sizes != NO_SIZE
+        sizer, size_choice = learn_sizes(Rows(counts[stated], sizes[stated], sources[stated]), options, seed)
+        arrays |= sizer.to_arrays("size")
+        features, _ = cls(Task(()), options, arrays).features(corpus)
+        learned = []
+        for at, (target, codes) in enumerate(zip(task.targets, examples.codes.T, strict=True)):
+            known = codes != NO_LABEL
+            rows = Rows(features[known], codes[known], sources[known])
+            learned.append(learn_target(rows, len(target.classes), target.name in voted, options, seed))
+            arrays |= {f"{at}.{name}": array for name, array in learned[-1].arrays.items()}
+        method = cls(task, options, arrays)
+        method._card = method._make_card(learned, stated, size_choice)
+        return method
+
+    def features(self, corpus: Corpus) -> tuple[Floats, Flags]:
+        """Shape (reports, `feature_names`), and for each report whether its size is an estimate."""
+        counts, sizes = self._counter.count(corpus), largest_sizes(corpus)
+        is_estimated = sizes == NO_SIZE
+        sizes[is_estimated] = self._sizer.total(counts[is_estimated])[:, 0]
+        return np.column_stack([counts, sizes]), is_estimated
+
+    def score(self, corpus: Corpus) -> Floats:
+        features, _ = self.features(corpus)
+        shares = np.hstack([scorer.probabilities(features) for scorer in self._scorers])
+        return np.log(shares + _FLOOR)[np.newaxis]
+
+    def describe(self) -> ModelCard:
+        return self._card
+
+    def _make_card(self, learned: list["Learned"], stated: Flags, size_choice: dict[str, Any]) -> ModelCard:
+        summary: list[tuple[Cell, ...]] = []
+        tables = []
+        for name, scorer, own in zip(self.task.names, self._scorers, learned, strict=True):
+            summary.append((name, scorer.learner, len(scorer.columns), _settings(own.chosen)))
+            ranked = scorer.columns[np.argsort(-own.importance[scorer.columns], kind="stable")]
+            rows = tuple(
+                (self.feature_names[column], round(float(own.importance[column]), 4))
+                for column in ranked[:_FEATURES_SHOWN]
+            )
+            if rows:
+                tables.append(
+                    CardTable(f"Feature importance: {name}", ("feature", "importance"), rows, "bar")
+                )
+        summary.append(("size estimate", "CatBoost", len(self._counter.names), _settings(size_choice)))
+        facts: dict[str, str | int | float] = {
+            "features": len(self.feature_names),
+            "training reports with an estimated size": int((~stated).sum())
+            if stated.any()
+            else "none stated",
+        }
+        note = (
+            "A term is counted in [all] sentences, in those [not negated], and in those of them that have a "
+            "[focus] word."
+        )
+        learners = CardTable("Learners", ("target", "learner", "features", "search chose"), tuple(summary))
+        return ModelCard("", facts, (note,), (learners, *tables))
+
+
+def _owned(arrays: Arrays, prefix: str) -> Arrays:
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+
+
+def _settings(chosen: dict[str, Any]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in chosen.items()) or "no search"

@@ -1,0 +1,63 @@
+"""What is read from a report: three counts for each term and group, and the largest stated size."""
+
+import numpy as np
+
+from radsift.core.arrays import Flags, Floats
+from radsift.methods.keyterms.options import KeyTermOptions
+from radsift.methods.keyterms.words import word_matcher
+from radsift.rules.term_pack import TermPack
+from radsift.text.codes import ABSENT
+from radsift.text.corpus import Corpus
+from radsift.text.matching import Matcher
+from radsift.text.sizes import find_sizes
+from radsift.text.word_forms import with_word_forms
+
+COUNTS = ("all", "not negated", "focus")
+SIZE = "largest size in mm [stated, or else estimated]"
+NO_SIZE = 0
+_LONGEST_MM = 10_000
+
+
+class TermCounter:
+    def __init__(self, terms: TermPack, options: KeyTermOptions) -> None:
+        findings = terms.pack.findings
+        self.names = [f"{finding.name} [{count}]" for finding in findings for count in COUNTS]
+        self._terms = terms
+        self._by_mention = options.negation == "mention"
+        self._focus = Matcher([with_word_forms(options.focus_words)])
+        self._counts_for = np.array(
+            [[one is other or one.name in other.includes for other in findings] for one in findings]
+        )
+
+    def count(self, corpus: Corpus) -> Floats:
+        """Shape (reports, names). A finding that includes others is their total."""
+        mentions = self._terms.mentions(corpus)
+        is_kept = mentions.status != ABSENT if self._by_mention else ~_is_negated(corpus)[mentions.sentence]
+        is_in_focus = np.isin(mentions.sentence, self._focus.find(corpus).sentence)
+        adds = np.column_stack([np.ones_like(is_kept), is_kept, is_kept & is_in_focus]).astype(np.float32)
+        mention, finding = np.nonzero(self._counts_for[mentions.finding])
+        counts = np.zeros((len(corpus), len(self._counts_for), len(COUNTS)), dtype=np.float32)
+        np.add.at(counts, (corpus.sentence_reports()[mentions.sentence[mention]], finding), adds[mention])
+        return counts.reshape(len(corpus), len(self.names))
+
+
+def largest_sizes(corpus: Corpus) -> Floats:
+    """Per report: the greatest length that it states, in mm, or NO_SIZE."""
+    sizes, largest = find_sizes(corpus), np.full(len(corpus), NO_SIZE, dtype=np.float32)
+    np.maximum.at(largest, corpus.sentence_reports()[sizes.sentence], np.minimum(sizes.longest, _LONGEST_MM))
+    return largest
+
+
+def _is_negated(corpus: Corpus) -> Flags:
+    """Per sentence: whether it has a negation, other than in a conceded clause ("no mass, but ...")."""
+    first, end = corpus.sentences.first, corpus.sentences.end
+    denied_before = np.concatenate(([0], np.cumsum(corpus.assertions.status == ABSENT)))
+    is_negated: Flags = denied_before[end] > denied_before[first]
+    marks = word_matcher("concession", "opens", "closes").find(corpus)
+    is_conceded = np.where(
+        marks.group == 0,
+        denied_before[marks.first] == denied_before[first[marks.sentence]],
+        denied_before[marks.end] == denied_before[end[marks.sentence]],
+    )
+    is_negated[marks.sentence[is_conceded]] = False
+    return is_negated
