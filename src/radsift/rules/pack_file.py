@@ -47,7 +47,7 @@ class _PackFile(Strict):
 
 @dataclass(frozen=True)
 class Finding:
-    """`phrases` has a set for each of PHRASE_KINDS. `includes` are findings whose mentions count for it too."""
+    """`phrases` has a set for each of PHRASE_KINDS. Mentions of the findings it `includes` count too."""
 
     name: str
     phrases: tuple[frozenset[str], ...]

@@ -30,7 +30,7 @@ _OPPOSITES = np.array([c.ABSENT, c.PRESENT, c.ABSENT, NOT_MENTIONED, NOT_MENTION
 
 
 class TermPack:
-    """Answers present, absent, uncertain, historical, hypothetical or not_mentioned, and gives no confidence."""
+    """Answers one of ANSWERS for each finding. It has no measured confidence, and so gives none."""
 
     def __init__(self, pack: Pack) -> None:
         self.pack = pack
@@ -82,9 +82,8 @@ class TermPack:
         mentions = mentions._replace(status=in_context(corpus, mentions))
         chosen = choose_mentions(corpus, mentions, self._counts_for)
         codes = np.append(mentions.status, NOT_MENTIONED)[chosen[:, :, 0]]
-        is_doubtful = ((codes == c.UNCERTAIN) | (chosen[:, :, 1] != NO_MENTION))[:, ~self._is_opposite].any(
-            axis=1
-        )
+        chosen[:, self._is_opposite, 1] = NO_MENTION
+        is_doubtful = ((codes == c.UNCERTAIN) | (chosen[:, :, 1] != NO_MENTION)).any(axis=1)
         codes = np.where(self._is_opposite, _OPPOSITES[codes], codes).astype(np.int32)
 
         is_covered = self._coverage.covers(whole, has_term=np.diff(matches.bounds) > 0)

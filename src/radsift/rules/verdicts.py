@@ -2,7 +2,7 @@
 
 1. Indication and history give nothing present or uncertain: a request is hypothetical, a history historical.
 2. An addendum overrules the earlier mentions that it can be about: not those of the other side, and none
-   when it only denies "other" or "new" ones.
+   when it only denies some kind ("no other", "no tension").
 3. The body of the report outranks indication and history.
 4. Present outranks uncertain, then absent, historical and hypothetical.
 """
@@ -54,7 +54,7 @@ def _addendum_numbers(corpus: Corpus) -> Ints:
 
 @compiled
 def _qualifiers(mentions: Mentions, sentences: Sentences, roles: Ints, hints: Ints) -> Ints:
-    """The side of each mention, and whether it is "another" one, from the words of its own list item."""
+    """The side of each mention, and whether it is narrowed to some kind, from the words of its own list item."""
     found = np.zeros(len(mentions.first), np.int64)
     for at in range(len(found)):
         first, sentence = mentions.first[at], mentions.sentence[at]

@@ -43,6 +43,25 @@ def phrase_end(roles: Ints, at: int) -> int:
 
 
 @inlined
+def _cue_status(role: int) -> int:
+    """The status that a role gives, or PRESENT if it is no cue."""
+    if role >= c.FORWARD:
+        return role & c.STATUS_MASK
+    return c.ABSENT if role == c.DENYING else c.HISTORICAL if role == c.FORMER else c.PRESENT
+
+
+@inlined
+def _is_predicate(role: int) -> bool:
+    return role in (c.VERB, c.AFFIRMING) or c.BACKWARD <= role < c.EITHER
+
+
+@inlined
+def _is_pause(shapes: Ints, roles: Ints, at: int) -> bool:
+    """A dash between statements, and not the one in "L4-5" or "intra- or extrahepatic"."""
+    return bool(roles[at] == c.DASH and shapes[at] & tk.SPACED)
+
+
+@inlined
 def _is_separator(role: int) -> bool:
     return c.COMMA <= role <= c.WITH
 
@@ -56,22 +75,40 @@ def _assert(shapes: Ints, roles: Ints, hints: Ints, firsts: Ints, ends: Ints) ->
         scope, cue, outer_scope, outer_cue = c.PRESENT, NO_CUE, c.PRESENT, NO_CUE
         # floor: how far back a cue may reach. fresh: no noun yet since the cue or the last conjunction.
         floor, fresh, landmark, verb_before, verb_after = first, True, False, False, False
+        claimed = first
         for at in range(first, end):
             role = roles[at]
             if role == c.NO_ROLE:
                 fresh &= hints[at] & c.FILLER != 0
             elif role == c.INSIDE:
+                if at < claimed:
+                    continue
+            elif (role == c.SUFFIX or role >= c.EITHER) and _is_suffix(shapes, roles, hints, at, end):
+                subject = at - 2 if roles[at - 1] == c.DASH else at - 1
+                status[subject : at + 1] = c.ABSENT if role == c.SUFFIX else role & c.STATUS_MASK
+                cues[subject : at + 1] = at
+                continue
+            elif role == c.BACKWARD + c.HISTORICAL and _is_predicate(roles[phrase_end(roles, at)]):
+                # In "the cyst seen a year ago is larger", the date only says which cyst.
                 pass
-            elif role >= c.FORWARD or role == c.DENYING:
-                cue_status = c.ABSENT if role == c.DENYING else role & c.STATUS_MASK
+            elif _cue_status(role):
+                cue_status = _cue_status(role)
                 if role >= c.BACKWARD and (role < c.EITHER or _looks_back(shapes, roles, hints, at, end)):
                     _reach_back(shapes, roles, hints, is_landmark, status, cues, floor, at, end)
-                    floor, scope, cue, landmark = phrase_end(roles, at), c.PRESENT, NO_CUE, False
-                    status[at:floor], cues[at:floor] = cue_status, at
+                    after = phrase_end(roles, at)
+                    status[at:after], cues[at:after], claimed = cue_status, at, after
+                    # A hedge that describes the next noun is denied along with it: 転移を疑う所見なし.
+                    if not (
+                        hints[after - 1] & c.ATTRIBUTIVE and shapes[after] & tk.CONTENT and not roles[after]
+                    ):
+                        floor = after
+                    if scope != cue_status or scope == c.ABSENT:
+                        scope, cue = c.PRESENT, NO_CUE
+                    landmark = False
                     continue
                 # "No opacity to suggest pneumonia" and "evaluate for possible pneumonia" keep the outer cue.
                 if cue_status == c.ABSENT or scope == c.PRESENT or scope == c.UNCERTAIN:
-                    scope, cue, verb_after = cue_status, at, role == c.DENYING
+                    scope, cue, verb_after = cue_status, at, role < c.FORWARD
                 fresh, landmark = True, False
             elif _is_separator(role):
                 if scope and not fresh and _ends_list(shapes, roles, at, end, scope, verb_before, verb_after):
@@ -81,13 +118,19 @@ def _assert(shapes: Ints, roles: Ints, hints: Ints, firsts: Ints, ends: Ints) ->
                     scope, cue = status[at], cues[at]
                 fresh, landmark = True, False
             elif role in (c.VERB, c.AFFIRMING):
+                if roles[cue] == c.FORMER and not fresh and c.AFFIRMING in (role, roles[at + 1]):
+                    # "The previous effusion persists."
+                    status[cue:at], cues[cue:at] = c.PRESENT, NO_CUE
                 if scope > c.ABSENT and not fresh:
                     scope, cue = c.PRESENT, NO_CUE
                 verb_after |= scope != c.PRESENT and role == c.VERB and not fresh
                 verb_before |= scope == c.PRESENT and role == c.VERB
                 landmark &= scope != c.PRESENT or role != c.VERB
-            elif role in (c.DEFINITE, c.PREPOSITION):
-                landmark |= not fresh or (role == c.PREPOSITION and scope == c.PRESENT and at > first)
+            elif role == c.PREPOSITION:
+                landmark |= not fresh or (not scope and at > first)
+            elif role == c.DEFINITE:
+                # With no scope open, "the" after a noun starts the subject: "on CT the cyst is not seen".
+                landmark = (landmark or not fresh) if scope else (landmark and roles[at - 1] != c.NO_ROLE)
             elif role == c.LINK:
                 fresh, landmark = True, False
             elif role == c.VERSUS:
@@ -98,30 +141,41 @@ def _assert(shapes: Ints, roles: Ints, hints: Ints, firsts: Ints, ends: Ints) ->
             elif role == c.OPEN:
                 outer_scope, outer_cue = scope, cue
             elif role == c.CLOSE:
-                scope, cue = outer_scope, outer_cue
+                scope, cue, outer_scope, outer_cue = outer_scope, outer_cue, c.PRESENT, NO_CUE
             elif role == c.CHANGE:
                 # "No change in the effusion" denies the change alone.
                 if fresh and scope == c.ABSENT:
                     status[at], cues[at] = scope, cue
-                    scope, cue = c.PRESENT, NO_CUE
+                    scope, cue, landmark = c.PRESENT, NO_CUE, True
                     continue
-            elif role in (c.STOP, c.CAUSE, c.RELATIVE, c.COLON, c.DASH):
+            elif role in (c.STOP, c.CAUSE, c.RELATIVE, c.COLON) or _is_pause(shapes, roles, at):
                 if role == c.STOP or not (fresh and scope):
                     if role == c.COLON:
-                        _fill_field(shapes, roles, status, cues, floor, at, end)
+                        _fill_field(shapes, roles, hints, status, cues, floor, at, end)
                     scope, cue, outer_scope, outer_cue = c.PRESENT, NO_CUE, c.PRESENT, NO_CUE
                     fresh, landmark, verb_before = True, False, False
                     floor = at if role in (c.STOP, c.CAUSE) else floor
             elif role == c.NEUTRAL:
                 fresh = False
             is_landmark[at] = landmark
-            if at < floor and role == c.INSIDE:
-                continue
             if roles[at - 1] == c.PREFIX and not scope:
                 status[at], cues[at] = c.ABSENT, at - 1
             else:
                 status[at], cues[at] = c.PRESENT if landmark else scope, cue
     return status, cues
+
+
+@inlined
+def _is_suffix(shapes: Ints, roles: Ints, hints: Ints, at: int, end: int) -> bool:
+    """As in "HER2-negative carcinoma" and "pain free", but not "free fluid"."""
+    if shapes[at] & tk.SPACED:
+        return bool(
+            roles[at] == c.SUFFIX and shapes[at - 1] & tk.WORD and _looks_back(shapes, roles, hints, at, end)
+        )
+    is_hyphenated = shapes[at - 1] & tk.WORD or (roles[at - 1] == c.DASH and not shapes[at - 1] & tk.SPACED)
+    return bool(
+        shapes[at] & tk.WORD and is_hyphenated and (roles[at] == c.SUFFIX or shapes[at + 1] & tk.WORD)
+    )
 
 
 @inlined
@@ -133,6 +187,11 @@ def _looks_back(shapes: Ints, roles: Ints, hints: Ints, at: int, end: int) -> bo
     if after >= end:
         return True
     role = roles[after]
+    if not shapes[at] & tk.CONTENT and shapes[at - 1] & tk.CONTENT:
+        # A sign belongs to the word before it, unless it is a query sign ("?fracture") or gets an answer.
+        is_query = shapes[at] & tk.SPACED and after == at + 1 and not shapes[after] & tk.SPACED
+        is_answered = (role >= c.EITHER or role == c.STOP) and not shapes[after + 1] & tk.CONTENT
+        return not (is_query or (is_answered and shapes[after] & tk.CONTENT))
     if role == c.PREPOSITION:
         # "Pneumonia is likely in the left base", but "an opacity, likely in keeping with scar".
         return (roles[at - 1] != c.COMMA and at > 0 and not shapes[at] & tk.CAPITAL) or roles[
@@ -166,7 +225,7 @@ def _ends_list(
         role = roles[ahead]
         if role == c.OR and not has_verb:
             return False
-        if role in (c.STOP, c.COLON, c.RELATIVE) or role >= c.FORWARD or role == c.DENYING:
+        if role in (c.STOP, c.COLON, c.RELATIVE) or _cue_status(role):
             has_verb |= in_item and c.BACKWARD <= role < c.EITHER and role & c.STATUS_MASK != scope
             affirms |= has_verb
             break
@@ -180,7 +239,7 @@ def _ends_list(
     if scope == c.ABSENT:
         is_described &= in_item or separator != c.COMMA
     else:
-        is_described = (opener == c.DESCRIPTOR and scope == c.UNCERTAIN) or (is_described and has_verb)
+        is_described = (opener == c.DESCRIPTOR and scope != c.HYPOTHETICAL) or (is_described and has_verb)
     return verb_after or affirms or is_described or (has_verb and (verb_before or scope != c.ABSENT))
 
 
@@ -209,24 +268,41 @@ def _reach_back(
     after = phrase_end(roles, cue)
     is_last = after >= end or not shapes[after] & tk.CONTENT
     fresh, in_list, has_argument, is_place, item_end = True, False, False, False, cue
-    for at in range(cue - 1, floor - 1, -1):
+    has_verb = in_aside = False
+    for at in range(cue - 1, max(floor, cue - 2 * _REACH) - 1, -1):
         role = roles[at]
         if role == c.INSIDE:
             continue
-        if _is_separator(role):
+        has_verb |= role == c.VERB
+        if role == c.COMMA and (in_aside or (fresh and has_verb)):
+            # "The nodule, which was small, is not seen."
+            in_aside = not in_aside
+        elif in_aside:
+            pass
+        elif _is_separator(role):
+            # Clipped notes change subject at each comma: "adenocarcinoma, margins negative".
+            if role == c.COMMA and roles[cue] >= c.EITHER and not (fresh or in_list or has_verb):
+                return
             if fresh and not is_last and roles[cue] >= c.EITHER:
+                return
+            if role == c.WITH and not (fresh or has_verb):
                 return
             if not fresh and _starts_clause(shapes, roles, floor, at, scope, in_list):
                 return
             in_list, is_place = in_list or role != c.COMMA, False
-        elif role in (c.COLON, c.DASH, c.OPEN):
+        elif role in (c.COLON, c.OPEN) or _is_pause(shapes, roles, at):
             if not fresh and not (role == c.OPEN and has_argument):
                 return
         elif role == c.CLOSE:
             has_argument = True
         elif role in (c.RELATIVE, c.LINK):
-            if scope != c.ABSENT and not fresh:
+            has_own_subject = role == c.RELATIVE and roles[at + 1] != c.VERB
+            if not fresh and (scope != c.ABSENT or has_own_subject):
                 return
+        elif (scope == c.HISTORICAL and role == c.AFFIRMING) or (
+            scope == c.HYPOTHETICAL and role in (c.PREPOSITION, c.DEFINITE)
+        ):
+            return
         elif role == c.TOPIC:
             if not fresh and (has_argument or scope != c.ABSENT):
                 return
@@ -281,13 +357,15 @@ def _mark_alternatives(shapes: Ints, roles: Ints, status: Ints, cues: Ints, floo
 
 @inlined
 def _fill_field(
-    shapes: Ints, roles: Ints, status: Ints, cues: Ints, floor: int, colon: int, end: int
+    shapes: Ints, roles: Ints, hints: Ints, status: Ints, cues: Ints, floor: int, colon: int, end: int
 ) -> None:
     """A template's label takes the denial that opens its value: "Effusion: no pleural fluid"."""
     value = colon + 1
-    if value >= end or not (
-        roles[value] == c.DENYING or (roles[value] >= c.FORWARD and roles[value] & c.STATUS_MASK == c.ABSENT)
-    ):
+    if value >= end:
+        return
+    denies = _cue_status(roles[value]) == c.ABSENT
+    is_alone = value + 1 == end or roles[value + 1] in (c.COMMA, c.STOP) or hints[value + 1] & c.FULL_STOP
+    if not (denies or (hints[value] & c.NO_VALUE and is_alone)):
         return
     first = colon
     while first > max(floor, colon - _REACH) and roles[first - 1] != c.COLON:

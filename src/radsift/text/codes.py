@@ -30,24 +30,24 @@ SCOPE_ROLES = (
         "modifier",
     ),
     *("definite", "preposition", "topic", "object", "place", "comma", "and", "or", "with", "colon", "dash"),
-    *("open", "close", "denying", "prefix", "versus"),
+    *("open", "close", "denying", "prefix", "versus", "suffix", "former"),
 )
 (
     NEUTRAL, STOP, CAUSE, RELATIVE, LINK, CHANGE, VERB, AFFIRMING, DESCRIPTOR, MODIFIER,
     DEFINITE, PREPOSITION, TOPIC, OBJECT, PLACE, COMMA, AND, OR, WITH, COLON, DASH,
-    OPEN, CLOSE, DENYING, PREFIX, VERSUS,
+    OPEN, CLOSE, DENYING, PREFIX, VERSUS, SUFFIX, FORMER,
 ) = range(1, len(SCOPE_ROLES) + 1)  # fmt: skip
 NO_ROLE = 0
 INSIDE = 31
 """The role of every token of a phrase but its first."""
 
-# Hints are bits, so a phrase can have several. The last four are set on a phrase's last token.
+# Hints are bits, so a phrase can have several. END_HINTS are set on a phrase's last token.
 HINTS = (
     *("filler", "placeholder", "bullet", "body", "request", "method", "earlier", "left", "right", "another"),
-    *("full_stop", "abbreviation", "unfinished", "finished"),
+    *("full_stop", "abbreviation", "unfinished", "finished", "attributive", "no_value"),
 )
 (
     FILLER, PLACEHOLDER, BULLET, BODY, REQUEST, METHOD, EARLIER, LEFT, RIGHT, ANOTHER,
-    FULL_STOP, ABBREVIATION, UNFINISHED, FINISHED,
+    FULL_STOP, ABBREVIATION, UNFINISHED, FINISHED, ATTRIBUTIVE, NO_VALUE,
 ) = (1 << bit for bit in range(len(HINTS)))  # fmt: skip
-END_HINTS = FULL_STOP | ABBREVIATION | UNFINISHED | FINISHED
+END_HINTS = FULL_STOP | ABBREVIATION | UNFINISHED | FINISHED | ATTRIBUTIVE

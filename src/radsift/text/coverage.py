@@ -16,7 +16,7 @@ _IDEOGRAPHS_PER_WORD = 2
 
 
 class Coverage:
-    """The script decides first; then the language with the most common words, a tie going to a covered one."""
+    """The script decides first, then the count of each language's common words. A tie is covered."""
 
     def __init__(self, covered: Collection[str], tables: Sequence[Language]) -> None:
         common = {name: words.split() for name, words in built_in_table("common_words").items()}
@@ -30,7 +30,7 @@ class Coverage:
         self._is_unspaced = samples.shape[samples.bounds[:-1]] & IDEOGRAPH != 0
 
     def covers(self, corpus: Corpus, has_term: Flags) -> Flags:
-        """For each report of a corpus as it was read. `has_term` says where the rules found a word of theirs."""
+        """For each report of a corpus as it was read. `has_term` says where the rules found a term."""
         matches, starts = self._matcher.find(corpus), corpus.tokens.bounds[:-1]
         votes = np.zeros((len(corpus), len(self._is_covered)), dtype=np.int64)
         np.add.at(votes, (np.repeat(np.arange(len(corpus)), np.diff(matches.bounds)), matches.group), 1)
@@ -44,8 +44,9 @@ class Coverage:
             )
         )
         # Japanese reports borrow whole English phrases, so a modest share of ideographs decides.
-        is_unspaced = ideographs > words
+        is_unspaced = 2 * ideographs > words
         votes[is_unspaced[:, np.newaxis] != self._is_unspaced] = -1
         own = votes[:, self._is_covered].max(axis=1, initial=-1)
+        own += (own >= 0) & ((cues > 0) | has_term)
         is_short = words + ideographs // _IDEOGRAPHS_PER_WORD <= _LONGEST_WITHOUT_SIGN
-        return np.asarray((own == votes.max(axis=1)) & ((own > 0) | (cues > 0) | has_term | is_short))
+        return np.asarray((own >= votes.max(axis=1)) & ((own > 0) | is_short))

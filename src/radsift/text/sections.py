@@ -28,11 +28,11 @@ class Sentences(NamedTuple):
 
 
 def assign_sections(tokens: Tokens, marks: Marks, pieces: Pieces) -> Sentences:
-    return Sentences(*_assign(pieces, tokens.shape, marks.hints))
+    return Sentences(*_assign(pieces, tokens.shape, marks.role, marks.hints))
 
 
 @compiled
-def _assign(pieces: Pieces, shapes: Ints, hints: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+def _assign(pieces: Pieces, shapes: Ints, roles: Ints, hints: Ints) -> tuple[Ints, Ints, Ints, Ints]:
     firsts, ends, headings = pieces.first, pieces.end, pieces.heading
     sections = np.full(len(firsts), _NONE, np.int8)
     next_heading = np.empty(len(firsts), np.int8)
@@ -58,7 +58,9 @@ def _assign(pieces: Pieces, shapes: Ints, hints: Ints) -> tuple[Ints, Ints, Ints
             if section >= codes.INDICATION:
                 is_closed = findings_at > piece or next_heading[piece] >= codes.INDICATION
                 is_bounded = next_heading[piece] != _NONE
-                if not _stays(pieces, shapes, hints, piece, heading_at, section, is_closed, is_bounded):
+                if not _stays(
+                    pieces, shapes, roles, hints, piece, heading_at, section, is_closed, is_bounded
+                ):
                     section = body
             sections[piece] = section
             count += section < codes.INDICATION
@@ -71,6 +73,7 @@ def _assign(pieces: Pieces, shapes: Ints, hints: Ints) -> tuple[Ints, Ints, Ints
 def _stays(
     pieces: Pieces,
     shapes: Ints,
+    roles: Ints,
     hints: Ints,
     piece: int,
     heading_at: int,
@@ -82,17 +85,19 @@ def _stays(
 
     It `is_closed` when the body cannot start here, and `is_bounded` when any heading follows.
     """
-    first, found = pieces.first[piece], 0
+    first, found, subject, in_subject = pieces.first[piece], 0, 0, True
     for at in range(first, pieces.end[piece]):
-        found |= hints[at]
+        # "On the lateral view" is as much at home in the body as in the technique.
+        in_subject &= roles[at] != codes.PREPOSITION or at == first
+        found, subject = found | hints[at], subject | (hints[at] if in_subject else 0)
     gap = 0
     for at in range(pieces.end[piece - 1], first + 1):
         gap |= shapes[at]
     is_first, is_clinical = piece == heading_at + 1, section <= codes.HISTORY
     own_words = codes.REQUEST if is_clinical else codes.METHOD | codes.EARLIER
-    reads_as_own, reads_as_body = found & own_words != 0, found & codes.BODY != 0
+    reads_as_own, reads_as_body = subject & own_words != 0, found & codes.BODY != 0
     if is_first and not gap & tk.NEW_LINE:
-        return True
+        return is_clinical or is_bounded or found & own_words != 0 or not reads_as_body
     if pieces.heading[piece] == FIELD:
         return reads_as_own and not reads_as_body
     if is_closed:

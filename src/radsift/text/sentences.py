@@ -7,7 +7,7 @@ import numpy as np
 from radsift.core.arrays import Ints, compiled, inlined
 from radsift.text import codes
 from radsift.text import tokens as tk
-from radsift.text.marks import Marks
+from radsift.text.marks import Marks, starts_own_line
 from radsift.text.tokens import EDGE, Tokens, symbol_hash
 
 NO_HEADING, FIELD = -1, -2
@@ -97,11 +97,23 @@ def _is_numbering(tokens: Tokens, marks: Marks, at: int) -> bool:
 
 
 @inlined
+def _is_ornament(tokens: Tokens, marks: Marks, at: int) -> bool:
+    """A bracket, star or the like."""
+    is_symbol = not tokens.shape[at] & tk.CONTENT and marks.role[at] in (
+        codes.NO_ROLE,
+        codes.OPEN,
+        codes.CLOSE,
+    )
+    return is_symbol and not marks.hints[at] & codes.FULL_STOP
+
+
+@inlined
 def _heading_end(tokens: Tokens, marks: Marks, at: int, opens_sentence: bool) -> int:
     """Where the known heading at this token ends, or 0 if its words are only part of a sentence."""
     shapes, roles = tokens.shape, marks.role
     after = end = at + int(marks.heading_length[at])
-    bracketed = roles[at - 1] == codes.OPEN and roles[after] == codes.CLOSE
+    bracketed = _is_ornament(tokens, marks, at - 1) and _is_ornament(tokens, marks, after)
+    bracketed &= not shapes[at] & tk.SPACED and not shapes[after] & tk.SPACED
     while end - after < _MAX_DECORATION and not shapes[end] & (tk.CONTENT | tk.NEW_LINE):
         if roles[end] == codes.COLON:
             # In mid-sentence "given the history: ..." is prose, and a left-out section must not start there.
@@ -160,8 +172,24 @@ def _is_break(tokens: Tokens, marks: Marks, first: int, at: int, colon: int) -> 
     # Run-together templates ("Effusion: none Pneumothorax: small") and list items.
     if colon and at > colon + 1 and _is_field(tokens, marks, at):
         return not shapes[at] & shapes[at - 1] & tk.ALL_CAPS or marks.role[at - 1] >= codes.FORWARD
+    # A missing full stop: "No pneumothorax Small effusion", "COMPARISON: None Large mass".
+    follows_word = (
+        shapes[at - 1] & (tk.WORD | tk.CAPITAL) == tk.WORD
+        or (marks.role[at - 1] == codes.EITHER + codes.ABSENT
+        and hints[at - 1] & codes.PLACEHOLDER)
+    )
+    if follows_word and not hints[at - 1] & codes.UNFINISHED and _opens_statement(tokens, marks, at):
+        return not shapes[at] & tk.ALL_CAPS and shapes[at] & tk.SPACED != 0
     is_bullet = hints[at - 1] & codes.BULLET and marks.role[at - 1] != codes.DASH
     return bool(is_bullet and shapes[at - 1] & shapes[at] & tk.SPACED)
+
+
+@inlined
+def _opens_statement(tokens: Tokens, marks: Marks, at: int) -> bool:
+    role, is_letter = marks.role[at], tokens.end[at] - tokens.start[at] == 1
+    return not is_letter and (
+        role in (codes.DESCRIPTOR, codes.MODIFIER, codes.DEFINITE, codes.VERB) or role >= codes.EITHER
+    )
 
 
 @inlined
@@ -170,23 +198,28 @@ def _is_full_stop(tokens: Tokens, marks: Marks, at: int) -> bool:
     following = shapes[at + 1]
     if roles[at + 1] == codes.INSIDE or roles[at + 1] == codes.CLOSE or roles[at + 1] == codes.COMMA:
         return bool(following & tk.NEW_LINE)
+    if following & tk.NEW_LINE and not marks.hints[at] & codes.ABBREVIATION:
+        return True
+    # "Effusion? No" and "Effusion ..... none" are one statement each.
+    is_answered = following & tk.WORD and roles[at + 1] != codes.NO_ROLE and not shapes[at + 2] & tk.CONTENT
+    if words[at] == words[at + 1] or (is_answered and words[at] == words[at - 1]):
+        return bool(following & tk.SPACED and not is_answered)
     if words[at] == symbol_hash(_QUESTION):
-        if following & tk.NEW_LINE:
-            return True
-        is_answered = roles[at + 1] != codes.NO_ROLE and not shapes[at + 2] & tk.CONTENT
         is_query_sign = shapes[at] & tk.SPACED and not following & tk.SPACED
         return bool(following & (tk.CAPITAL | tk.IDEOGRAPH | tk.NUMBER)) and not (
             is_answered or is_query_sign
         )
     if words[at] != symbol_hash(_POINT):
         return True
-    if marks.hints[at] & codes.ABBREVIATION or (roles[at] == codes.INSIDE and not following & tk.NEW_LINE):
+    if marks.hints[at] & codes.ABBREVIATION or roles[at] == codes.INSIDE:
         return False
     if following & tk.NUMBER and shapes[at] & tk.SPACED and not following & tk.SPACED:
         return False
     is_initial = shapes[at - 1] & tk.CAPITAL and tokens.end[at - 1] - tokens.start[at - 1] == 1
-    continues = following & (tk.WORD | tk.CAPITAL | tk.NEW_LINE) == tk.WORD
-    return not (continues and (is_initial or marks.hints[at - 1] & codes.ABBREVIATION))
+    is_lower = following & (tk.WORD | tk.CAPITAL) == tk.WORD
+    if marks.hints[at - 1] & codes.ABBREVIATION:
+        return not (is_lower or following & ~shapes[at - 1] & tk.ALL_CAPS)
+    return not (is_lower and is_initial)
 
 
 @inlined
@@ -210,6 +243,12 @@ def _is_wrapped(tokens: Tokens, marks: Marks, first: int, at: int) -> bool:
     if roles[previous] == codes.COLON:
         return True
     is_field_value = roles[previous - 1] == codes.COLON or roles[previous - 1] == codes.DASH
+    is_field_value |= (
+        roles[previous] >= codes.EITHER
+        and roles[previous - 1] == codes.NO_ROLE
+        and starts_own_line(shape)
+        and previous > first
+    )
     if hints[previous] & codes.UNFINISHED and not (is_field_value and not is_lower):
         return True
     if hints[previous] & codes.FINISHED:
@@ -217,7 +256,10 @@ def _is_wrapped(tokens: Tokens, marks: Marks, first: int, at: int) -> bool:
     if roles[at] in (codes.OR, codes.COMMA, codes.CLOSE, codes.TOPIC, codes.OBJECT, codes.PLACE):
         return True
     if is_lower and shapes[first] & tk.CAPITAL:
-        return True
+        is_list_item = (
+            shapes[first] & tk.NEW_LINE and tokens.end[previous] - tokens.start[first] < _WRAPPED_LINE // 2
+        )
+        return not (is_list_item and _opens_statement(tokens, marks, at))
     if shape & tk.NEW_PARAGRAPH or shape & (tk.CAPITAL | tk.ALL_CAPS) == tk.CAPITAL:
         return False
     # Case says nothing here. Wrapped prose has long lines, and full stops further on.

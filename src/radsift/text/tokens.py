@@ -24,7 +24,21 @@ MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 # What exports leave in place of a line break or a space.
 _LINE_MARKUP = ("\\r\\n", "\\n", "\\.br\\", "\\x0d\\", "\\x0a\\", "_x000a_", "<br>", "<br/>", "<br />")
 _BLOCK_MARKUP = ("<p>", "</p>", "<div>", "</div>", "<li>", "</li>", "_x000d_\n", "_x000d_")
-_SPACE_MARKUP = ("&nbsp;", "<b>", "</b>", "<i>", "</i>", "<u>", "</u>", "<strong>", "</strong>")
+_SPACE_MARKUP = (
+    "&nbsp;",
+    "&amp;",
+    "&gt;",
+    "&lt;",
+    "&quot;",
+    "<b>",
+    "</b>",
+    "<i>",
+    "</i>",
+    "<u>",
+    "</u>",
+    "<strong>",
+    "</strong>",
+)
 _LINE_MARKUPS = len(_LINE_MARKUP) + len(_BLOCK_MARKUP)
 _MARKUP = (
     np.array([*_LINE_MARKUP, *_BLOCK_MARKUP, *_SPACE_MARKUP], dtype="U12").view(np.uint32).reshape(-1, 12)
