@@ -1,0 +1,6 @@
+"""Lung cancer staging by the guideline: terms, then clauses, findings, facts and categories."""
+
+from radsift.rules.staging.features import stage_facts
+from radsift.rules.staging.stager import LungStager
+
+__all__ = ["LungStager", "stage_facts"]

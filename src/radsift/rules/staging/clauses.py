@@ -1,0 +1,105 @@
+"""From phrases to clauses: each thing said, together with the places that it is said of.
+
+"Right hilar, subcarinal and left paratracheal nodes" is three phrases and one clause. Places go with the next
+head in Japanese, and in English too where that head is itself preceded by a place.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
+
+from radsift.rules.staging import vocabulary as v
+from radsift.rules.staging.terms import Phrase, Term
+
+_PLACES = v.SITES | v.SIDE
+
+
+@dataclass(slots=True)
+class Clause:
+    """`kinds` are those of the terms that are not denied. `label` holds the places of a template's field."""
+
+    terms: list[Term]
+    kinds: int
+    denied: int
+    sentence: int
+    run: int
+    is_head_final: bool
+    label: list[Term]
+
+    def all(self, kinds: int) -> list[Term]:
+        if not self.kinds & kinds:
+            return []
+        return [term for term in self.terms if term.kind & kinds and term.certainty]
+
+    def values(self, kinds: int) -> list[str]:
+        if not self.kinds & kinds:
+            return []
+        return [term.value for term in self.terms if term.kind & kinds and term.certainty]
+
+    def add(self, phrase: Phrase) -> None:
+        self.terms += phrase.terms
+        self.kinds |= phrase.kinds
+        self.denied |= phrase.denied
+
+
+def find_clauses(phrases: list[Phrase]) -> Iterator[Clause]:
+    label: list[Term] = []
+    field = -1
+    for sentence, group in groupby(phrases, attrgetter("sentence")):
+        parts = list(group)
+        # An organ or "Lymph nodes" heads all the sentences of its field. Other places head only their own.
+        label = [term for term in label if term.kind & (v.ORGAN | v.NODE)] if parts[0].field == field else []
+        field = parts[0].field
+        if parts[0].is_label:
+            label, parts = _split_label(parts)
+        clauses: list[Clause] = []
+        waiting: list[Phrase] = []
+        for phrase in parts:
+            if not _has_head(phrase):
+                waiting.append(phrase)
+                continue
+            clause = Clause([], 0, 0, sentence, phrase.run, phrase.is_head_final, label)
+            for each in waiting:
+                (clause if not clauses or _looks_ahead(each, phrase) else clauses[-1]).add(each)
+            clause.add(phrase)
+            clauses.append(clause)
+            waiting = []
+        if waiting and not clauses:
+            clauses.append(Clause([], 0, 0, sentence, waiting[0].run, waiting[0].is_head_final, label))
+        for each in waiting:
+            clauses[-1].add(each)
+        yield from clauses
+
+
+def _split_label(parts: list[Phrase]) -> tuple[list[Term], list[Phrase]]:
+    """The places of a label, and the phrases to read. "Chest wall invasion: yes" is a statement."""
+    label = [phrase for phrase in parts if phrase.is_label]
+    terms = [term for phrase in label for term in phrase.terms]
+    if any(term.kind & (v.HEADS | v.SIZE | v.MEASURE) & ~v.NODE for term in terms):
+        return [], parts
+    # Of "Lungs and pleura" the first is the likelier. "Mediastinum and hila" says neither.
+    is_mixed = sum(phrase.kinds & v.STATION != 0 for phrase in label) > 1
+    places = [] if is_mixed else [term for term in label[0].terms if term.kind & _PLACES]
+    return [*places, *(term for term in terms if term.kind & v.NODE)], parts[len(label) :]
+
+
+def _has_head(phrase: Phrase) -> bool:
+    kinds = phrase.kinds | phrase.denied
+    # "Enlarged right hilar" and "metastatic right hilar" wait for their "and mediastinal nodes".
+    if kinds & v.STATION and not phrase.is_head_final and phrase.terms[-1].kind & v.SITES:
+        return bool(kinds & v.HEADS & ~(v.ABNORMAL | v.METASTASIS | v.BENIGN))
+    return bool(kinds & v.HEADS)
+
+
+def _looks_ahead(phrase: Phrase, head: Phrase) -> bool:
+    if phrase.is_head_final:
+        return phrase.run == head.run or not phrase.kinds & v.SIZE
+    if phrase.run != head.run:
+        return False
+    kinds, next_kinds = phrase.kinds | phrase.denied, head.kinds | head.denied
+    if not kinds & v.SITES:
+        return not kinds & v.SIZE or bool(next_kinds & v.LESION and not next_kinds & v.SIZE)
+    shared = v.STATION if next_kinds & v.NODE else v.SITES
+    opens_with_place = next(term for term in head.terms if term.kind & (v.SITES | v.HEADS)).kind & v.SITES
+    return bool(kinds & shared and opens_with_place and not (next_kinds & v.RELATION and kinds & v.SIZE))

@@ -1,0 +1,194 @@
+"""The terms of a batch of reports, with how firmly each is asserted, cut into phrases. All on arrays."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from radsift.core.arrays import Flags, Ints
+from radsift.rules.staging import vocabulary as v
+from radsift.rules.staging.stated import find_stated
+from radsift.text import codes as c
+from radsift.text.corpus import Corpus
+from radsift.text.sizes import find_sizes
+from radsift.text.tokens import IDEOGRAPH
+
+# By status: present, absent, uncertain, historical, hypothetical.
+_CERTAINTY = np.array([v.CERTAIN, v.DENIED, v.PROBABLE, v.DENIED, v.REMOTE])
+_LIST_ROLES = (c.COMMA, c.AND, c.OR, c.VERSUS)
+_PAUSE_ROLES = (c.STOP, c.WITH, c.FORWARD + c.ABSENT, c.EITHER + c.ABSENT)
+_LONGEST_LABEL = 12
+# "No cavity in the mass" leaves the mass standing, but "no metastasis in the nodes" clears the nodes.
+_LANDMARKS = v.LESION | v.CANCER | v.SIZE | v.TEXTURE
+_UNREAD = v.HEDGE | v.OPEN | v.PAUSE | v.IGNORE
+
+
+class Term(NamedTuple):
+    """The tokens `first : end`. A size has its `longest` and `shortest` side in mm."""
+
+    kind: int
+    value: str
+    first: int
+    end: int
+    certainty: int
+    phrase: int
+    longest: float
+    shortest: float
+
+
+class Phrase(NamedTuple):
+    """The terms between two separators. `kinds` are those asserted and `denied` the others.
+
+    `run` changes at each pause stronger than a comma or "and". `field` changes at each label or section.
+    """
+
+    terms: list[Term]
+    kinds: int
+    denied: int
+    sentence: int
+    run: int
+    field: int
+    is_label: bool
+    is_head_final: bool
+
+
+class _Spots(NamedTuple):
+    first: Ints
+    end: Ints
+    sentence: Ints
+    kind: Ints
+    value: Ints
+    hedge: Ints
+    longest: Ints
+    shortest: Ints
+
+    def take(self, rows: Ints | Flags) -> "_Spots":
+        return _Spots(*(column[rows] for column in self))
+
+
+def find_phrases(corpus: Corpus) -> Iterator[list[Phrase]]:
+    """Each report's phrases, in order."""
+    spots = _find_spots(corpus)
+    roles = np.where(_covered(spots, len(corpus.marks.role), inner=True), c.NO_ROLE, corpus.marks.role)
+    is_pause = np.isin(roles, _PAUSE_ROLES)
+    is_pause[corpus.sentences.first] = is_pause[spots.first[spots.kind & v.PAUSE != 0]] = True
+    label_ends, fields = _labels(corpus, roles)
+    is_pause[label_ends] = True
+    phrase = np.cumsum(is_pause | np.isin(roles, _LIST_ROLES))[spots.first]
+    certainty = _certainty(corpus, spots, phrase)
+
+    is_read = spots.kind & _UNREAD == 0
+    spots, phrase, certainty = spots.take(is_read), phrase[is_read], certainty[is_read]
+    columns = (spots.kind, spots.value, spots.first, spots.end, certainty, phrase, *spots[-2:])
+    terms = list(map(Term._make, zip(*(column.tolist() for column in columns), strict=True)))
+    starts = np.flatnonzero(np.diff(phrase, prepend=-1))
+    sentence, first = spots.sentence[starts], spots.first[starts]
+    ideographs = np.cumsum(corpus.tokens.shape & IDEOGRAPH != 0)
+    is_japanese = ideographs[corpus.sentences.end - 1] > ideographs[corpus.sentences.first - 1]
+    about = (
+        np.bitwise_or.reduceat(spots.kind * (certainty != v.DENIED), starts),
+        np.bitwise_or.reduceat(spots.kind * (certainty == v.DENIED), starts),
+        sentence,
+        np.cumsum(is_pause)[first],
+        fields[sentence],
+        first < label_ends[sentence],
+        is_japanese[sentence],
+    )
+    pieces = [terms[start:stop] for start, stop in pairwise([*starts.tolist(), len(terms)])]
+    phrases = list(map(Phrase._make, zip(pieces, *(column.tolist() for column in about), strict=True)))
+    for start, stop in pairwise(np.searchsorted(sentence, corpus.sentences.bounds).tolist()):
+        yield phrases[start:stop]
+
+
+def _find_spots(corpus: Corpus) -> _Spots:
+    """Words, sizes and stated categories in order, without those that lie inside a longer one."""
+    words = v.vocabulary()
+    found, sizes = words.matcher.find(corpus), find_sizes(corpus)
+    kinds, none = words.kinds[found.group], np.zeros(len(found.group))
+    matched = _Spots(
+        *(found.first, found.end, found.sentence, kinds, words.values[found.group]),
+        *(words.certainty[found.group], none, none),
+    )
+    measured = _plain_spots(v.SIZE, sizes.first, sizes.end, sizes.sentence, [""] * len(sizes.first))
+    measured = measured._replace(longest=sizes.longest, shortest=sizes.shortest)
+    spots = _in_order(matched, measured)
+    starts = np.flatnonzero(np.diff(spots.first, prepend=-1))
+    repeats = np.diff(starts, append=len(spots.first))
+    longest = np.maximum.reduceat(spots.end, starts)
+    reached = np.append(0, np.maximum.accumulate(longest))[:-1]
+    is_outer = (spots.end == np.repeat(longest, repeats)) & (spots.end > np.repeat(reached, repeats))
+    spots = spots.take(is_outer | (spots.kind == v.SIZE))
+    return _in_order(spots, _stated_spots(corpus, spots))
+
+
+def _stated_spots(corpus: Corpus, spots: _Spots) -> _Spots:
+    """ "T4" is no category where the vocabulary reads it as a vertebra or an MRI sequence."""
+    tokens, sentences, places, codes = corpus.tokens, corpus.sentences, [], []
+    for report, text in enumerate(corpus.texts):
+        for offset, code in find_stated(text):
+            first, end = tokens.bounds[report : report + 2]
+            places.append(first + np.searchsorted(tokens.end[first:end], offset, side="right"))
+            codes.append(code)
+    at = np.array(places, dtype=np.int64)
+    sentence = np.searchsorted(sentences.end, at, side="right")
+    # "suspicious of T4" is ignored so that it is no vertebra, and is told from "T2-weighted" by its end.
+    is_taken = _covered(spots.take(spots.kind & v.ORGAN != 0), len(tokens.word))
+    is_taken[spots.first[spots.kind & v.IGNORE != 0]] = True
+    is_bare = np.array([len(code) == len("T4") for code in codes], dtype=bool)
+    is_bare &= (np.diff(at, prepend=-1) != 0) & (np.diff(at, append=-1) != 0)
+    is_kept = (at >= np.append(sentences.first, len(tokens.word))[sentence]) & ~(is_taken[at] & is_bare)
+    return _plain_spots(v.STATED, at, at + 1, sentence, codes).take(is_kept)
+
+
+def _plain_spots(kind: int, first: Ints, end: Ints, sentence: Ints, values: list[str]) -> _Spots:
+    kinds, hedges, none = (np.full(len(first), each) for each in (kind, v.CERTAIN, 0))
+    return _Spots(first, end, sentence, kinds, np.array(values, dtype=object), hedges, none, none)
+
+
+def _in_order(*parts: _Spots) -> _Spots:
+    spots = _Spots(*map(np.concatenate, zip(*parts, strict=True)))
+    return spots.take(np.lexsort((spots.kind & ~v.PLURAL, spots.first)))
+
+
+def _covered(spots: _Spots, tokens: int, *, inner: bool = False) -> Flags:
+    """Per token: whether a spot covers it. With `inner`, a spot's first token does not count."""
+    edges = np.bincount(spots.first + inner, minlength=tokens + 1) - np.bincount(
+        spots.end, minlength=tokens + 1
+    )
+    return np.asarray(np.cumsum(edges)[:tokens] > 0)
+
+
+def _labels(corpus: Corpus, roles: Ints) -> tuple[Ints, Ints]:
+    """Per sentence: the colon of its label, as in "Liver: ...", or 0; and the number of its field."""
+    first, end, section, _ = corpus.sentences
+    colons = np.append(np.flatnonzero(roles == c.COLON), len(roles))
+    colon = colons[np.searchsorted(colons, first)]
+    has_label = colon < np.minimum(end, first + _LONGEST_LABEL)
+    return colon * has_label, np.cumsum(has_label | (np.diff(section, prepend=section[:1]) != 0))
+
+
+def _certainty(corpus: Corpus, spots: _Spots, phrase: Ints) -> Ints:
+    """The least that a term's status, its cue and the hedges of its phrase allow."""
+    status, cues = corpus.assertions
+    deciding = np.where(status[spots.first] != c.PRESENT, spots.first, spots.end - 1)
+    own, cue = status[deciding], cues[deciding]
+    is_cleared = (corpus.marks.role[cue] & c.STATUS_MASK == c.ABSENT) & (corpus.marks.role[cue] >= c.FORWARD)
+    is_cleared |= corpus.marks.role[cue] == c.DENYING
+    own = np.where((own == c.PRESENT) & is_cleared & (spots.kind & _LANDMARKS == 0), c.ABSENT, own)
+    # A term that holds its own cue, such as "non-solid" or "not significant", means what it says.
+    own = np.where((cue >= spots.first) & (cue < spots.end) | (spots.value == "look"), c.PRESENT, own)
+
+    is_hedge = spots.kind & v.HEDGE != 0
+    by_token = np.full(len(status), v.CERTAIN)
+    by_token[spots.first[is_hedge]] = spots.hedge[is_hedge]
+    by_phrase = np.full(phrase.max(initial=0) + 1, v.CERTAIN)
+    np.minimum.at(by_phrase, phrase[is_hedge], spots.hedge[is_hedge])
+    certainty = np.minimum(_CERTAINTY[own], np.minimum(by_token[cue], by_phrase[phrase]))
+
+    is_open, has_site = np.zeros((2, len(corpus.sentences.first) + 1), dtype=bool)
+    is_open[spots.sentence[spots.kind & v.OPEN != 0]] = True
+    has_site[spots.sentence[spots.kind & v.SITES != 0]] = True
+    has_site[corpus.sentences.bounds] = True
+    is_open[:-1] |= (is_open & ~has_site)[1:]
+    return np.where((certainty == v.POSSIBLE) & is_open[spots.sentence], v.REMOTE, certainty)

@@ -1,0 +1,75 @@
+"""The stager's words and tables, from the files in data/."""
+
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from radsift.text.corpus import Analyser
+from radsift.text.language import BUILT_IN_LANGUAGES, expand_all, load_languages, read_toml
+from radsift.text.matching import Matcher
+from radsift.text.word_forms import with_word_forms
+
+# A table of the vocabulary is a kind of term. Kinds are bits, so a clause's kinds are one number.
+# Terms on the same words come in this order: the side of "RUL" before its lobe.
+_KINDS = (
+    *("side", "lobe", "segment", "station", "number", "structure", "organ", "near", "texture", "lesion"),
+    *("node", "abnormal", "effusion", "collapse", "other", "relation", "cancer", "metastasis", "benign"),
+    *("count", "measure", "hedge", "open", "unseen", "pause", "ignore", "size", "stated", "plural"),
+)
+(
+    SIDE, LOBE, SEGMENT, STATION, NUMBER, STRUCTURE, ORGAN, NEAR, TEXTURE, LESION,
+    NODE, ABNORMAL, EFFUSION, COLLAPSE, OTHER, RELATION, CANCER, METASTASIS, BENIGN,
+    COUNT, MEASURE, HEDGE, OPEN, UNSEEN, PAUSE, IGNORE, SIZE, STATED, PLURAL,
+) = (1 << bit for bit in range(len(_KINDS)))  # fmt: skip
+SITES = LOBE | SEGMENT | STATION | STRUCTURE | ORGAN
+VERDICTS = CANCER | METASTASIS | BENIGN
+HEADS = LESION | NODE | ABNORMAL | EFFUSION | COLLAPSE | OTHER | RELATION | VERDICTS | UNSEEN | STATED
+_NOUNS = (SITES | HEADS) & ~(RELATION | ABNORMAL | UNSEEN | SEGMENT)
+
+# How firmly a report asserts a term.
+DENIED, UNLIKELY, REMOTE, POSSIBLE, PROBABLE, CERTAIN = range(6)
+_HEDGES = {"unlikely": UNLIKELY, "remote": REMOTE, "possible": POSSIBLE, "probable": PROBABLE}
+
+
+@cache
+def data(name: str) -> dict[str, Any]:
+    return read_toml(Path(__file__).with_name("data") / f"{name}.toml")
+
+
+class Vocabulary:
+    """Group g of `matcher` is a term of `kinds[g]` that means `values[g]`. A hedge has a `certainty`."""
+
+    def __init__(self) -> None:
+        groups: dict[tuple[int, str], set[str]] = defaultdict(set)
+        for language in BUILT_IN_LANGUAGES:
+            tables = data(language)
+            for bit, name in enumerate(_KINDS):
+                for value, patterns in tables.get(name, {}).items():
+                    phrases = expand_all(patterns, tables["lists"], f"{language}.toml: [{name}] {value}")
+                    is_inflected = language == "en" and 1 << bit & _NOUNS
+                    for phrase in _inflect(phrases) if is_inflected else phrases:
+                        groups[1 << bit | (PLURAL if _is_plural(phrase) else 0), value].add(phrase)
+        keys = sorted(groups, key=lambda key: key[0] & ~PLURAL)
+        self.matcher = Matcher([groups[key] for key in keys])
+        self.kinds = np.array([kind for kind, _ in keys])
+        self.values = np.array([value for _, value in keys], dtype=object)
+        self.certainty = np.array([_HEDGES[value] if kind & HEDGE else CERTAIN for kind, value in keys])
+        self.analyser = Analyser([*load_languages(), data("cues")])
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    return Vocabulary()
+
+
+def _inflect(phrases: list[str]) -> set[str]:
+    """Codes such as "4R" and "AIS" stay as they are."""
+    words = [phrase for phrase in phrases if phrase.strip()[-3:].islower() and phrase.strip()[-3:].isalpha()]
+    return {*phrases, *with_word_forms(words)}
+
+
+def _is_plural(phrase: str) -> bool:
+    return phrase.endswith(("s", "foci", "vertebrae")) and not phrase.endswith(("ss", "is", "us"))
