@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import astuple, dataclass
 from functools import cache, partial
+from itertools import starmap
 from pathlib import Path
 
 import radsift
@@ -18,6 +19,7 @@ from radsift.core.progress import progress
 from radsift.core.reports import ReportBatch
 from radsift.formats import open_table, reports_frame
 from radsift.formats.options import Notify, ignore
+from radsift.formats.parallel import ahead
 from radsift.formats.writers import table_writer
 
 # A slow model would take many minutes over a whole batch: too much to lose, and too little to share out.
@@ -103,7 +105,7 @@ def copy_reports(batches: Iterable[ReportBatch], path: Path) -> Counts:
         threads(lambda batch: table.write(reports_frame(batch)), 1) as writer,
         progress("Reading reports") as advance,
     ):
-        for batch, written in writer.ahead((batch, writer.start(batch)) for batch in batches):
+        for batch, written in ahead(((batch, writer.start(batch)) for batch in batches), writer.count):
             written()
             counts.reports += len(batch)
             counts.problems += len(batch) - batch.problems.count(None)
@@ -128,7 +130,7 @@ def _parts(
 
         return finish
 
-    return (finish() for finish in workers.ahead(begin(*each) for each in enumerate(batches)))
+    return (finish() for finish in ahead(starmap(begin, enumerate(batches)), workers.count))
 
 
 def _split(batches: Iterable[ReportBatch]) -> Iterator[ReportBatch]:

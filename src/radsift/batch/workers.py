@@ -1,18 +1,16 @@
 """Who does a batch's work: this machine's threads, or a Dask cluster."""
 
-import os
 import sys
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from radsift.core.reports import ReportBatch
+from radsift.formats.parallel import usable_cores
 
 _Done = TypeVar("_Done")
-_Item = TypeVar("_Item")
 
 # A thread that comes back from a compiled loop waits this long for the reader to let go of the GIL.
 _SWITCH_SECONDS = 0.0002
@@ -27,21 +25,11 @@ class Workers(Generic[_Done]):
     start: Callable[[ReportBatch], Callable[[], _Done]]
     count: Callable[[], int]
 
-    def ahead(self, started: Iterable[_Item]) -> Iterator[_Item]:
-        """The same items, drawn just early enough to keep every worker busy."""
-        waiting: deque[_Item] = deque()
-        for item in started:
-            waiting.append(item)
-            if len(waiting) > 2 * self.count():
-                yield waiting.popleft()
-        yield from waiting
-
 
 @contextmanager
 def threads(work: Callable[[ReportBatch], _Done], count: int | None) -> Iterator[Workers[_Done]]:
-    """By default, one for each core that this process may use, which a job scheduler can restrict."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    size = count or min(cores, _MOST_THREADS)
+    """By default, one for each core."""
+    size = count or min(usable_cores(), _MOST_THREADS)
     pool, usual = ThreadPoolExecutor(size, "radsift"), sys.getswitchinterval()
     sys.setswitchinterval(_SWITCH_SECONDS)
     try:

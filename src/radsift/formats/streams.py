@@ -80,8 +80,10 @@ def file_encoding(path: Path, notify: Notify) -> str:
 
 
 @contextmanager
-def open_lines(path: Path, encoding: str, longest: int = limits.RECORD_BYTES) -> Iterator[Iterator[str]]:
-    """Yield the lines of a file, each with its own line end."""
+def open_lines(
+    path: Path, encoding: str, longest: int = limits.RECORD_BYTES, block: int = 0
+) -> Iterator[Iterator[str]]:
+    """Yield the lines of a file, each with its own line end; or runs of them, of about `block` characters."""
 
     def lines(text: IO[str]) -> Iterator[str]:
         try:
@@ -92,7 +94,7 @@ def open_lines(path: Path, encoding: str, longest: int = limits.RECORD_BYTES) ->
             if len(line) >= longest - 1:
                 raise InputError(f"{path} has a line longer than the limit of {longest:,} characters.")
             yield line
-            line = text.readline(longest)
+            line = text.read(block) + text.readline(longest) if block else text.readline(longest)
 
     with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding, MARK_BAD_BYTES, newline="") as text:
         yield lines(text)

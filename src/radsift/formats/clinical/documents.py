@@ -14,7 +14,9 @@ _IDENTITY = (
 )
 _NAME_OR_NUMBER = rf"[ \t　]*+(?!{_IDENTITY})[^\Wa-z][\w,.'/^-]{{0,24}}+"
 # Only a line of names and numbers goes: one that runs on into prose or another heading stays whole.
-_IDENTITY_LINE = re.compile(rf"(?m)^(?:[ \t]*{_IDENTITY}(?:{_NAME_OR_NUMBER}){{1,4}}+){{1,4}}[ \t]*$\n?")
+_IDENTITY_LINE = re.compile(
+    rf"\n(?=[^:：\n]*+[:：])(?:[ \t]*{_IDENTITY}(?:{_NAME_OR_NUMBER}){{1,4}}+){{1,4}}[ \t]*(?!.)"
+)
 
 
 class Status(IntEnum):
@@ -31,7 +33,8 @@ class Document:
     """`key` is shared by all versions of a report, and `replaces` lists the keys of earlier reports.
 
     `revision` and `time`, in seconds, order the versions. `is_addendum` says that the text adds to the
-    version before and does not repeat it.
+    version before and does not repeat it. `procedure` is None where the key names one report, and not a
+    study that may be read in parts.
     """
 
     id: str
@@ -44,13 +47,14 @@ class Document:
     is_addendum: bool = False
     replaces: tuple[str, ...] = ()
     patient: str | None = field(default=None, repr=False)
+    procedure: str | None = None
 
 
 def judge_text(raw: str, status: Status, why_none: str) -> tuple[str, str | None]:
     """A document's text without the lines that name the patient, and any problem with it."""
     if len(raw) > limits.REPORT_CHARACTERS:
         return "", problems.TOO_LONG
-    text = _IDENTITY_LINE.sub("", unify_line_ends(raw)).strip()
+    text = _IDENTITY_LINE.sub("", "\n" + unify_line_ends(raw)).strip()
     if status is Status.WITHDRAWN:
         return text, f"{problems.WITHDRAWN}its sender cancelled it or marked it as an error"
     if BAD_BYTE in text:

@@ -113,6 +113,8 @@ def _fullest_text(report: Resource, find: Finder) -> str:
     fullest = max([*forms, results], key=len)
     narrative = _narrative(report)
     text = narrative if len(narrative) > 2 * len(fullest) else fullest
+    if not text or not conclusion:
+        return text or conclusion
     if _letters(conclusion) in _letters(text):
         return text
     if _letters(text) in _letters(conclusion):
@@ -124,9 +126,9 @@ def _fullest_text(report: Resource, find: Finder) -> str:
 def _narrative(report: Resource) -> str:
     """A narrative that a server made from the fields holds the patient's name and nothing new."""
     markup = (report.get("text") or {}).get("div") or ""
-    text = "" if _FIELD_DUMP.search(markup) else html_text(markup)
+    text = html_text(markup) if markup and not _FIELD_DUMP.search(markup) else ""
     name = (report.get("subject") or {}).get("display") or ""
-    return re.sub(rf"\b{re.escape(name)}\b", "XXXX", text) if len(name) > 3 else text
+    return re.sub(rf"\b{re.escape(name)}\b", "XXXX", text) if text and len(name) > 3 else text
 
 
 def _attachment(form: Resource, find: Finder) -> str:

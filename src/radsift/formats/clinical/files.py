@@ -3,9 +3,12 @@
 import codecs
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
 
 from radsift.core.errors import InputError
@@ -18,12 +21,16 @@ from radsift.formats.clinical.fhir import Resource, fhir_documents, reference_to
 from radsift.formats.clinical.hl7v2 import parse_hl7, split_messages
 from radsift.formats.json_files import json_values
 from radsift.formats.options import Notify, ReadOptions, ignore
+from radsift.formats.parallel import Parsers, ahead
 from radsift.formats.scratch import scratch_database
 from radsift.formats.sources import CLINICAL, Kind, Source, find_sources
 from radsift.formats.streams import file_encoding, open_bytes, open_lines
 from radsift.formats.tables import Table, table_of_rows
 
 _RESOURCES = "CREATE TABLE resources (reference PRIMARY KEY, json);"
+_BLOCK_CHARACTERS = 1 << 20
+
+_Parsed = tuple[list[list[Document]], list[str]]  # Each record's reports, and notes for the user.
 
 
 class ClinicalFiles:
@@ -36,12 +43,12 @@ class ClinicalFiles:
         self._has_resources = False
 
     def index(self) -> None:
-        reports = others = 0
-        with progress("Indexing reports") as advance:
-            for number, source in enumerate(self._sources()):
-                for place, documents in enumerate(self._records(source), 1):
+        others = 0
+        with progress("Indexing reports") as advance, closing(Parsers()) as parsers:
+            for (number, source), parts in groupby(self._parts(parsers), itemgetter(0)):
+                records = chain.from_iterable(self._noted(*wait()) for _, wait in parts)
+                for place, documents in enumerate(records, 1):
                     others += not documents
-                    reports += len(documents)
                     name = source.name if source.kind is Kind.DICOM else f"{source.name}#{place}"
                     for document in documents:
                         self._versions.add(number, document if document.id else replace(document, id=name))
@@ -61,30 +68,34 @@ class ClinicalFiles:
         found = find_sources(self._inputs, self._options.labels, ignore)
         return (source for source in found if source.kind in CLINICAL)
 
-    def _records(self, source: Source) -> Iterator[list[Document]]:
+    def _parts(self, parsers: Parsers) -> Iterator[tuple[tuple[int, Source], Callable[[], _Parsed]]]:
+        started = (
+            (each, wait) for each in enumerate(self._sources()) for wait in self._start(each[1], parsers)
+        )
+        return ahead(started, lambda: parsers.count)
+
+    def _noted(self, records: list[list[Document]], notes: list[str]) -> list[list[Document]]:
+        for note in notes:
+            self._notify(note)
+        return records
+
+    def _start(self, source: Source, parsers: Parsers) -> Iterator[Callable[[], _Parsed]]:
         path, encoding = source.path, self._options.encoding
         try:
             if source.kind is Kind.DICOM:
-                with open_bytes(path) as stream:
-                    yield parse_dicom(stream, encoding)
+                yield parsers.start(_dicom_file, path.absolute(), encoding)
             elif source.kind is Kind.HL7:
-                yield from self._messages(path)
-            else:
+                for messages, own_encoding in _messages(path):
+                    # A lone message is parsed faster than it is sent.
+                    start = parsers.start if len(messages) > 1 else partial
+                    yield start(_hl7_messages, messages, own_encoding or encoding)
+            else:  # Here, as a report's results are looked up in the index.
                 for value in json_values(path, encoding or file_encoding(path, self._notify)):
-                    yield list(fhir_documents(value, self._find))
+                    yield _ready(list(fhir_documents(value, self._find)))
         except InputError as error:
             if source.is_named:
                 raise
-            yield [Document("", problem=f"{problems.UNREADABLE}{error}")]
-
-    def _messages(self, path: Path) -> Iterator[list[Document]]:
-        with open_bytes(path) as stream:
-            is_wide = stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        # Latin-1 hands each message its own bytes, for it to decode as it declares.
-        stored, passed = ("utf-16", "utf-8") if is_wide else ("latin-1", "latin-1")
-        with open_lines(path, stored) as lines:
-            for message in split_messages(line.encode(passed) for line in lines):
-                yield parse_hl7(message, passed if is_wide else self._options.encoding, self._notify)
+            yield _ready([Document("", problem=f"{problems.UNREADABLE}{error}")])
 
     def _find(self, reference: str) -> Resource | None:
         """A bulk export keeps results in files of their own. They are indexed when one is first needed."""
@@ -104,6 +115,34 @@ class ClinicalFiles:
                     for _, each in resources(value):
                         if isinstance(each, dict) and each["resourceType"] in ("Observation", "Binary"):
                             yield reference_to(each), json.dumps(each)
+
+
+def _ready(documents: list[Document]) -> Callable[[], _Parsed]:
+    return lambda: ([documents], [])
+
+
+def _dicom_file(path: Path, encoding: str | None) -> _Parsed:
+    try:
+        with open_bytes(path) as stream:
+            return [parse_dicom(stream, encoding)], []
+    except InputError as error:
+        return [[Document("", problem=f"{problems.UNREADABLE}{error}")]], []
+
+
+def _hl7_messages(messages: list[bytes], encoding: str | None) -> _Parsed:
+    notes: list[str] = []
+    return [parse_hl7(message, encoding, notes.append) for message in messages], notes
+
+
+def _messages(path: Path) -> Iterator[tuple[list[bytes], str | None]]:
+    """A file's messages, some at a time, and their encoding if the file as a whole has one."""
+    with open_bytes(path) as stream:
+        is_wide = stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    # Latin-1 hands each message its own bytes, for it to decode as it declares.
+    stored, passed = ("utf-16", "utf-8") if is_wide else ("latin-1", "latin-1")
+    with open_lines(path, stored, block=_BLOCK_CHARACTERS) as blocks:
+        for messages in filter(None, split_messages(block.encode(passed) for block in blocks)):
+            yield messages, passed if is_wide else None
 
 
 @contextmanager

@@ -1,23 +1,34 @@
-"""HL7 v2 result messages."""
+"""HL7 v2 result messages.
+
+Segments are split here, and not by the hl7 library's parser: that cuts a text at a bare `~` or `^`, and
+building its objects for the header segments alone takes several times as long as all of this.
+"""
 
 import base64
+import codecs
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
-from typing import Any
+from datetime import UTC
+from itertools import filterfalse, groupby
+from operator import itemgetter
 
+from radsift.core.errors import RadsiftError
 from radsift.core.extras import import_extra
 from radsift.formats import limits, problems
 from radsift.formats.clinical.documents import Document, Status, judge_text, reads_as_addendum
 from radsift.formats.clinical.markup import html_text
 from radsift.formats.options import Notify, ignore
 from radsift.formats.streams import decode
+from radsift.formats.text_files import unify_line_ends
 
 _START, _END = b"\x0b", b"\x1c"  # MLLP's frame.
 _HEADER = re.compile(rb"MSH([^\w\s])[^\w\s]{4,5}?\1")
-_ENVELOPE = re.compile(rb"(?:FHS|BHS|BTS|FTS)(?:[^\w\s]|\s*$)")
+# "BTS" also names a guideline, which a raw line of a report can start with.
+_ENVELOPE = re.compile(rb"[FB][HT]S(?:(?:\||[^\w\s]{5})[^\r\n\x1c]*|(?:[^\w\s]\d+)?(?![^\r\n\x1c]))")
+_LANDMARK = re.compile(rb"MSH|FHS|BHS|BTS|FTS|\x1c")
+_PADDING = _START + _END + b"\r\n\t \x1a"
 _CHARACTER_SETS = {
     b"ISO IR87": "iso2022_jp_ext",
     b"UNICODE UTF-8": "utf-8",
@@ -35,51 +46,92 @@ _STATUSES = {
 }
 _TAGS = {"GDT": "FINDINGS", "IMP": "IMPRESSION", "ADT": "ADDENDUM", "ADN": "ADDENDUM"}
 _PROSE_TYPES = ("TX", "FT", "ST", "")
-_UID = re.compile(r"\d+(\.\d+){4,}")
+_NO_TEXT = re.compile(r'\d+(\.\d+){4,}|""')  # A UID, or HL7's null.
 _LAYOUT = {".br": "\n", ".sp": "\n", ".ce": "\n", ".sk": " "}
+
+
+_PROSE = re.compile(r"\w \w|^ \w|\w\.$")
+_BLANKS = [""] * 12
+
+
+@dataclass(frozen=True)
+class _Segment:
+    """`segment[n]` is the first component of field n, or empty. `delimiters` are as in MSH: `|^~\\&`."""
+
+    fields: list[str]
+    delimiters: str = "|^~\\&"
+
+    def __getitem__(self, number: int) -> str:
+        value = self.fields[number] if number < len(self.fields) else ""
+        _, component, repeat, _, subcomponent = self.delimiters
+        value = value.partition(repeat)[0].partition(component)[0].partition(subcomponent)[0]
+        return value.strip().removeprefix('""')
+
+
+_NO_SEGMENT = _Segment([])
 
 
 @dataclass
 class _Order:
     """An OBR, the ORC before it, and the fields of each OBX and NTE after it."""
 
-    request: Any
-    common: Any
+    request: _Segment
+    common: _Segment
     patient: str
     results: list[list[str]] = field(default_factory=list)
 
 
-def split_messages(lines: Iterable[bytes]) -> Iterator[bytes]:
-    """The messages of a file, batch or MLLP capture. Frame bytes stay on, to show a frame that was cut."""
-    message = bytearray()
-    for line in lines:
-        for piece in re.split(rb"(?=\x0bMSH)|(?<=\x1c)", line) if _START in line or _END in line else [line]:
-            bare = piece.lstrip(_START + _END + b"\xef\xbb\xbf")
-            is_envelope = _ENVELOPE.match(bare)
-            if is_envelope or _HEADER.match(bare) or (message.endswith(_END) and piece.strip()):
-                if message.strip(_START + _END + b"\r\n\t "):
-                    yield bytes(message.removeprefix(_START) if is_envelope else message)
-                message.clear()
-            if not is_envelope and not message.endswith(_END) and len(message) <= limits.RECORD_BYTES:
-                message += piece
-    if message.strip(_START + _END + b"\r\n\t \x1a"):
-        yield bytes(message)
+def split_messages(blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
+    """The messages that end in each block of whole lines of a file, batch or MLLP capture.
+
+    Frame bytes stay on, to show a frame that was cut.
+    """
+    message = b""
+    for block in blocks:
+        start, messages = 0, []
+        for end, following in _boundaries(block):
+            message += block[start:end]
+            if message.removeprefix(codecs.BOM_UTF8).strip(_PADDING):
+                # A batch has one frame around all its messages.
+                messages.append(message if end == following else message.removeprefix(_START))
+            message, start = b"", following
+        if len(message) <= limits.RECORD_BYTES:
+            message += block[start:]
+        yield messages
+    if message.removeprefix(codecs.BOM_UTF8).strip(_PADDING):
+        yield [message]
+
+
+def _boundaries(block: bytes) -> Iterator[tuple[int, int]]:
+    """Where each message ends and the next begins. A batch's own segments lie between the two."""
+    for landmark in _LANDMARK.finditer(block):
+        at = landmark.start()
+        before = block[max(at - 4, 0) : at].removesuffix(codecs.BOM_UTF8)[-1:]
+        if landmark[0] == _END:
+            yield at + 1, at + 1
+        elif before in b"\r\n" + _START + _END:
+            if _HEADER.match(block, at):
+                start = at - (block[at - 1 : at] == _START)
+                yield start, start
+            elif envelope := _ENVELOPE.match(block, at):
+                yield envelope.span()
 
 
 def parse_hl7(data: bytes, encoding: str | None = None, notify: Notify = ignore) -> list[Document]:
     """The reports in one message: none if it is of a type, such as ADT or ACK, that carries no results."""
-    hl7 = import_extra("hl7", "clinical", "Reading HL7")
     if len(data) > limits.RECORD_BYTES:
         return [Document("", problem=problems.TOO_LARGE)]
-    body = data.removeprefix(b"\xef\xbb\xbf").strip(_START + _END + b"\r\n\t \x1a")
+    body = data.removeprefix(codecs.BOM_UTF8).removesuffix(codecs.BOM_UTF8).strip(_PADDING)
     if not _HEADER.match(body):
         return [Document("", problem=f"{problems.UNREADABLE}not an HL7 message, as it has no MSH segment")]
     # Decoding comes first, because the bytes of kanji include every delimiter.
     encoding = encoding or _declared_encoding(body)
     segments = _segments(decode(body, encoding, notify))
     try:
-        documents = _documents(hl7, segments, encoding)
-    except (hl7.HL7Exception, AssertionError, LookupError, ValueError):
+        documents = _documents(segments, encoding)
+    except RadsiftError:
+        raise
+    except (LookupError, ValueError):
         return [Document("", problem=f"{problems.UNREADABLE}not a well-formed HL7 message")]
     if (data.startswith(_START) and _END not in data) or _stops_in_text(segments):
         return [replace(each, problem=f"{problems.INCOMPLETE}the message is cut short") for each in documents]
@@ -98,104 +150,103 @@ def _stops_in_text(segments: list[str]) -> bool:
 
 
 def _declared_encoding(message: bytes) -> str | None:
-    fields = re.split(rb"[\r\n]", message, maxsplit=1)[0].split(message[3:4])
+    fields = message.partition(b"\r")[0].partition(b"\n")[0].split(message[3:4])
     names = b"".join(fields[17:18]).upper().split(message[5:6])
     return next((_CHARACTER_SETS[name] for name in names if name in _CHARACTER_SETS), None)
 
 
 def _segments(message: str) -> list[str]:
     """A line that does not start as a segment does is a raw line break in the text of the one before."""
-    return re.split(rf"[\r\n]+(?=[A-Z][A-Z0-9]{{2}}{re.escape(message[3:4])})", message)
+    return re.split(
+        rf"\n(?<!\n\n)\n*+(?=[A-Z][A-Z0-9]{{2}}{re.escape(message[3:4])})", unify_line_ends(message)
+    )
 
 
-def _documents(hl7: Any, segments: list[str], encoding: str | None) -> list[Document]:
-    # The library takes the header segments. It would cut OBX-5 at a bare `~` or `^`, and log bad escapes.
-    heads = [line for line in segments[1:] if line[:3] in ("PID", "ORC", "OBR", "TXA")]
-    parsed = iter(hl7.parse("\r".join(re.sub(r"[\r\n]", " ", line) for line in (segments[0], *heads))))
-    header, delimiters = next(parsed), segments[0][3:8]
-    if _first(header, 9) not in ("ORU", "MDM", ""):
+def _documents(segments: list[str], encoding: str | None) -> list[Document]:
+    delimiters = segments[0][3:8]
+    header = _Segment(["", *segments[0].split(delimiters[0])], delimiters)  # The separator is MSH-1.
+    if header[9] not in ("ORU", "MDM", ""):
         return []
     orders: list[_Order] = []
-    common, patient = None, ""
+    common, patient = _NO_SEGMENT, ""
     for line in segments[1:]:
-        if line.startswith("PID"):
-            segment = next(parsed)
-            patient = _first(segment, 3) or _first(segment, 2)
-        elif line.startswith("ORC"):
-            common = next(parsed)
-        elif line.startswith(("OBR", "TXA")):
-            segment = next(parsed)
-            if line.startswith("OBR") or not orders:
-                orders.append(_Order(segment, common, patient))
-            common = None
-        elif line.startswith("OBX") or (line.startswith("NTE") and orders):
-            orders = orders or [_Order(None, common, patient)]
-            fields = line.split(delimiters[0])
-            note = ["NTE", "", "FT", "", "", *fields[3:4]]
-            orders[-1].results.append([*(note if line.startswith("NTE") else fields), *[""] * 12])
+        name, fields = line[:3], line.split(delimiters[0])
+        if name == "OBX" or (name == "NTE" and orders):
+            orders = orders or [_Order(_NO_SEGMENT, common, patient)]
+            fields = fields if name == "OBX" else [name, "", "FT", "", "", *fields[3:4]]
+            orders[-1].results.append(fields + _BLANKS)
+        elif name == "PID":
+            segment = _Segment(fields, delimiters)
+            patient = segment[3] or segment[2]
+        elif name == "ORC":
+            common = _Segment(fields, delimiters)
+        elif name in ("OBR", "TXA"):
+            if name == "OBR" or not orders:
+                orders.append(_Order(_Segment(fields, delimiters), common, patient))
+            common = _NO_SEGMENT
     reports: dict[str, _Order] = {}
     for order, following in reversed(list(zip(orders, [*orders[1:], None], strict=False))):
-        if following and not order.results and _first(order.common, 1) == "CN":
+        if following and not order.results and order.common[1] == "CN":
             order.results = list(following.results)  # One report for several orders.
-    for order in orders or [_Order(None, None, patient)]:
+    for order in orders or [_Order(_NO_SEGMENT, _NO_SEGMENT, patient)]:
         same = reports.setdefault(_accession(order) or f"#{len(reports)}", order)
         if same.results != order.results:
             same.results += order.results
-    return [_document(header, order, delimiters, encoding) for order in reports.values()]
+    return [_document(header, order, encoding) for order in reports.values()]
 
 
-def _document(header: Any, order: _Order, delimiters: str, encoding: str | None) -> Document:
-    request = order.request if _first(order.request, 0) == "OBR" else None
-    marks = {fields[11].strip().upper() for fields in order.results if fields[0] == "OBX"}
+def _document(header: _Segment, order: _Order, encoding: str | None) -> Document:
+    request = order.request if order.request[0] == "OBR" else _NO_SEGMENT
+    marks = {mark.strip().upper() for mark in {row[11] for row in order.results if row[0] == "OBX"}}
     gone = {mark for mark in marks if _STATUSES.get(mark) is Status.WITHDRAWN}
-    status = _STATUSES.get(_first(request, 25).upper() or min(marks - gone, default=""), Status.FINAL)
-    if (gone and gone == marks) or "W" in marks or _first(order.common, 1) in ("CA", "OC"):
+    status = _STATUSES.get(request[25].upper() or min(marks - gone, default=""), Status.FINAL)
+    if (gone and gone == marks) or "W" in marks or order.common[1] in ("CA", "OC"):
         status = Status.WITHDRAWN
-    kept = [row for row in order.results if status is Status.WITHDRAWN or row[11].strip().upper() not in gone]
-    sections = _sections(kept, delimiters, encoding)
+    kept = order.results
+    if gone and status is not Status.WITHDRAWN:
+        kept = [row for row in kept if row[11].strip().upper() not in gone]
+    sections = _sections(kept, header.delimiters, encoding)
     text, problem = judge_text(_headed(sections), status, "no OBX segment holds text, and PDFs are not read")
     accession = _accession(order)
     headings = {heading for heading, lines in sections if lines.strip()}
     return Document(
-        id=accession or _first(header, 10),
+        id=accession or header[10],
         text=text,
         problem=problem,
-        key=f"hl7|{_first(header, 3)}|{_first(header, 4)}|{accession}" if accession else None,
+        key=f"hl7|{header[3]}|{header[4]}|{accession}" if accession else None,
         status=status,
-        time=_seconds(_first(request, 22)) or _seconds(_first(header, 7)),
+        time=_seconds(request[22]) or _seconds(header[7]),
         is_addendum=marks == {"B"}
         or headings == {"ADDENDUM"}
         or (headings == {""} and reads_as_addendum(text)),
         patient=order.patient or None,
+        procedure=request[4],
     )
 
 
 def _sections(results: list[list[str]], delimiters: str, encoding: str | None) -> list[tuple[str, str]]:
     """Runs of lines in file order, each with the heading that its tag in OBX-3 stands for."""
-    component, repeat, subcomponent = delimiters[1], delimiters[2], delimiters[4]
+    separator, component, _, _, subcomponent = delimiters
     runs: list[tuple[str, list[str]]] = []
     attached = ""
-    # A repeat starts a new line, but the one in "of ~5 mm" is a sender's "about".
-    line_break = rf"(?<![ (]){re.escape(repeat)}|{re.escape(repeat)}(?! ?\d)|{re.escape(repeat)}(?=\d+[.)] )"
-    for fields in results:
-        kind, value = fields[2].strip().upper(), _value(fields, delimiters[0])
+    for (kind, name), rows in groupby(results, itemgetter(2, 3)):
+        kind, values = kind.strip().upper(), [_value(row, separator) if row[6] else row[5] for row in rows]
         if kind == "ED":
-            attached += _attachment(value.split(component), encoding)
-        elif kind in _PROSE_TYPES and not _UID.fullmatch(value):
-            codes = fields[3].replace(subcomponent, component).split(component)
+            attached += "".join(_attachment(value.split(component), encoding) for value in values)
+        elif kind in _PROSE_TYPES and (values := list(filterfalse(_NO_TEXT.fullmatch, values))):
+            codes = name.replace(subcomponent, component).split(component)
             heading = next((_TAGS[code] for code in codes if code in _TAGS), "")
             if not runs or runs[-1][0] != heading:
                 runs.append((heading, []))
-            lines = re.split(line_break, value)
-            runs[-1][1].extend(_unescape(line, delimiters, encoding) for line in lines if line != '""')
-    sections = [(heading, "\n".join(lines)) for heading, lines in runs]
+            runs[-1][1].extend(values)
+    sections = [(heading, _plain("\n".join(values), delimiters, encoding)) for heading, values in runs]
     return [("", attached)] if len(attached) > sum(len(lines) for _, lines in sections) else sections
 
 
 def _value(fields: list[str], separator: str) -> str:
     """OBX-5. Units cannot be a sentence, so one there is the rest of a text with a bare separator."""
     end = 6
-    while re.search(r"\w \w|^ \w|\w\.$", fields[end]):
+    while _PROSE.search(fields[end]):
         end += 1
     return separator.join(fields[5:end])
 
@@ -219,9 +270,13 @@ def _attachment(parts: list[str], encoding: str | None) -> str:
     return (html_text(text) if "html" in kinds else text) + "\n"
 
 
-def _unescape(text: str, delimiters: str, encoding: str | None) -> str:
-    """One pass from the left. What is no known escape, such as `C:\\scans\\`, stays as it is."""
-    mark = delimiters[3]
+def _plain(text: str, delimiters: str, encoding: str | None) -> str:
+    """Undo repeats, then escapes in one pass. What is no known escape, such as `C:\\scans\\`, stays."""
+    repeat, mark = re.escape(delimiters[2]), delimiters[3]
+    if delimiters[2] in text:
+        # A repeat starts a new line, but the one in "of ~5 mm" is a sender's "about".
+        lines = re.split(rf"{repeat}(?:(?<![ (].)|(?! ?\d)|(?=\d+[.)] ))", text)
+        text = "\n".join(line for line in lines if line != '""')
     if mark not in text:
         return text
 
@@ -236,25 +291,14 @@ def _unescape(text: str, delimiters: str, encoding: str | None) -> str:
 
 
 def _accession(order: _Order) -> str:
-    if _first(order.request, 0) == "TXA":
-        return _first(order.request, 15) or _first(order.request, 12)
-    places = ((order.request, 3), (order.common, 3), (order.request, 18), (order.request, 2))
-    return next(filter(None, (_first(*place) for place in places)), "")
-
-
-def _first(segment: Any, number: int) -> str:
-    """The first component of a field."""
-    value = segment[number] if segment and number < len(segment) else ""
-    while isinstance(value, list):
-        value = value[0]
-    return str(value).strip().removeprefix('""')
+    if order.request[0] == "TXA":
+        return order.request[15] or order.request[12]
+    return order.request[3] or order.common[3] or order.request[18] or order.request[2]
 
 
 def _seconds(stamp: str) -> float | None:
-    if parts := re.fullmatch(r"(\d{8,14})(\.\d+)?([+-]\d{4})?", stamp):
-        with suppress(ValueError):
-            moment = datetime.fromisoformat(
-                f"{parts[1][:8]}T{parts[1][8:]:0<6}{parts[2] or ''}{parts[3] or ''}"
-            )
-            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    hl7 = import_extra("hl7", "clinical", "Reading HL7")
+    with suppress(ValueError, OverflowError):
+        if moment := hl7.parse_datetime(stamp):
+            return float(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
     return None
