@@ -18,6 +18,7 @@ from radsift.core.card import CardTable, Cell, ModelCard
 from radsift.core.errors import InputError
 from radsift.core.task import NO_LABEL, Task
 from radsift.methods.base import Examples, Method
+from radsift.methods.keyterms import facts
 from radsift.methods.keyterms.features import NO_SIZE, SIZE, TermCounter, largest_sizes
 from radsift.methods.keyterms.options import KeyTermOptions
 from radsift.methods.keyterms.scoring import TargetScorer
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 # A class that no tree votes for is unlikely, not impossible.
 _FLOOR = 0.01
 _FEATURES_SHOWN = 10
+_FACT_NAMES = np.frombuffer("\n".join(facts.NAMES).encode(), dtype=np.uint8)
 
 
 class KeyTerms(Method):
@@ -40,7 +42,9 @@ class KeyTerms(Method):
         super().__init__(task, options, arrays)
         self._counter = TermCounter(pack_from_array(arrays["pack"]), options)
         self._sizer = read_trees(arrays, "size", len(self._counter.names), 1)
-        self.feature_names = [*self._counter.names, SIZE]
+        self.feature_names = [*self._counter.names, SIZE, *(facts.NAMES if options.facts else ())]
+        if options.facts and not np.array_equal(arrays["fact_names"], _FACT_NAMES):
+            raise ValueError("The stager's facts have changed since the model was trained.")
         self._scorers = [
             TargetScorer(_owned(arrays, f"{at}."), len(self.feature_names), len(target.classes))
             for at, target in enumerate(task.targets)
@@ -59,7 +63,9 @@ class KeyTerms(Method):
         corpus, task, sources = examples.corpus, examples.task, examples.sources
         voted, pack = options.voted(task), find_pack(options.pack)
         require_pack_languages(pack, corpus)
-        arrays: Arrays = {"pack": pack_to_array(pack)}
+        arrays: Arrays = {"pack": pack_to_array(pack)} | (
+            {"fact_names": _FACT_NAMES} if options.facts else {}
+        )
         counts = TermCounter(pack_from_array(arrays["pack"]), options).count(corpus)
         if not counts.any():
             raise InputError(
@@ -86,12 +92,13 @@ class KeyTerms(Method):
         counts, sizes = self._counter.count(corpus), largest_sizes(corpus)
         is_estimated = sizes == NO_SIZE
         sizes[is_estimated] = self._sizer.total(counts[is_estimated])[:, 0]
-        return np.column_stack([counts, sizes]), is_estimated
+        extra = [facts.stager_facts(corpus)] if self.options.facts else []
+        return np.column_stack([counts, sizes, *extra]), is_estimated
 
     def score(self, corpus: Corpus) -> Floats:
         features, _ = self.features(corpus)
         shares = np.hstack([scorer.probabilities(features) for scorer in self._scorers])
-        return np.log(shares + _FLOOR)[np.newaxis]
+        return np.asarray(np.log(shares + _FLOOR))[np.newaxis]
 
     def describe(self) -> ModelCard:
         return self._card
@@ -111,7 +118,7 @@ class KeyTerms(Method):
                     CardTable(f"Feature importance: {name}", ("feature", "importance"), rows, "bar")
                 )
         summary.append(("size estimate", "CatBoost", len(self._counter.names), _settings(size_choice)))
-        facts: dict[str, str | int | float] = {
+        about: dict[str, str | int | float] = {
             "features": len(self.feature_names),
             "training reports with an estimated size": int((~stated).sum())
             if stated.any()
@@ -122,7 +129,7 @@ class KeyTerms(Method):
             "[focus] word."
         )
         learners = CardTable("Learners", ("target", "learner", "features", "search chose"), tuple(summary))
-        return ModelCard("", facts, (note,), (learners, *tables))
+        return ModelCard("", about, (note,), (learners, *tables))
 
 
 def _owned(arrays: Arrays, prefix: str) -> Arrays:

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from radsift.core.arrays import Flags, Floats
+from radsift.core.arrays import Flags, Floats, Ints
 from radsift.methods.keyterms.options import KeyTermOptions
 from radsift.methods.keyterms.words import word_matcher
+from radsift.rules.mentions import Mentions
 from radsift.rules.term_pack import TermPack
 from radsift.text.codes import ABSENT
 from radsift.text.corpus import Corpus
@@ -35,7 +36,7 @@ class TermCounter:
         is_kept = mentions.status != ABSENT if self._by_mention else ~_is_negated(corpus)[mentions.sentence]
         is_in_focus = np.isin(mentions.sentence, self._focus.find(corpus).sentence)
         adds = np.column_stack([np.ones_like(is_kept), is_kept, is_kept & is_in_focus]).astype(np.float32)
-        mention, finding = np.nonzero(self._counts_for[mentions.finding])
+        mention, finding = _without_overlaps(mentions, *np.nonzero(self._counts_for[mentions.finding]))
         counts = np.zeros((len(corpus), len(self._counts_for), len(COUNTS)), dtype=np.float32)
         np.add.at(counts, (corpus.sentence_reports()[mentions.sentence[mention]], finding), adds[mention])
         return counts.reshape(len(corpus), len(self.names))
@@ -46,6 +47,18 @@ def largest_sizes(corpus: Corpus) -> Floats:
     sizes, largest = find_sizes(corpus), np.full(len(corpus), NO_SIZE, dtype=np.float32)
     np.maximum.at(largest, corpus.sentence_reports()[sizes.sentence], np.minimum(sizes.longest, _LONGEST_MM))
     return largest
+
+
+def _without_overlaps(mentions: Mentions, mention: Ints, finding: Ints) -> tuple[Ints, Ints]:
+    """Words count once for a finding, even if it lists both "pleural effusion" and "effusion"."""
+    order = np.lexsort((mentions.first[mention], mentions.sentence[mention], finding))
+    mention, finding = mention[order], finding[order]
+    is_fresh = np.diff(finding, prepend=-1) | np.diff(mentions.sentence[mention], prepend=-1) != 0
+    # Lifting each sentence's places above the last one's lets one running maximum serve them all.
+    lift = np.cumsum(is_fresh) * mentions.end.max(initial=0)
+    reached = np.maximum.accumulate(np.append(0, lift + mentions.end[mention]))[:-1]
+    is_apart = lift + mentions.first[mention] >= reached
+    return mention[is_apart], finding[is_apart]
 
 
 def _is_negated(corpus: Corpus) -> Flags:

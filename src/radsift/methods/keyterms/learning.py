@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from radsift.core.arrays import Arrays, Floats, Ints
 from radsift.core.extras import import_extra
-from radsift.methods.keyterms.boosted import catboost_trees, constant_tree, lightgbm_trees
+from radsift.methods.keyterms.boosted import catboost_trees, lightgbm_trees
 from radsift.methods.keyterms.options import KeyTermOptions
 from radsift.methods.keyterms.trees import Trees, forest_trees, join_trees
 
@@ -57,11 +57,11 @@ def require_libraries() -> None:
 def learn_target(rows: Rows, classes: int, is_voted: bool, options: KeyTermOptions, seed: int) -> Learned:
     if len(np.unique(rows.truth)) < 2:
         shares = (np.bincount(rows.truth, minlength=classes) > 0) if len(rows.truth) else np.ones(classes)
-        forest = join_trees([constant_tree(shares / shares.sum())])
+        forest = join_trees(shares / shares.sum())
         arrays = {"columns": np.empty(0, dtype=np.int64)} | forest.to_arrays("forest")
         return Learned(arrays, np.zeros(rows.features.shape[1]))
-    importance = RandomForestClassifier(options.trees, random_state=seed)
-    importance = importance.fit(rows.features, rows.truth).feature_importances_
+    selector = RandomForestClassifier(options.trees, random_state=seed)
+    importance = selector.fit(rows.features, rows.truth).feature_importances_
     least = options.vote_importance if is_voted else options.forest_importance
     columns = np.union1d(np.flatnonzero(importance > least), [importance.argmax()])
     selected = Rows(rows.features[:, columns], rows.truth, rows.sources)
@@ -74,7 +74,7 @@ def learn_sizes(rows: Rows, options: KeyTermOptions, seed: int) -> tuple[Trees, 
     from catboost import CatBoostRegressor
 
     if not _varies(rows.features, rows.truth):
-        return join_trees([constant_tree([rows.truth.mean() if len(rows.truth) else 0])]), {}
+        return join_trees(np.array([rows.truth.mean() if len(rows.truth) else 0])), {}
     quiet = {"silent": True, "allow_writing_files": False, "thread_count": 1, "random_seed": seed}
     chosen = {}
     if options.searches and len(np.unique(rows.sources)) >= _SEARCH_FOLDS:
@@ -106,7 +106,7 @@ def _learn_forest(
     search = GridSearchCV(forest, FOREST_GRID, scoring="f1_weighted")
     chosen = _best(search, rows, _class_folds(rows, seed)) if options.searches else {}
     forest.set_params(**chosen).fit(rows.features, rows.truth)
-    return forest_trees(forest, classes).to_arrays("forest"), chosen
+    return _forest_arrays(forest, classes), chosen
 
 
 def _learn_vote(
@@ -130,10 +130,12 @@ def _learn_vote(
     balanced = oversample(rows.features, rows.truth, seed)
     forest.set_params(**chosen).fit(*balanced)
     boosted = LGBMClassifier(random_state=seed % 2**31, n_jobs=1, verbose=-1).fit(*balanced)
-    arrays = forest_trees(forest, classes).to_arrays("forest") | lightgbm_trees(boosted, classes).to_arrays(
-        "boosted"
-    )
+    arrays = _forest_arrays(forest, classes) | lightgbm_trees(boosted, classes).to_arrays("boosted")
     return arrays | {"mean": mean, "scale": scale}, chosen
+
+
+def _forest_arrays(forest: Any, classes: int) -> Arrays:
+    return join_trees(np.zeros(classes), forest_trees(forest)).to_arrays("forest")
 
 
 def _class_folds(rows: Rows, seed: int) -> list[tuple[Ints, Ints]]:

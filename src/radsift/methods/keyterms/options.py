@@ -19,6 +19,7 @@ class KeyTermOptions(Options):
         description="The words that choose the sentences of the third count.",
     )
     negation: Literal["sentence", "mention"] = Field("sentence", description="What a negation leaves out.")
+    facts: bool = Field(False, description="Add the lung stager's facts as features.")
     vote: str = Field("auto", description="The targets that get the soft vote: auto, all, none, or names.")
     forest_importance: float = Field(0.001, ge=0, lt=1, description="A forest's features must exceed this.")
     vote_importance: float = Field(0.005, ge=0, lt=1, description="A soft vote's features must exceed this.")
@@ -44,8 +45,9 @@ class KeyTermOptions(Options):
             ]
         names = {"all": task.names, "none": []}.get(self.vote, _listed(self.vote))
         if unknown := [name for name in names if name not in task.names]:
+            known = ", ".join(task.names)
             raise InputError(
-                f"Option 'vote' names {unknown[0]!r}. Give auto, all, none, or some of: {', '.join(task.names)}."
+                f"Option 'vote' names {unknown[0]!r}. Give auto, all, none, or some of: {known}."
             )
         return names
 

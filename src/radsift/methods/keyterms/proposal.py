@@ -46,7 +46,7 @@ class Proposal:
     def to_toml(self) -> str:
         languages = sorted({"ja" if _is_japanese(term) else "en" for term in self.terms})
         lines = [
-            "# Proposed from a guideline. Delete what is no term, and add the words that reports use for each.",
+            "# Proposed from a guideline. Delete what is no term, and add the synonyms that reports use.",
             f"languages = {_quoted(languages)}",
             "",
             "[findings]",
@@ -76,7 +76,7 @@ class _Uses:
 
 
 def propose_terms(guideline: str, most: int = 200) -> Proposal:
-    """At most `most` terms of an English or Japanese text. Those that define a category come before the rest."""
+    """At most `most` terms of an English or Japanese text. Those that define a category are kept first."""
     if len(guideline) > MAX_CHARACTERS:
         raise InputError(f"The guideline has over {MAX_CHARACTERS:,} characters. Give the part that matters.")
     text = unicodedata.normalize("NFKC", guideline)

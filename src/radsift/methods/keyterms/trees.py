@@ -1,6 +1,6 @@
 """Decision trees as plain arrays, so that predicting needs none of the libraries that grew them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,19 +8,34 @@ import numpy as np
 from radsift.core.arrays import Arrays, Floats, Ints, compiled
 
 LEAF = -1
+_ROWS_IN_CACHE = 32
+
+
+class Tree(NamedTuple):
+    """One tree, root first. `links` has each node's feature, left child and right child, or LEAF for a child.
+
+    A row goes left when its feature is at most the threshold. Leaf n adds `adds[n]` to the outputs `columns`.
+    """
+
+    links: Ints
+    thresholds: Floats
+    columns: Ints
+    adds: Floats
 
 
 class Trees(NamedTuple):
-    """A row goes `left` when its `feature` is at most `threshold`. `value` is (nodes, outputs)."""
+    """Trees end to end. Node n has the `columns` and `adds` at `bounds[n] : bounds[n + 1]`, none of them 0."""
 
+    start: Floats
     roots: Ints
-    feature: Ints
-    threshold: Floats
-    left: Ints
-    right: Ints
-    value: Floats
+    links: Ints
+    thresholds: Floats
+    bounds: Ints
+    columns: Ints
+    adds: Floats
 
     def total(self, features: Floats) -> Floats:
+        """Shape (rows, outputs): `start`, plus what each row's leaves add."""
         return _total(np.ascontiguousarray(features, dtype=np.float32), self)
 
     def to_arrays(self, prefix: str) -> Arrays:
@@ -30,52 +45,67 @@ class Trees(NamedTuple):
 def read_trees(arrays: Arrays, prefix: str, features: int, outputs: int) -> Trees:
     """Raises ValueError unless every walk ends at a leaf and stays inside the arrays."""
     trees = Trees(*(arrays[f"{prefix}.{name}"] for name in Trees._fields))
-    roots, feature, _, left, right, value = trees
-    count, splits = len(value), np.flatnonzero(left != LEAF)
-    if not (
-        value.shape == (count, outputs)
-        and all(column.shape == (count,) for column in trees[1:5])
-        and all(column.ndim == 1 and column.dtype.kind == "i" for column in (roots, feature, left, right))
-        and ((roots >= 0) & (roots < count)).all()
-        and ((feature[splits] >= 0) & (feature[splits] < features)).all()
-        and all(((child[splits] > splits) & (child[splits] < count)).all() for child in (left, right))
-    ):
-        raise ValueError("The trees do not fit together.")
-    return trees
+    _, roots, links, thresholds, bounds, columns, adds = trees
+    nodes, cells = thresholds.size, adds.size
+    shapes = [(outputs,), (roots.size,), (nodes, 3), (nodes,), (nodes + 1,), (cells,), (cells,)]
+    if [each.shape for each in trees] == shapes and "".join(each.dtype.kind for each in trees) == "fiifiif":
+        splits = np.flatnonzero(links[:, 1] != LEAF)
+        limits: list[tuple[Ints, Any, int]] = [
+            (roots, 0, nodes),
+            (links[splits, 0], 0, features),
+            (links[splits, 1:].T, splits + 1, nodes),
+            (bounds, 0, cells + 1),
+            (columns, 0, outputs),
+        ]
+        if all(((low <= indices) & (indices < high)).all() for indices, low, high in limits):
+            return trees
+    raise ValueError("The trees do not fit together.")
 
 
-def join_trees(parts: Sequence[tuple[Any, ...]]) -> Trees:
-    """Each part is one tree's feature, threshold, left, right and value, with its root first."""
-    sizes = [len(part[0]) for part in parts]
-    roots = np.cumsum([0, *sizes[:-1]])
-    feature, threshold, left, right, value = (np.concatenate(column) for column in zip(*parts, strict=True))
-    left, right = (
-        np.where(c == LEAF, LEAF, c + np.repeat(roots, sizes)).astype(np.int32) for c in (left, right)
-    )
+def join_trees(start: Floats, trees: Iterable[Tree] = ()) -> Trees:
+    roots, size = [], 0
+    parts: list[Any] = [(np.zeros((0, 3), int), np.zeros(0), np.zeros(0, int), np.zeros(0, int), np.zeros(0))]
+    for links, thresholds, columns, adds in trees:
+        is_leaf = links[:, 1:2] == LEAF
+        leaves, outputs = np.nonzero(adds * is_leaf)
+        moved = np.where(is_leaf, LEAF, links + np.array([0, size, size]))
+        parts.append((moved, thresholds, leaves + size, columns[outputs], adds[leaves, outputs]))
+        roots.append(size)
+        size += len(links)
+    links, thresholds, leaves, columns, adds = map(np.concatenate, zip(*parts, strict=True))
     return Trees(
-        roots, feature.astype(np.int32), threshold.astype(np.float64), left, right, value.astype(np.float32)
+        start.astype(np.float32),
+        np.array(roots, dtype=np.int32),
+        links.astype(np.int32),
+        thresholds,
+        np.searchsorted(leaves, np.arange(size + 1)).astype(np.int32),
+        columns.astype(np.int32),
+        adds.astype(np.float32),
     )
+
+
+def scikit_tree(tree: Any, columns: Ints, adds: Floats) -> Tree:
+    links = np.column_stack([tree.feature, tree.children_left, tree.children_right])
+    return Tree(links, tree.threshold, columns, adds)
+
+
+def forest_trees(forest: Any) -> Iterator[Tree]:
+    """Their total is a scikit-learn forest's probabilities, each in the column that is its class."""
+    for each in forest.estimators_:
+        yield scikit_tree(each.tree_, forest.classes_, each.tree_.value[:, 0] / len(forest.estimators_))
 
 
 @compiled
 def _total(features: Floats, trees: Trees) -> Floats:
-    total = np.zeros((len(features), trees.value.shape[1]), np.float32)
-    for root in trees.roots:
-        for row in range(len(features)):
-            node = root
-            while trees.left[node] != LEAF:
-                goes_left = features[row, trees.feature[node]] <= trees.threshold[node]
-                node = trees.left[node] if goes_left else trees.right[node]
-            for output in range(total.shape[1]):
-                total[row, output] += trees.value[node, output]
+    start, roots, links, thresholds, bounds, columns, adds = trees
+    total = np.zeros((len(features), len(start)), np.float32) + start
+    for first in range(0, len(features), _ROWS_IN_CACHE):
+        for root in roots:
+            for row in range(first, min(first + _ROWS_IN_CACHE, len(features))):
+                node = np.uint64(root)
+                while links[node, 1] != LEAF:
+                    goes_left = features[row, np.uint64(links[node, 0])] <= thresholds[node]
+                    node = np.uint64(links[node, 1] if goes_left else links[node, 2])
+                for cell in range(bounds[node], bounds[node + np.uint64(1)]):
+                    total[row, np.uint64(columns[np.uint64(cell)])] += adds[np.uint64(cell)]
     return total
-
-
-def forest_trees(forest: Any, outputs: int) -> Trees:
-    """The total is a scikit-learn forest's probability of each class code."""
-    parts = []
-    for tree in (each.tree_ for each in forest.estimators_):
-        value = np.zeros((tree.node_count, outputs))
-        value[:, forest.classes_] = tree.value[:, 0] / len(forest.estimators_)
-        parts.append((tree.feature, tree.threshold, tree.children_left, tree.children_right, value))
-    return join_trees(parts)
