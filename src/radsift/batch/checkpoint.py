@@ -1,6 +1,5 @@
 """A run's private folder beside its output: the lock, the finished batches and the draft."""
 
-import errno
 import hashlib
 import marshal
 import os
@@ -14,6 +13,7 @@ from radsift.batch.frames import Part
 from radsift.core.errors import InputError
 from radsift.core.reports import ReportBatch
 from radsift.formats.options import Notify
+from radsift.formats.writers import disk_error
 
 # The system frees SQLite's lock however the run ends, and a batch is saved whole or not at all.
 _SCHEMA = """
@@ -121,4 +121,4 @@ def _explained(error: sqlite3.DatabaseError, path: Path, folder: Path) -> Except
         return InputError(f"Another run is writing {path}. Wait for it, or choose another name.")
     if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
         return InputError(f"What an interrupted run saved is damaged. Delete {folder} and run again.")
-    return OSError(errno.ENOSPC, "Cannot be written. The disk may be full", str(path))
+    return disk_error(path)

@@ -1,4 +1,4 @@
-"""Labelling batches on a Dask cluster. Only the client touches the input, the model's files and the output."""
+"""Labelling batches on a Dask cluster. Only the client touches the input, model and output files."""
 
 import pickle
 import threading
@@ -14,7 +14,7 @@ from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 
 import radsift
 from radsift.batch.frames import Columns, Part, label_part
-from radsift.batch.packing import is_slow
+from radsift.batch.packing import is_neural
 from radsift.batch.workers import Workers
 from radsift.core.errors import RadsiftError
 from radsift.core.labeller import Labeller
@@ -47,7 +47,7 @@ class _Job(WorkerPlugin):
         with self._lock:  # Not in `setup`, where a long load would stop the worker's heartbeat.
             if self._model is None:
                 self._model = pickle.loads(self._packed_model)
-        with self._lock if is_slow(self._model) else nullcontext():
+        with self._lock if is_neural(self._model) else nullcontext():
             return label_part(self._model, self._columns, batch)
 
 

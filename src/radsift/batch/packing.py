@@ -13,6 +13,8 @@ from radsift.methods.base import Method
 from radsift.rules.term_pack import TermPack
 from radsift.text.corpus import Analyser
 
+_NEURAL = ("sgmoe", "encoder", "lstm")
+
 
 def pack_model(model: Labeller) -> bytes:
     packed = io.BytesIO()
@@ -22,10 +24,9 @@ def pack_model(model: Labeller) -> bytes:
     return packed.getvalue()
 
 
-def is_slow(model: Labeller) -> bool:
-    """A slow model is a neural one. It uses all cores by itself, and takes one batch at a time."""
-    method = getattr(model, "method", None)
-    return isinstance(method, Method) and method.is_slow(method.options)
+def is_neural(model: Labeller) -> bool:
+    """Such a model is slow, uses all cores by itself, and must not be called from two threads at once."""
+    return getattr(getattr(model, "settings", None), "method", None) in _NEURAL
 
 
 class _Recipes(pickle._Pickler):  # The compiled pickler does not let sets be put in order.

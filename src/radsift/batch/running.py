@@ -10,7 +10,7 @@ from pathlib import Path
 import radsift
 from radsift.batch.checkpoint import Checkpoint, batch_digest, digest, open_checkpoint
 from radsift.batch.frames import Columns, Part, label_part
-from radsift.batch.packing import is_slow, pack_model
+from radsift.batch.packing import is_neural, pack_model
 from radsift.batch.workers import Workers, threads
 from radsift.core.errors import InputError
 from radsift.core.extras import import_extra
@@ -22,8 +22,8 @@ from radsift.formats.options import Notify, ignore
 from radsift.formats.parallel import ahead
 from radsift.formats.writers import table_writer
 
-# A slow model would take many minutes over a whole batch: too much to lose, and too little to share out.
-_SLOW_ROWS = 256
+# A neural model would take many minutes over a whole batch: too much to lose, and too little to share out.
+_NEURAL_ROWS = 256
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def label_reports(
 
     def open_workers() -> AbstractContextManager[Workers[Part]]:
         if not scheduler:
-            return threads(partial(label_part, model, columns), 1 if is_slow(model) else cores)
+            return threads(partial(label_part, model, columns), 1 if is_neural(model) else cores)
         import_extra("distributed", "cluster", "--scheduler")
         from radsift.batch.cluster import dask_workers
 
@@ -85,7 +85,7 @@ def label_reports(
         progress("Labelling reports") as advance,
     ):
         checkpoint.expect(model=digest(packed), options=digest(astuple(columns)), version=radsift.__version__)
-        for part, is_resumed in _parts(_split(batches) if is_slow(model) else batches, workers, checkpoint):
+        for part, is_resumed in _parts(_split(batches) if is_neural(model) else batches, workers, checkpoint):
             table.write(frame := part.frame())
             counts.reports += frame.height
             counts.resumed += frame.height * is_resumed
@@ -116,27 +116,24 @@ def copy_reports(batches: Iterable[ReportBatch], path: Path) -> Counts:
 def _parts(
     batches: Iterable[ReportBatch], workers: Workers[Part], checkpoint: Checkpoint
 ) -> Iterator[tuple[Part, bool]]:
-    """Each batch's part, and whether it comes from an earlier run."""
+    """Each batch's part, and whether it comes from an earlier run. One is saved once it has been taken."""
 
-    def begin(number: int, batch: ReportBatch) -> Callable[[], tuple[Part, bool]]:
+    def begin(number: int, batch: ReportBatch) -> tuple[int, str, Part | Callable[[], Part]]:
         reports = batch_digest(batch)
-        if saved := checkpoint.find(number, reports):
-            return lambda: (saved, True)
-        wait = workers.start(batch)
+        return number, reports, checkpoint.find(number, reports) or workers.start(batch)
 
-        def finish() -> tuple[Part, bool]:
-            checkpoint.save(number, reports, part := wait())
-            return part, False
-
-        return finish
-
-    return (finish() for finish in ahead(starmap(begin, enumerate(batches)), workers.count))
+    for number, reports, begun in ahead(starmap(begin, enumerate(batches)), workers.count):
+        if isinstance(begun, Part):
+            yield begun, True
+        else:
+            yield (part := begun()), False
+            checkpoint.save(number, reports, part)
 
 
 def _split(batches: Iterable[ReportBatch]) -> Iterator[ReportBatch]:
     for batch in batches:
-        for start in range(0, len(batch) or 1, _SLOW_ROWS):
-            rows = slice(start, start + _SLOW_ROWS)
+        for start in range(0, len(batch) or 1, _NEURAL_ROWS):
+            rows = slice(start, start + _NEURAL_ROWS)
             kept = {name: cells[rows] for name, cells in batch.columns.items()}
             yield ReportBatch(batch.ids[rows], batch.texts[rows], batch.problems[rows], kept)
 

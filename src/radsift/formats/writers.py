@@ -1,6 +1,7 @@
 """Writing a table a frame at a time. The file appears only when it is whole."""
 
 import codecs
+import errno
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -80,14 +81,15 @@ class _Parquet(TableWriter):
     """polars cannot append to a Parquet file, so the frames are saved apart and then streamed into one."""
 
     def _write(self, frame: pl.DataFrame) -> None:
-        frame.write_parquet(self._part(self._frames), compression="lz4", statistics=False)
+        with _disk_errors(self._draft, pl.exceptions.ComputeError):
+            frame.write_parquet(self._part(self._frames), compression="lz4", statistics=False)
 
     def finish(self) -> None:
         super().finish()
         parts = [self._part(number) for number in range(self._frames)]
-        pl.scan_parquet(parts, glob=False, hive_partitioning=False).sink_parquet(
-            self._draft, row_group_size=50_000
-        )
+        with _disk_errors(self._draft, pl.exceptions.ComputeError):
+            whole = pl.scan_parquet(parts, glob=False, hive_partitioning=False)
+            whole.sink_parquet(self._draft, row_group_size=50_000)
 
     def _part(self, number: int) -> Path:
         return self._draft.with_suffix(f".{number}")
@@ -131,8 +133,11 @@ class _Workbook(TableWriter):
             self._sheet.write_string(self._rows, column, cell)
 
     def finish(self) -> None:
+        from xlsxwriter.exceptions import FileCreateError
+
         super().finish()
-        self._book.close()
+        with _disk_errors(self._draft, FileCreateError):
+            self._book.close()
 
     def close(self) -> None:
         self._sheet.row_data_fh.close()
@@ -165,6 +170,19 @@ def _writing(path: Path, kind: type[TableWriter]) -> Iterator[TableWriter]:
     with replacing(path) as draft, closing(kind(draft)) as writer:
         yield writer
         writer.finish()
+
+
+def disk_error(path: Path) -> OSError:
+    return OSError(errno.ENOSPC, "Cannot be written. The disk may be full", path.name)
+
+
+@contextmanager
+def _disk_errors(path: Path, disguise: type[Exception]) -> Iterator[None]:
+    """Some libraries report a failed write as an error of their own."""
+    try:
+        yield
+    except (OSError, disguise):
+        raise disk_error(path) from None
 
 
 def _past_excel(limit: str) -> InputError:
