@@ -1,0 +1,105 @@
+"""The review database: one SQLite file that users keep across releases. docs/serve.md describes it."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from radsift.core.errors import InputError
+
+SCHEMA_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"RSFT")
+_SCHEMA = """
+CREATE TABLE uploads (number INTEGER PRIMARY KEY, name TEXT NOT NULL, time TEXT NOT NULL);
+CREATE TABLE reports (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, upload INTEGER NOT NULL REFERENCES uploads,
+    digest BLOB NOT NULL UNIQUE, version INTEGER NOT NULL DEFAULT 0,
+    id TEXT NOT NULL, problem TEXT, text TEXT NOT NULL
+);
+CREATE INDEX reports_by_upload ON reports (upload);
+CREATE TABLE models (number INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE, title TEXT NOT NULL);
+CREATE TABLE decisions (
+    report INTEGER NOT NULL REFERENCES reports, version INTEGER NOT NULL, target TEXT NOT NULL,
+    label TEXT NOT NULL, answer TEXT, model INTEGER NOT NULL REFERENCES models, time TEXT NOT NULL,
+    undone TEXT, PRIMARY KEY (report, target, version)
+) WITHOUT ROWID;
+CREATE VIEW labels AS
+    SELECT report, target, max(version) AS version, label, answer, model, time
+    FROM decisions WHERE undone IS NULL GROUP BY report, target;
+CREATE TABLE answers (
+    report INTEGER NOT NULL REFERENCES reports ON DELETE CASCADE, model INTEGER NOT NULL REFERENCES models,
+    result BLOB NOT NULL, PRIMARY KEY (report, model)
+);
+CREATE TABLE ranks (
+    report INTEGER NOT NULL REFERENCES reports ON DELETE CASCADE, model INTEGER NOT NULL REFERENCES models,
+    normality REAL NOT NULL, certainty REAL NOT NULL, draw REAL, flagged INTEGER NOT NULL,
+    judged INTEGER NOT NULL, reviewed INTEGER NOT NULL DEFAULT 0, answered TEXT NOT NULL,
+    settled TEXT NOT NULL, PRIMARY KEY (report, model)
+) WITHOUT ROWID;
+CREATE INDEX ranks_by_draw ON ranks (model, reviewed, draw);
+"""
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(0o600)
+        try:
+            with self.writing() as db:
+                self._prepare(db)
+            # SQLite gives its side files the mode of the database.
+            path.chmod(0o600)
+            # While one connection stays open, closing the others does not fold the log back each time.
+            self._anchor = sqlite3.connect(path, check_same_thread=False)
+            self._anchor.executescript("PRAGMA journal_mode = WAL; SELECT 1 FROM models")
+        except sqlite3.DatabaseError as error:
+            raise InputError(f"{path} cannot be used as a database ({error}). See --db.") from None
+
+    @contextmanager
+    def connect(self) -> Iterator[sqlite3.Connection]:
+        with closing(sqlite3.connect(self.path, timeout=60, isolation_level=None)) as db:
+            db.row_factory = sqlite3.Row
+            db.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+            yield db
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """All queries of the block see the same moment."""
+        with self.connect() as db:
+            db.execute("BEGIN")
+            yield db
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """When the block has ended, all of its changes are on the disk; or, after an error, none."""
+        with self.connect() as db, db:
+            db.execute("BEGIN IMMEDIATE")
+            yield db
+
+    def close(self) -> None:
+        self._anchor.close()
+
+    def _prepare(self, db: sqlite3.Connection) -> None:
+        if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
+            for statement in _SCHEMA.split(";"):
+                db.execute(statement)
+            db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+            db.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+        if scalar(db, "PRAGMA application_id") != _APPLICATION_ID:
+            raise InputError(f"{self.path} is another program's database. Name another with --db.")
+        if (version := scalar(db, "PRAGMA user_version")) > SCHEMA_VERSION:
+            raise InputError(
+                f"{self.path} has schema version {version}, and this radsift reads up to {SCHEMA_VERSION}. "
+                "Upgrade radsift."
+            )
+
+
+def scalar(db: sqlite3.Connection, query: str, *values: object) -> Any:
+    return db.execute(query, values).fetchone()[0]
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
