@@ -3,24 +3,26 @@ import io
 import json
 import sys
 
+import hl7
 import pydicom
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from radsift.core.errors import RadsiftError
-from radsift.formats import parse_dicom, parse_fhir, parse_hl7, read_reports
+from radsift.formats import limits, parallel, parse_dicom, parse_fhir, parse_hl7, read_reports
+from radsift.formats.clinical import files
 
 SR = "1.2.840.10008.5.1.4.1.1.88.11"
 
 
-def message(*results, accession="A1", status="F", hour=10, kind="ORU^R01", charset=""):
+def message(*results, accession="A1", status="F", hour=10, kind="ORU^R01", charset="", procedure="CT"):
     results = [row if "|" in row else f"OBX|1|TX|||{row}||||||{status}" for row in results]
     return "\r".join(
         [
             f"MSH|^~\\&|RIS|H|APP|H|202401012300||{kind}|M1|P|2.5||||||{charset}",
             "PID|1||P9^^^H||DOE^JANE",
-            f"OBR|1||{accession}|CT{'|' * 18}20240101{hour}00|||{status}",
+            f"OBR|1||{accession}|{procedure}{'|' * 18}20240101{hour}00|||{status}",
             *results,
             "",
         ]
@@ -87,12 +89,17 @@ def test_public_samples(shared_data):
         ("Mass 2 cm^3 & fluid.~Nodule of ~5 mm.", "Mass 2 cm^3 & fluid.\nNodule of ~5 mm."),
         (r"\H\A\N\\.br\B \E\T\E\ caf\XC3A9\ C:\scans\ ", "A\nB \\T\\ café C:\\scans\\"),
         ("A raw\nline break.", "A raw\nline break."),
+        ("Mass.\nBTS-guided care.\nPET|CT is advised.", "Mass.\nBTS-guided care.\nPET|CT is advised."),
+        ("A large ma\rADD|ss.", "A large mass."),
+        ("<html><p>No <b>mass</b>.<p>Fluid.</html>", "No mass.\nFluid."),
         ("OBX|1|TX|||Series 3| shows a mass.||||||F", "Series 3| shows a mass."),
         ("Patient Name: DOE, JANE  MRN: 123~Patient: has a mass.", "Patient: has a mass."),
     ],
 )
-def test_hl7_text_is_kept_whole(value, text):
-    assert [each.text for each in parse_hl7(message(value).encode())] == [text]
+def test_hl7_text_is_kept_whole(read, value, text):
+    assert outcomes(read(message(value if value.startswith("OBX") else f"OBX|1|TX|||{value}||||||F"))) == [
+        text
+    ]
 
 
 @settings(max_examples=80, deadline=None, derandomize=True)
@@ -145,6 +152,78 @@ def test_hl7_versions_across_files(read, later, expected):
     assert outcomes(read(message("Clear."), later)) == expected
 
 
+CHEST = "CHEST: The lungs are clear. No pleural effusion or pneumothorax. The heart is of normal size."
+BELLY = "ABDOMEN: A 3 cm mass lies in the right lobe of the liver. Spleen and kidneys look as they should."
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        ([], [CHEST, BELLY]),
+        ([{"text": CHEST + " Signed."}], ["superseded", BELLY, CHEST + " Signed."]),
+        ([{"text": BELLY + " Cyst.", "status": "C"}], [CHEST, "superseded", BELLY + " Cyst."]),
+        ([{"text": "Wrong scan.", "status": "C"}], ["superseded", "superseded", "Wrong scan."]),
+        ([{"text": "", "status": "X"}], ["withdrawn"] * 3),
+        ([{"text": "Neck: clear.", "procedure": "NECK"}], [CHEST, BELLY, "Neck: clear."]),
+    ],
+)
+def test_a_study_read_in_two_parts_keeps_both(read, later, expected):
+    later = [message(each.pop("text"), hour=12, **each) for each in later]
+    assert outcomes(read(message(CHEST), message(BELLY, hour=11), *later)) == expected
+
+
+def test_a_final_report_replaces_a_draft_however_unlike(read):
+    assert outcomes(read(message(CHEST, status="P"), message(BELLY, hour=11))) == ["superseded", BELLY]
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.text("A7 ^~&", max_size=6), st.text("P9 ^~&", max_size=6))
+def test_header_fields_agree_with_the_hl7_library(accession, patient):
+    text = message("Clear.", accession=f"A{accession}").replace("P9^^^H", f"P{patient}")
+    (document,), parsed = parse_hl7(text.encode()), hl7.parse(text)
+    assert (document.id, document.patient) == (parsed["OBR.F3"].strip(), parsed["PID.F3"].strip())
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(
+    st.lists(
+        st.sampled_from(["{}", "\x0b{}\x1c\r", "BHS|^~\\&\r{}BTS|1\r", "{}\r\r", "\ufeff{}"]), max_size=6
+    ),
+    st.sampled_from(["\r", "\n", "\r\n"]),
+    st.integers(1, 400),
+)
+def test_messages_come_out_whole_wherever_a_block_ends(tmp_path_factory, frames, end, block):
+    texts = [f"MSH and BTS {number}." for number in range(len(frames))]
+    feed = "".join(
+        frame.format(message(text, accession=text)) for frame, text in zip(frames, texts, strict=True)
+    )
+    path = tmp_path_factory.mktemp("in") / "feed.hl7"
+    path.write_bytes(feed.replace("\r", end).encode())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(files, "_BLOCK_CHARACTERS", block)
+        assert outcomes(read_reports(path)) == texts
+
+
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(st.booleans(), st.integers(0, 600), st.integers(0, 4), st.binary(max_size=4))
+def test_a_damaged_record_gives_text_or_a_problem(is_hl7, at, lost, added):
+    whole = message(CHEST).encode() if is_hl7 else dicom(item("TEXT", "Finding", TextValue=CHEST))
+    at %= len(whole)
+    for document in (parse_hl7 if is_hl7 else parse_dicom)(whole[:at] + added + whole[at + lost :]):
+        assert document.text or document.problem
+
+
+def test_parsing_in_other_processes_gives_the_same(read, monkeypatch):
+    feed = "".join(message(f"Mass {number}.", accession=str(number % 40)) for number in range(50))
+    contents = (feed, dicom(item("TEXT", "Finding", TextValue="Clear.")), message("Last.", accession=""))
+    alone = read(*contents)
+    monkeypatch.setattr(parallel, "_SECONDS_ALONE", 0)
+    monkeypatch.setattr(parallel, "usable_cores", lambda: 2)
+    monkeypatch.setattr(files, "_BLOCK_CHARACTERS", 1000)
+    assert read(*contents) == alone
+    assert outcomes(alone).count("superseded") == 10
+
+
 def test_mixed_inputs_keep_their_order(tmp_path):
     contents = {"a.hl7": message("Old."), "b.txt": "Text.", "c.txt": message("New.", hour=11)}
     for name, content in contents.items():
@@ -164,6 +243,18 @@ def test_fhir_takes_the_fullest_text_once():
     for conclusion, rest in (("Tumour.", ""), ("Cancer.", "\nIMPRESSION: Cancer.")):
         data = json.dumps(report(presentedForm=attachment(page), conclusion=conclusion)).encode()
         assert parse_fhir(data)[0].text == "Left mass.\nTumour." + rest
+
+
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(
+    st.lists(
+        st.sampled_from(["<p>", "</p>", "<b>", "<i class='a'>", "a<b and", "<", "<5", "<!--", "<![", "&"])
+    )
+)
+def test_no_word_is_lost_to_a_bare_sign_in_html(pieces):
+    page = "".join(f"{piece} word{number}. " for number, piece in enumerate(pieces))
+    (document,) = parse_fhir(json.dumps(report(presentedForm=attachment(page))).encode())
+    assert document.text.count("word") == len(pieces)
 
 
 def test_fhir_bulk_export(read):
@@ -244,6 +335,15 @@ def test_a_cut_dicom_file_never_passes_for_whole(open_ended):
     for size in range(len(data)):
         (document,) = parse_dicom(data[:size])
         assert document.problem or document.text == "Finding: Clear.\nFinding: Mass.", size
+
+
+def test_a_deflated_dicom_file_is_read_up_to_the_limit(monkeypatch):
+    file = pydicom.dcmread(io.BytesIO(dicom(item("TEXT", "Finding", TextValue="Mass. " * 1000))))
+    file.file_meta.TransferSyntaxUID = pydicom.uid.DeflatedExplicitVRLittleEndian
+    file.save_as(data := io.BytesIO(), implicit_vr=False)
+    assert parse_dicom(data.getvalue())[0].text.count("Mass.") == 1000
+    monkeypatch.setattr(limits, "RECORD_BYTES", 2 * len(data.getvalue()))
+    assert "larger than the limit" in parse_dicom(data.getvalue())[0].problem
 
 
 def test_a_missing_extra_is_named(monkeypatch, read):

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from radsift.core.errors import InputError
 from radsift.formats import ReadOptions, limits, read_batches, read_reports
+from radsift.formats.sources import refuse_output_among_inputs
 
 ROWS = [
     ["007", 'Heart size normal, as before.\nThe "mass" at 30° is a rib; no nodule.', "None"],
@@ -357,3 +358,35 @@ def test_numbered_rows_in_parquet_beside_a_column_that_is_no_text(tmp_path):
     rows = {"id": [1, 1], "line": [2, 1], "text": ["b", "a"], "image": [b"\xff", b""]}
     pl.DataFrame(rows).write_parquet(tmp_path / "a.parquet")
     assert cells(read_reports(tmp_path / "a.parquet")) == [["1", "a\nb"]]
+
+
+@pytest.mark.parametrize("text", ["Angle of 30°", "5 × 3 ± 1 µm", "The patient’s “mass”"])
+def test_a_few_windows_signs_are_not_taken_for_japanese(save, text):
+    assert cells(read_reports(save(f"id,text\n1,{text}\n".encode("cp1252")))) == [["1", text]]
+
+
+def test_rich_text_is_not_judged_as_words(save):
+    (report,) = read_reports(save("id,text\n1,{\\rtf1 No effusion\\par Mass}\n"))
+    assert "RTF" in report.problem
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(
+    st.lists(st.lists(st.text('ab,"', min_size=1), min_size=1, max_size=12), min_size=1, max_size=3),
+    st.randoms(),
+)
+def test_numbered_rows_join_in_any_order(tmp_path_factory, reports, random):
+    rows = [[at, number, line] for at, lines in enumerate(reports) for number, line in enumerate(lines, 1)]
+    random.shuffle(rows)
+    path = tmp_path_factory.mktemp("in") / "a.csv"
+    path.write_text(table([["ORDER_PROC_ID", "LINE", "NARRATIVE"], *rows]), newline="")
+    joined = {report.id: report.text for report in read_reports(path, joiner=r"\n")}
+    assert joined == {str(at): "\n".join(lines) for at, lines in enumerate(reports)}
+
+
+def test_an_output_that_would_be_read_as_input_is_refused(save, tmp_path):
+    table_in_folder, beside_texts = save(CLEAN, "tables/a.csv"), save(CLEAN, "texts/a.csv")
+    with pytest.raises(InputError, match="would be read as input"):
+        refuse_output_among_inputs(table_in_folder, [tmp_path / "tables"])
+    save("Clear.", "texts/1.txt")
+    refuse_output_among_inputs(beside_texts, [tmp_path / "texts"])

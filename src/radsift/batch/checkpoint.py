@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from radsift.batch.frames import Part
 from radsift.core.errors import InputError
@@ -25,7 +26,7 @@ _SCHEMA = """
 """
 
 
-def digest(value: object) -> str:
+def digest(value: Any) -> str:
     """Of plain values. Version 2 of marshal writes equal values alike, whether or not they are one object."""
     return hashlib.sha256(marshal.dumps(value, 2)).hexdigest()
 

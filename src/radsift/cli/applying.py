@@ -1,11 +1,13 @@
 """`predict`, `find` and `read`: from reports to a file with a row for each."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from radsift.cli.options import Inputs, Keep, Languages, ModelName, Reading, names, tell
+from radsift.core.reports import ReportBatch
 
 if TYPE_CHECKING:
     from radsift.batch import Counts
@@ -34,8 +36,7 @@ def predict(
     from radsift.batch import Output, label_reports
     from radsift.classifier.loading import load_labeller
 
-    reading.protect(out, model, *inputs)
-    batches = reading.batches(inputs, names(*keep or ()))
+    batches = _batches(reading, inputs, keep, out, model)
     labeller, output = load_labeller(model), Output(out, evidence, probabilities, layout)
     report(label_reports(labeller, batches, output, cores=cores, scheduler=scheduler, notify=tell), out)
 
@@ -55,8 +56,7 @@ def find(
     from radsift.batch import Output, label_reports
     from radsift.rules.term_pack import TermPack
 
-    reading.protect(out, *inputs, *languages or ())
-    batches = reading.batches(inputs, names(*keep or ()))
+    batches = _batches(reading, inputs, keep, out, *languages or ())
     search, output = TermPack.from_terms(term, languages or ()), Output(out, evidence)
     report(label_reports(search, batches, output, cores=cores, scheduler=scheduler, notify=tell), out)
 
@@ -70,9 +70,18 @@ def read(
     """Write just the reports, as id and text."""
     from radsift.batch import copy_reports
 
-    reading.protect(out, *inputs)
-    counts = copy_reports(reading.batches(inputs, names(*keep or ())), out)
+    counts = copy_reports(_batches(reading, inputs, keep, out), out)
     tell(f"Wrote {out}. Reports: {counts.reports:,}. With a problem: {counts.problems:,}.")
+
+
+def _batches(
+    reading: Reading, inputs: list[Path], keep: Keep, out: Path, *also_read: Path | str
+) -> Iterator[ReportBatch]:
+    from radsift.formats.sources import refuse_output_among_inputs
+
+    reading.protect(out, *inputs, *also_read)
+    refuse_output_among_inputs(out, inputs)
+    return reading.batches(inputs, names(*keep or ()))
 
 
 def report(counts: "Counts", out: Path) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from radsift.core.errors import InputError
+from radsift.formats import limits
 from radsift.formats.options import Notify, ReadOptions
 from radsift.formats.tables import Row, Table
 
@@ -131,7 +132,10 @@ def describe(table: Table) -> str:
     names = [name.strip() for name in table.names if name.strip()]
     shown = [name for name in names if not _NOT_A_NAME.search(name)]
     if table.names_may_be_data and not _are_names(table, names, shown):
-        return f"The first row of {table.source} does not look like column names: add a header row."
+        return (
+            f"The first row of {table.source} does not look like column names: add a header row, "
+            f"with at most {limits.ROWS_ABOVE_HEADER} rows above it."
+        )
     more = f" and {len(names) - len(shown[:60])} more" if len(names) > len(shown[:60]) else ""
     return f"The columns of {table.source} are {_quoted(shown[:60]) or 'none'}{more}."
 

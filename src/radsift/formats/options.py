@@ -23,7 +23,7 @@ class ReadOptions:
     encoding:          of text files without a byte-order mark. By default it is detected.
     sheet:             of a workbook. By default, the only one that holds reports.
     line:              the column that numbers the rows of a report that is split over several.
-    joiner:            what goes between those rows.
+    joiner:            what goes between those rows. A typed backslash and n is a line break.
     """
 
     text: tuple[str, ...] = ()

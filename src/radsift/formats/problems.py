@@ -13,6 +13,7 @@ KINDS = (UNREADABLE, INCOMPLETE, NO_TEXT, SUPERSEDED, WITHDRAWN, NOT_RADIOLOGY)
 TOO_LONG = f"{UNREADABLE}longer than the limit of {limits.REPORT_CHARACTERS:,} characters"
 TOO_LARGE = f"{UNREADABLE}larger than the limit of {limits.RECORD_BYTES:,} bytes"
 TOO_DEEP = f"{UNREADABLE}nested deeper than the limit of {limits.NESTING} levels"
+RICH_TEXT = f"{UNREADABLE}the report is in RTF; export it as plain text"
 BAD_BYTES = f"{UNREADABLE}some bytes are not text in this encoding (see --encoding)"
 
 

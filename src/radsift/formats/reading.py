@@ -78,7 +78,7 @@ def read_batches(
     total, faults = 0, Counter[str]()
     with tempfile.TemporaryFile() as file:
         repeats = RepeatCounter(file)
-        for frame in _report_frames(chain([first], tables), own, options.joiner):
+        for frame in _report_frames(chain([first], tables), own, options.joiner.replace(r"\n", "\n")):
             frame = _checked(frame, total)
             total += frame.height
             faults.update(frame["problem"].drop_nulls().str.split(":").list.first())
@@ -166,6 +166,8 @@ def _checked(frame: pl.DataFrame, rows_above: int) -> pl.DataFrame:
     is_long = text.str.len_chars() > limits.REPORT_CHARACTERS
     is_damaged = pl.any_horizontal(pl.exclude("problem").str.contains(BAD_BYTE, literal=True))
     is_wide = text.str.count_matches("\0", literal=True) * 4 > text.str.len_chars()
+    # RTF's line breaks are words, so a negation would run on into the next line.
+    frame = frame.with_columns(add_problem(text.str.starts_with("{\\rtf"), problems.RICH_TEXT))
     frame = frame.with_columns(add_problem(is_long, problems.TOO_LONG)).with_columns(
         # A bare number could be another report's id.
         pl.when(ids != "").then(ids).when(ids.is_null()).then(number).otherwise("row " + number).alias("id"),

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from radsift.core.errors import InputError
-from radsift.formats.options import Notify
+from radsift.formats.options import Notify, ignore
 from radsift.formats.streams import open_bytes, plain_name
 
 
@@ -63,6 +63,15 @@ def find_sources(inputs: Sequence[Path], labels: Path | None, notify: Notify) ->
             yield from _folder_sources(path, labels, notify)
         else:
             yield file_source(path)
+
+
+def refuse_output_among_inputs(out: Path, inputs: Sequence[Path]) -> None:
+    """A file in an input folder may be reports, which would be lost, or answers, which would be read back."""
+    folders = [path for path in inputs if out.is_file() and path.resolve() in out.resolve().parents]
+    if any(
+        source.path.exists() and source.path.samefile(out) for source in find_sources(folders, None, ignore)
+    ):
+        raise InputError(f"{out} is in an input folder, and would be read as input. Write somewhere else.")
 
 
 def file_source(path: Path) -> Source:

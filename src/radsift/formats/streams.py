@@ -19,7 +19,9 @@ BAD_BYTE = "\uffff"
 MARK_BAD_BYTES = "radsift.mark"
 codecs.register_error(MARK_BAD_BYTES, lambda error: (BAD_BYTE, cast(UnicodeDecodeError, error).end))
 
-_ENCODINGS = ["utf_16", "utf_32", "cp1252", "cp932", "iso2022_jp"]
+_ENCODINGS = ["utf_16", "utf_32", "cp1252", "iso2022_jp"]
+# Windows-1252's °, ±, µ and × are all letters in CP932, but Japanese has its two-byte ones in runs.
+_JAPANESE = re.compile(rb"(?:[\x81-\x9f][\x40-\xfc]){2}")
 _LINE_END = re.compile(rb"[\r\n]")
 _TO_KANJI = b"\x1b$"  # ISO-2022-JP is all ASCII bytes.
 _SAMPLE_BYTES = 1 << 16
@@ -112,7 +114,8 @@ def _detect(data: bytes, source: str, notify: Notify) -> str:
             return "utf-8"
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, threshold=1.0, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    candidates = [*_ENCODINGS, "cp932"] if _JAPANESE.search(data) else _ENCODINGS
+    match = from_bytes(data, threshold=1.0, cp_isolation=candidates, preemptive_behaviour=False).best()
     if match and not match.bom:
         notify(f"{source} is read as {match.encoding}. If letters come out wrong, give --encoding.")
     return match.encoding if match else "utf-8"

@@ -3,6 +3,7 @@
 import io
 import re
 import warnings
+import zlib
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -25,9 +26,8 @@ def parse_dicom(data: bytes | IO[bytes], encoding: str | None = None) -> list[Do
     try:
         # The library's warnings quote values.
         with warnings.catch_warnings(action="ignore"), pydicom.config.disable_value_validation():
-            file = pydicom.dcmread(
-                io.BytesIO(data) if isinstance(data, bytes) else data, stop_before_pixels=True, force=True
-            )
+            stream = _Bounded(io.BytesIO(data) if isinstance(data, bytes) else data)
+            file = pydicom.dcmread(stream, stop_before_pixels=True, force=True)
             is_cut = _is_cut(file)
             kind = file.get("SOPClassUID") or file.file_meta.MediaStorageSOPClassUID
             if is_cut:
@@ -39,6 +39,22 @@ def parse_dicom(data: bytes | IO[bytes], encoding: str | None = None) -> list[Do
         return [Document("", problem=problems.TOO_DEEP)]
     except Exception:  # A damaged file can make the library raise anything.
         return [Document("", problem=f"{problems.UNREADABLE}not a well-formed DICOM file")]
+
+
+class _Bounded:
+    """A file of which the library may read, or inflate, no more than one record's worth."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream, self.seek, self.tell = stream, stream.seek, stream.tell
+        self._room = limits.RECORD_BYTES
+
+    def read(self, size: int = -1) -> bytes:
+        data = self._stream.read(size if 0 <= size <= self._room else self._room + 1)
+        # The library asks for all the rest only of a deflated file.
+        self._room -= len(data if size >= 0 else zlib.decompressobj(-15).decompress(data, self._room + 1))
+        if self._room < 0:
+            raise Unreadable(problems.TOO_LARGE)
+        return data
 
 
 def _is_cut(file: Any) -> bool:

@@ -24,6 +24,7 @@ from radsift.formats.streams import decode
 from radsift.formats.text_files import unify_line_ends
 
 _START, _END = b"\x0b", b"\x1c"  # MLLP's frame.
+_MARK = codecs.BOM_UTF8  # Files that were joined end to end each bring their own.
 _HEADER = re.compile(rb"MSH([^\w\s])[^\w\s]{4,5}?\1")
 # "BTS" also names a guideline, which a raw line of a report can start with.
 _ENVELOPE = re.compile(rb"[FB][HT]S(?:(?:\||[^\w\s]{5})[^\r\n\x1c]*|(?:[^\w\s]\d+)?(?![^\r\n\x1c]))")
@@ -51,6 +52,7 @@ _LAYOUT = {".br": "\n", ".sp": "\n", ".ce": "\n", ".sk": " "}
 
 
 _PROSE = re.compile(r"\w \w|^ \w|\w\.$")
+_HTML = re.compile(r"\s*<(?:!doctype|html|body|div|p)\b", re.IGNORECASE)
 _BLANKS = [""] * 12
 
 
@@ -63,7 +65,7 @@ class _Segment:
 
     def __getitem__(self, number: int) -> str:
         value = self.fields[number] if number < len(self.fields) else ""
-        _, component, repeat, _, subcomponent = self.delimiters
+        component, repeat, subcomponent = self.delimiters[1], self.delimiters[2], self.delimiters[4]
         value = value.partition(repeat)[0].partition(component)[0].partition(subcomponent)[0]
         return value.strip().removeprefix('""')
 
@@ -91,14 +93,14 @@ def split_messages(blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
         start, messages = 0, []
         for end, following in _boundaries(block):
             message += block[start:end]
-            if message.removeprefix(codecs.BOM_UTF8).strip(_PADDING):
+            if message.strip(_PADDING + _MARK):
                 # A batch has one frame around all its messages.
                 messages.append(message if end == following else message.removeprefix(_START))
             message, start = b"", following
         if len(message) <= limits.RECORD_BYTES:
             message += block[start:]
         yield messages
-    if message.removeprefix(codecs.BOM_UTF8).strip(_PADDING):
+    if message.strip(_PADDING + _MARK):
         yield [message]
 
 
@@ -106,22 +108,22 @@ def _boundaries(block: bytes) -> Iterator[tuple[int, int]]:
     """Where each message ends and the next begins. A batch's own segments lie between the two."""
     for landmark in _LANDMARK.finditer(block):
         at = landmark.start()
-        before = block[max(at - 4, 0) : at].removesuffix(codecs.BOM_UTF8)[-1:]
+        before = block[max(at - 4, 0) : at]
+        start = at - len(before) + len(before.removesuffix(_MARK).removesuffix(_START).removesuffix(_MARK))
         if landmark[0] == _END:
             yield at + 1, at + 1
-        elif before in b"\r\n" + _START + _END:
+        elif start < at or before[-1:] in b"\r\n" + _END:
             if _HEADER.match(block, at):
-                start = at - (block[at - 1 : at] == _START)
                 yield start, start
             elif envelope := _ENVELOPE.match(block, at):
-                yield envelope.span()
+                yield start, envelope.end()
 
 
 def parse_hl7(data: bytes, encoding: str | None = None, notify: Notify = ignore) -> list[Document]:
     """The reports in one message: none if it is of a type, such as ADT or ACK, that carries no results."""
     if len(data) > limits.RECORD_BYTES:
         return [Document("", problem=problems.TOO_LARGE)]
-    body = data.removeprefix(codecs.BOM_UTF8).removesuffix(codecs.BOM_UTF8).strip(_PADDING)
+    body = data.lstrip(_PADDING + _MARK).rstrip(_PADDING)
     if not _HEADER.match(body):
         return [Document("", problem=f"{problems.UNREADABLE}not an HL7 message, as it has no MSH segment")]
     # Decoding comes first, because the bytes of kanji include every delimiter.
@@ -156,9 +158,14 @@ def _declared_encoding(message: bytes) -> str | None:
 
 
 def _segments(message: str) -> list[str]:
-    """A line that does not start as a segment does is a raw line break in the text of the one before."""
+    """A line that does not start as a segment does is a raw line break in the text of the one before.
+
+    An ADD segment holds the rest of one that was too long.
+    """
+    bar = re.escape(message[3:4])
+    start = rf"Z[A-Z0-9]{{2}}{bar}|[A-Z][A-Z0-9]{{2}}{bar}(?![^{bar}\n]*? [a-z])"
     return re.split(
-        rf"\n(?<!\n\n)\n*+(?=[A-Z][A-Z0-9]{{2}}{re.escape(message[3:4])})", unify_line_ends(message)
+        rf"\n(?<!\n\n)\n*+(?={start})", unify_line_ends(message).replace(f"\nADD{message[3:4]}", "")
     )
 
 
@@ -226,7 +233,7 @@ def _document(header: _Segment, order: _Order, encoding: str | None) -> Document
 
 def _sections(results: list[list[str]], delimiters: str, encoding: str | None) -> list[tuple[str, str]]:
     """Runs of lines in file order, each with the heading that its tag in OBX-3 stands for."""
-    separator, component, _, _, subcomponent = delimiters
+    separator, component, subcomponent = delimiters[0], delimiters[1], delimiters[4]
     runs: list[tuple[str, list[str]]] = []
     attached = ""
     for (kind, name), rows in groupby(results, itemgetter(2, 3)):
@@ -239,7 +246,8 @@ def _sections(results: list[list[str]], delimiters: str, encoding: str | None) -
             if not runs or runs[-1][0] != heading:
                 runs.append((heading, []))
             runs[-1][1].extend(values)
-    sections = [(heading, _plain("\n".join(values), delimiters, encoding)) for heading, values in runs]
+    texts = ((heading, _plain("\n".join(values), delimiters, encoding)) for heading, values in runs)
+    sections = [(heading, html_text(text) if _HTML.match(text) else text) for heading, text in texts]
     return [("", attached)] if len(attached) > sum(len(lines) for _, lines in sections) else sections
 
 

@@ -1,5 +1,7 @@
 """The text of an HTML report. Nothing that the markup names is ever fetched."""
 
+import re
+from html import escape
 from html.parser import HTMLParser
 
 _BLOCKS = {
@@ -7,18 +9,28 @@ _BLOCKS = {
     *("h1", "h2", "h3", "h4", "h5", "h6", "caption", "header", "footer", "article"),
 }
 _HIDDEN = {"title", "script", "style", "del", "s", "strike"}
+_NOT_A_TAG = re.compile(
+    r"<!--.*?(?:-->|(?P<unclosed>\Z))|<!\[CDATA\[(?P<data>.*?)(?:\]\]>|\Z)|<[!?][^<>]*+>"
+    r"|(?P<sign><)(?!/?[a-z][\w:-]*+(?:\s[^<>=]*+=[^<>]*+|\s++(?:nowrap|noshade|border)|)\s*+/?>)",
+    re.DOTALL | re.IGNORECASE,
+)
 
 
 def html_text(markup: str) -> str:
     """Each block gives a line, and a table row of two cells `name: value`."""
     parser = _Text()
-    parser.feed(markup)
+    parser.feed(_NOT_A_TAG.sub(_as_text, markup))
     parser.close()
     rows = (
         [" ".join(cell.split()) for cell in line.split("\0")] for line in "".join(parser.parts).split("\n")
     )
     lines = (_row([cell for cell in row if cell]) for row in rows)
     return "\n".join(filter(None, lines))
+
+
+def _as_text(found: re.Match[str]) -> str:
+    """The parser would take the bare sign in "a<b and c>d" for a tag, and drop the words after it."""
+    return escape(found[0] if found["unclosed"] is not None else found["data"] or found["sign"] or "")
 
 
 def _row(cells: list[str]) -> str:
@@ -46,7 +58,3 @@ class _Text(HTMLParser):
 
     def handle_data(self, data: str) -> None:
         self.parts.append(data if data.strip() else " ")
-
-    def unknown_decl(self, data: str) -> None:
-        if data.startswith("CDATA["):
-            self.parts.append(data.removeprefix("CDATA["))

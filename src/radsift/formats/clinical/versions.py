@@ -12,7 +12,9 @@ from radsift.formats.clinical.documents import Document, Status
 from radsift.formats.tables import Row
 
 SCHEMA = """
-    CREATE TABLE documents (source, key, revision, time, status, is_addendum, id, patient, problem, procedure);
+    CREATE TABLE documents (
+        source, key, revision, time, status, is_addendum, id, patient, problem, procedure
+    );
     CREATE TABLE texts (text);
     CREATE TABLE replaced (key PRIMARY KEY) WITHOUT ROWID;
 """

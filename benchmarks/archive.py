@@ -1,0 +1,136 @@
+"""Time the command line on a made-up archive in which no two reports are the same. Linux only.
+
+python benchmarks/archive.py DATA_FOLDER [--reports 1000000] [--only predict] [--work FOLDER]
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+CHUNK = 100_000
+MESSAGES = 50_000
+ACCESSION = "620943177"  # Of the sample message that the HL7 archive is made from.
+
+
+def reports(data, count):
+    """Frames of reports of five sentences. Two stand for the report's number; three are drawn at random."""
+    texts = pl.read_csv(data / "openi" / "normal.csv")["text"]
+    used = texts.str.extract_all(r"[A-Z][^.]+\.").explode().drop_nulls()
+    distinct = used.unique().sort()
+    random = np.random.default_rng(0)
+    numbers = random.permutation(len(distinct) ** 2)[:count]
+    if len(numbers) < count:
+        sys.exit(f"These sentences make at most {len(numbers):,} reports.")
+    for start in range(0, count, CHUNK):
+        first, second = np.divmod(numbers[start : start + CHUNK], len(distinct))
+        drawn = [used.gather(random.integers(len(used), size=len(first))) for _ in range(3)]
+        sentences = [drawn[0], distinct.gather(first), drawn[1], drawn[2], distinct.gather(second)]
+        yield pl.select(
+            id=pl.format("R{}", pl.int_range(start, start + len(first))),
+            text=pl.concat_str(sentences, separator=" "),
+        )
+
+
+def make_archive(data, count, work):
+    hashes, words = [], 0
+    with (work / "archive.csv").open("wb") as file:
+        for number, frame in enumerate(reports(data, count)):
+            frame.write_csv(file, include_header=not number)
+            hashes.append(frame["text"].hash())
+            words += frame["text"].str.count_matches(r"\S+").sum()
+    size = (work / "archive.csv").stat().st_size
+    distinct = pl.concat(hashes).n_unique()
+    print(f"{distinct:,} distinct reports, {words / count:.0f} words each, {size / 1e6:,.0f} MB.\n")
+
+
+def make_messages(data, work):
+    """A public sample of 5 kB with a line of text in each OBX, under new accessions."""
+    sample = (data / "formats" / "hl7" / "scout-st-addendum-adt.hl7").read_bytes().rstrip() + b"\r"
+    with (work / "archive.hl7").open("wb") as file:
+        for number in range(MESSAGES):
+            file.write(sample.replace(ACCESSION.encode(), b"%09d" % number))
+    first = next(reports(data, MESSAGES))
+    with (work / "archive.ndjson").open("w") as file:
+        for name, text in first.iter_rows():
+            report = {"resourceType": "DiagnosticReport", "id": name, "status": "final", "conclusion": text}
+            print(json.dumps(report), file=file)
+
+
+def run(work, *arguments, kill_after=None):
+    """Seconds, CPU seconds and peak megabytes of one command."""
+    # A child's peak memory starts at its parent's, so a small process stands between.
+    waiter = (
+        "import json, resource, subprocess, sys\n"
+        f"try: subprocess.run(sys.argv[1:], check=True, timeout={kill_after})\n"
+        "except subprocess.TimeoutExpired: pass\n"
+        "print(json.dumps(resource.getrusage(resource.RUSAGE_CHILDREN)[:3]))"
+    )
+    command = [sys.executable, "-c", waiter, sys.executable, "-m", "radsift", *map(str, arguments)]
+    start = time.perf_counter()
+    done = subprocess.run(command, cwd=work, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    user, system, peak = json.loads(done.stdout.splitlines()[-1])
+    return time.perf_counter() - start, user + system, peak / 1024
+
+
+def measure(data, count, only, work):
+    make_archive(data, count, work)
+    next(reports(data, 1)).write_csv(work / "one.csv")
+    run(work, "train", data / "openi" / "normal.csv", "--label", "label", "--out", "model")
+    print("| Command | Reports | Seconds | CPU seconds | Reports a second | Peak MB |")
+    print("|---|---|---|---|---|---|")
+
+    def row(command, rows, out="out.parquet", note=""):
+        seconds, cpu, peak = run(work, *command.split(), "--out", out)
+        assert pl.scan_parquet(work / out).select(pl.len()).collect().item() == rows
+        cells = f"{rows:,} | {seconds:.1f} | {cpu:.1f} | {rows / seconds:,.0f} | {peak:,.0f}"
+        print(f"| `{command}`{note} | {cells} |", flush=True)
+        return seconds
+
+    predict = "predict model archive.csv"
+    run(work, "predict", "model", "one.csv", "--out", "out.parquet")  # Compiles the loops.
+    row("predict model one.csv", 1)
+    seconds = row(predict, count, "whole.parquet")
+    if only:
+        return
+    row(f"{predict} --cores 1", count)
+    run(work, *predict.split(), "--out", "resumed.parquet", kill_after=seconds * 0.6)
+    assert not (work / "resumed.parquet").exists()
+    row(predict, count, "resumed.parquet", ", after a kill at 60% of the time")
+    assert (work / "resumed.parquet").read_bytes() == (work / "whole.parquet").read_bytes()
+    run(work, "predict", "chest-xray", "one.csv", "--out", "out.parquet")
+    row("predict chest-xray archive.csv", count)
+    row("find archive.csv --term effusion", count)
+    row("read archive.csv", count)
+    (work / "out.parquet").rename(work / "archive.parquet")
+    row("predict model archive.parquet", count)
+    make_messages(data, work)
+    row("read archive.hl7", MESSAGES)
+    row("read archive.ndjson", MESSAGES)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--reports", type=int, default=1_000_000)
+    parser.add_argument("--only", choices=["predict"], help="Just CSV to Parquet with the default method.")
+    parser.add_argument("--work", type=Path, help="Keep the archive and outputs in this folder.")
+    given = parser.parse_args()
+    print(f"{len(os.sched_getaffinity(0))} cores. ", end="")
+    with tempfile.TemporaryDirectory() as scratch:
+        work = given.work or Path(scratch)
+        work.mkdir(exist_ok=True)
+        measure(given.data.resolve(), given.reports, given.only, work)
+
+
+if __name__ == "__main__":
+    main()
