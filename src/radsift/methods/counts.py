@@ -1,17 +1,21 @@
-"""`bow` and `tfidf`: logistic regression on the words of a whole report, as baselines.
+"""`bow` and `tfidf`: a classifier on the words of a whole report, as baselines.
 
 A word counts once for each sentence that has it. `tfidf` weighs a count c by (1 + ln c) * idf, with
 idf = 1 + ln((1 + n) / (1 + df)), and scales each report to unit length. Neither reads negation.
 """
 
-from typing import TYPE_CHECKING, ClassVar, Self
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field
 
-from radsift.core.arrays import Arrays, Floats, Ints
-from radsift.core.task import NO_LABEL, Task
-from radsift.methods.base import Examples, Method, Options
+from radsift.core.arrays import Arrays, Floats
+from radsift.core.card import ModelCard
+from radsift.core.task import Task
+from radsift.methods.base import Examples, Method
+from radsift.methods.classifiers import ClassifierName, ClassifierOptions, fit_classifier, score_classifier
+from radsift.methods.classifiers.problem import Features
 from radsift.text.corpus import Corpus
 from radsift.text.lookup import MISSING, look_up, make_lookup
 from radsift.text.ngrams import Ngrams, count_sources, find_ngrams
@@ -19,11 +23,11 @@ from radsift.text.ngrams import Ngrams, count_sources, find_ngrams
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-_UNSEEN_CLASS_LOGIT = -10.0
 
+class CountOptions(ClassifierOptions):
+    paper: ClassVar[Mapping[str, Any]] = {"classifier": "network", "pairs": False}
 
-class CountOptions(Options):
-    c: float = Field(10.0, gt=0, description="Inverse strength of the penalty.")
+    classifier: ClassifierName = Field("logistic", description="The classifier on top.")
     pairs: bool = Field(True, description="Count word pairs too.")
 
 
@@ -36,29 +40,25 @@ class BagOfWords(Method):
         self._vocabulary = make_lookup(arrays["keys"])
 
     @classmethod
+    def is_slow(cls, options: CountOptions) -> bool:
+        return options.classifier != "logistic"
+
+    def describe(self) -> ModelCard:
+        return ModelCard("", notes=self.options.notes)
+
+    @classmethod
     def fit(cls, examples: Examples, options: CountOptions, seed: int) -> Self:
-        corpus, task = examples.corpus, examples.task
+        corpus = examples.corpus
         ngrams = find_ngrams(corpus, pairs=options.pairs, by_status=False)
         counts = count_sources(ngrams, corpus, examples.sources)
         kept = examples.common(counts)
-        weights = np.zeros((len(kept), task.bounds[-1]), dtype=np.float32)
-        bias = np.full(task.bounds[-1], _UNSEEN_CLASS_LOGIT, dtype=np.float32)
-        arrays = {
-            "keys": ngrams.keys[kept],
-            "idf": examples.idf(counts[kept]),
-            "weights": weights,
-            "bias": bias,
-        }
-        method = cls(task, options, arrays)
-        features = method._features(corpus, ngrams)
-        for codes, columns in zip(examples.codes.T, task.columns, strict=True):
-            rows = np.flatnonzero(codes != NO_LABEL)
-            _regress(features[rows], codes[rows], options.c, weights[:, columns], bias[columns])
+        method = cls(examples.task, options, {"keys": ngrams.keys[kept], "idf": examples.idf(counts[kept])})
+        method.arrays |= fit_classifier(Features(method._features(corpus, ngrams)), examples, options, seed)
         return method
 
     def score(self, corpus: Corpus) -> Floats:
         features = self._features(corpus, find_ngrams(corpus, pairs=self.options.pairs, by_status=False))
-        return np.asarray(features @ self.arrays["weights"] + self.arrays["bias"])[np.newaxis]
+        return score_classifier(Features(features), self.options, self.arrays)
 
     def _features(self, corpus: Corpus, ngrams: Ngrams) -> "csr_array":
         from scipy.sparse import csr_array
@@ -67,7 +67,9 @@ class BagOfWords(Method):
         is_known = columns != MISSING
         bounds = np.concatenate(([0], np.cumsum(is_known)))[ngrams.bounds[corpus.sentences.bounds]]
         ones = np.ones(bounds[-1], dtype=np.float32)
-        counts = csr_array((ones, columns[is_known], bounds), shape=(len(corpus), len(self.arrays["keys"])))
+        # scikit-learn's trees and SVM take 32-bit indices only.
+        entries = (ones, columns[is_known], bounds.astype(np.int32))
+        counts = csr_array(entries, shape=(len(corpus), len(self.arrays["keys"])))
         counts.sum_duplicates()
         if self.weighted:
             counts.data = (1 + np.log(counts.data)) * self.arrays["idf"][counts.indices]
@@ -77,17 +79,3 @@ class BagOfWords(Method):
 
 class TfIdf(BagOfWords):
     weighted = True
-
-
-def _regress(features: "csr_array", codes: Ints, c: float, weights: Floats, bias: Floats) -> None:
-    """Fill in `weights` and `bias` for the classes that occur."""
-    from sklearn.linear_model import LogisticRegression
-
-    classes, sizes = np.unique(codes, return_counts=True)
-    bias[classes] = np.log(sizes / len(codes))
-    if len(classes) > 1 and features.shape[1]:
-        fitted = LogisticRegression(C=c, max_iter=1000).fit(features, codes)
-        # With two classes there is one logit, for the second against a first of zero.
-        scored = classes[-len(fitted.coef_) :]
-        bias[classes] = 0
-        weights[:, scored], bias[scored] = fitted.coef_.T, fitted.intercept_

@@ -1,0 +1,51 @@
+"""`vectors`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from radsift.cli.options import Inputs, Languages, Reading, Seed, tell
+from radsift.core.errors import InputError
+from radsift.core.progress import progress
+
+
+def vectors(
+    inputs: Inputs,
+    out: Annotated[Path, Option(metavar="FILE", help="A .txt or .vec file, in word2vec's text format.")],
+    reading: Reading,
+    group: Annotated[
+        str | None, Option(metavar="COL", help="The patient column. Keeps out words that few patients have.")
+    ] = None,
+    sections: Annotated[
+        str | None, Option(metavar="NAME[,NAME...]", help="The sections to read, as for train.")
+    ] = None,
+    dimensions: Annotated[int, Option(min=2, max=300, help="The length of each vector.")] = 100,
+    window: Annotated[int, Option(min=1, max=50, help="How far apart two words may be to count.")] = 10,
+    passes: Annotated[int, Option(min=1, help="Passes over the counts.")] = 25,
+    languages: Languages = None,
+    seed: Seed = 0,
+) -> None:
+    """Learn word vectors from unlabelled reports, for --set knowledge=FILE."""
+    from radsift.embeddings.unlabelled import VectorLearner
+    from radsift.embeddings.vector_files import write_vectors
+    from radsift.text.corpus import choose_sections, make_analyser
+
+    reading.protect(out, *inputs)
+    if out.suffix.lower() not in (".txt", ".vec") or out.is_dir():
+        raise InputError("Vectors are written as text. Name a .txt or .vec file.")
+    analyser, chosen = make_analyser(languages or ()), choose_sections(sections)
+    learner, total = VectorLearner(window), 0
+    with progress("Reading reports") as advance:
+        for batch in reading.batches(inputs, [group]):
+            learner.add(
+                analyser.read(batch.usable_texts).only(chosen), batch.columns[group] if group else None
+            )
+            total += len(batch)
+            advance(len(batch))
+    learned = learner.fit(dimensions, passes, seed)
+    write_vectors(out, learned)
+    tell(
+        f"Wrote {out}. Words: {len(learned.words):,}. Reports: {total:,}. "
+        f"Unreadable or with no text in the sections read: {total - learner.reports:,}."
+    )

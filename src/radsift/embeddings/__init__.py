@@ -1,0 +1,1 @@
+"""Word vectors: learned from reports, read from files or drawn from encoders."""

@@ -1,0 +1,67 @@
+"""Loading a Hugging Face encoder, from the hub or a folder. It runs here: no report is sent anywhere."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from radsift.core.errors import InputError
+from radsift.core.extras import import_extra
+
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+class Encoder(NamedTuple):
+    """A transformers tokenizer, and its model in 32-bit floats and evaluation mode."""
+
+    tokenizer: Any
+    model: Any
+
+
+def load_encoder(name: str, extra: str = "neural") -> Encoder:
+    """A fresh copy of the encoder. No code of the model's own is run. `extra` is the one to advise."""
+    torch, transformers = (
+        import_extra(each, extra, "Using an encoder") for each in ("torch", "transformers")
+    )
+    folder = Path(name).expanduser()
+    source = str(folder) if folder.is_dir() else name
+    with _quiet(transformers.logging):
+        try:
+            shared = {"trust_remote_code": False}
+            model = transformers.AutoModel.from_pretrained(source, dtype=torch.float32, **shared)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(source, **shared)
+        except (OSError, ValueError) as error:
+            raise InputError(_explain(name, folder.is_dir(), error)) from None
+    if model.config.is_encoder_decoder or tokenizer.pad_token is None:
+        raise InputError(f"{name!r} is not a text encoder of BERT's kind. Try {DEFAULT_ENCODER}.")
+    return Encoder(tokenizer, model.eval())
+
+
+def _explain(name: str, is_folder: bool, error: Exception) -> str:
+    from huggingface_hub.errors import HFValidationError, LocalEntryNotFoundError, RepositoryNotFoundError
+
+    cause = error.__cause__ or error.__context__
+    if is_folder:
+        return f"The folder {name} holds no usable encoder. It needs config.json, weights and a tokenizer."
+    if isinstance(cause, HFValidationError | RepositoryNotFoundError):
+        return f"{name!r} is neither a folder nor a model open to you on Hugging Face. Check its spelling."
+    if isinstance(cause, LocalEntryNotFoundError):
+        return (
+            f"The encoder {name!r} is not on this computer, and Hugging Face cannot be reached or will not "
+            "serve it. Check its spelling, or download it elsewhere and name its folder."
+        )
+    return f"The encoder {name!r} cannot be loaded ({type(error).__name__}). Try {DEFAULT_ENCODER}."
+
+
+@contextmanager
+def _quiet(logging: Any) -> Iterator[None]:
+    """Keep transformers' bars and its table of unused weights out of radsift's output."""
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()
