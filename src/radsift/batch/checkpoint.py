@@ -6,7 +6,7 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -101,8 +101,9 @@ def open_checkpoint(path: Path, notify: Notify) -> Iterator[Checkpoint]:
     except sqlite3.DatabaseError as error:
         raise _explained(error, path, folder) from None
     finally:
-        if is_spent and os.name == "nt":  # Windows removes no file while it is open.
-            shutil.rmtree(folder, ignore_errors=True)
+        if is_spent:  # While a file is open, Windows does not remove it, and NFS does not remove its folder.
+            with suppress(OSError):
+                (shutil.rmtree if os.name == "nt" else os.rmdir)(folder)
 
 
 def _private_folder(folder: Path) -> Path:

@@ -1,5 +1,6 @@
 """Read batches, answer several at once, and write them in input order."""
 
+import platform
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import astuple, dataclass
@@ -74,7 +75,7 @@ def label_reports(
         import_extra("distributed", "cluster", "--scheduler")
         from radsift.batch.cluster import dask_workers
 
-        job = f"radsift-{digest((packed, astuple(columns), str(output.path.resolve())))[:16]}"
+        job = f"radsift-{digest((platform.node(), str(output.path.resolve())))[:16]}"
         return dask_workers(scheduler, job, packed, columns, notify)
 
     counts = Counts()
