@@ -22,17 +22,19 @@ def terms(
 ) -> None:
     """Propose a term pack from a guideline's text."""
     from radsift.formats.streams import check_encoding, decode
-    from radsift.methods.keyterms.proposal import propose_terms
+    from radsift.methods.keyterms.proposal import MAX_CHARACTERS, propose_terms
 
     if out.suffix != ".toml":
         raise InputError(f"A term pack's name ends in .toml, which {out} does not.")
     refuse_overwriting_inputs(out, [guideline])
     if encoding:
         check_encoding(encoding)
-    content = guideline.read_bytes()
-    if content.startswith(_DOCUMENT_STARTS):
-        raise InputError(f"{guideline} is a PDF or an office document. Save its text as a .txt file.")
-    proposal = propose_terms(decode(content, encoding, tell), max_terms)
+    with guideline.open("rb") as file:
+        # In any encoding, this is enough to show that a text is too long.
+        content = file.read(4 * (MAX_CHARACTERS + 2))
+    if content.startswith(_DOCUMENT_STARTS) or "\0" in (text := decode(content, encoding, tell)):
+        raise InputError(f"{guideline} is not plain text. Save the text of a PDF or Word file as .txt.")
+    proposal = propose_terms(text, max_terms)
     with replacing(out) as draft:
         draft.write_text(proposal.to_toml(), encoding="utf-8")
     tell(

@@ -21,7 +21,7 @@ from radsift.text.corpus import make_analyser
 from radsift.text.tokens import IDEOGRAPH, NEW_LINE, SPACED, WORD
 from radsift.text.word_forms import with_word_forms
 
-MAX_CHARACTERS = 2_000_000
+MAX_CHARACTERS = 1_000_000
 _MOST_WORDS, _MOST_IDEOGRAPHS, _FEWEST_LETTERS = 3, 8, 3
 _MOST_GROUPS_PER_TERM = 2
 _HIRAGANA, _KANA = re.compile("[ぁ-ゖ]"), re.compile("[ぁ-ゖァ-ヺー]+")

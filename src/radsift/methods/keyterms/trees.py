@@ -24,7 +24,7 @@ class Tree(NamedTuple):
 
 
 class Trees(NamedTuple):
-    """Trees end to end. Node n has the `columns` and `adds` at `bounds[n] : bounds[n + 1]`, none of them 0."""
+    """Trees end to end. Node n has the `columns` and `adds` at `bounds[n] : bounds[n + 1]`, all nonzero."""
 
     start: Floats
     roots: Ints
