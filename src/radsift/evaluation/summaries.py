@@ -115,6 +115,24 @@ class Disagreement:
 
 
 @dataclass(frozen=True)
+class StagingAccuracy:
+    """`joint` needs all three categories right."""
+
+    joint: Estimate | None
+    t: Estimate | None
+    n: Estimate | None
+    m: Estimate | None
+
+
+@dataclass(frozen=True)
+class RadnlpScores:
+    """TX counts as T0. `coarse` leaves out the letters, so that T2a is T2, and counts Tis as T1."""
+
+    fine: StagingAccuracy
+    coarse: StagingAccuracy
+
+
+@dataclass(frozen=True)
 class Evaluation:
     """`reports` counts those with at least one true label. The joint measures need several targets."""
 
@@ -130,6 +148,7 @@ class Evaluation:
     targets: tuple[TargetEvaluation, ...]
     likely_label_errors: tuple[Disagreement, ...]
     notes: tuple[str, ...]
+    radnlp: RadnlpScores | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return dict(json_ready(self))

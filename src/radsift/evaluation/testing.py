@@ -1,6 +1,7 @@
 """A finished model against a test set."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from radsift.core.reports import ReportBatch
 from radsift.core.results import Results
 from radsift.core.task import Label
 from radsift.evaluation.evaluating import LabelColumns, evaluate_results
+from radsift.evaluation.radnlp import score_radnlp
 from radsift.evaluation.statuses import as_yes_or_no, settle_uncertain
 from radsift.evaluation.summaries import Evaluation
 from radsift.rules.term_pack import TermPack
@@ -45,14 +47,16 @@ def evaluate_model(
         results, rule = as_yes_or_no(results, labels, uncertain)
         notes += [rule] if rule else []
         labels, second_reader = (settle_uncertain(each or {}, uncertain) for each in (labels, second_reader))
+    clusters = find_clusters(fingerprints, groups)
     evaluation = evaluate_results(
         results,
         labels,
         ids=batch.ids,
-        clusters=find_clusters(fingerprints, groups),
+        clusters=clusters,
         second_reader=second_reader,
         positive=positive,
         notes=notes,
         seed=seed,
     )
-    return evaluation, results
+    radnlp = score_radnlp(results, labels, clusters, evaluation.resamples, seed)
+    return replace(evaluation, radnlp=radnlp), results

@@ -15,6 +15,8 @@ _CHEXPERT_COLUMNS = (
     *("Fracture", "Support Devices"),
 )
 _CHEXPERT_VALUES: dict[Label | None, float] = {"present": 1.0, "absent": 0.0, "uncertain": -1.0}
+# The task uses the 8th edition, and its T0 stands for a tumour that cannot be sized.
+_RADNLP_VALUES = {"TX": "T0", "N2a": "N2", "N2b": "N2", "M1c1": "M1c", "M1c2": "M1c"}
 
 
 def layout_frame(layout: str, batch: ReportBatch, results: Results) -> pl.DataFrame:
@@ -35,9 +37,8 @@ def _chexpert(batch: ReportBatch, results: Results) -> list[pl.Series]:
 
 
 def _radnlp(batch: ReportBatch, results: Results) -> list[pl.Series]:
-    """The task has no TX: its T0 stands for a tumour that cannot be sized."""
-    t, n, m = (_labels(results, name, "lung-tnm8") for name in "tnm")
-    return [pl.Series("id", batch.ids, pl.String), t.replace("TX", "T0"), n, m]
+    categories = (_labels(results, name, "lung-tnm8").replace(_RADNLP_VALUES) for name in "tnm")
+    return [pl.Series("id", batch.ids, pl.String), *categories]
 
 
 def _labels(results: Results, name: str, example: str) -> pl.Series:

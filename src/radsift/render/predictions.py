@@ -42,7 +42,9 @@ class PredictionsPage:
             answers, problem = list(result.values()), result.problem or report.problem
             judged = [place for place, code in enumerate(codes) if code != NO_LABEL and not problem]
             found = [place for place in judged if codes[place] not in negatives[place]]
-            shown = found if len(targets) > _MAX_UNFOLDED_TARGETS else judged
+            # A stage that is left open has no label, but its rule gives the range.
+            explained = [place for place, answer in enumerate(answers) if place in judged or answer.rule]
+            shown = found if len(targets) > _MAX_UNFOLDED_TARGETS else explained
             self._body.write(
                 article.render(
                     report=report,

@@ -93,6 +93,17 @@ def overview(evaluation: Evaluation) -> Table:
     return Table(title, ("Measure", "Value"), [row for row in measures.items() if row[1]], lead=("Value",))
 
 
+def radnlp_tables(evaluation: Evaluation) -> list[Table]:
+    if (scores := evaluation.radnlp) is None:
+        return []
+    rows: list[tuple[Value, ...]] = [
+        (name.capitalize(), getattr(scores.fine, name), getattr(scores.coarse, name))
+        for name in ("joint", "t", "n", "m")
+    ]
+    caption = "In this table TX counts as T0. Coarse leaves out the letters, and counts Tis as T1."
+    return [Table("RadNLP's measures", ("Accuracy", "Fine", "Coarse"), rows, ("Fine", "Coarse"), caption)]
+
+
 def target_title(target: TargetEvaluation) -> str:
     return target.name if target.positive is None else f"{target.name} (positive class: {target.positive})"
 

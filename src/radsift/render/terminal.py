@@ -40,7 +40,7 @@ class _Column:
 def print_evaluation(evaluation: Evaluation, console: Console) -> None:
     first = evaluation.targets[0]
     if len(evaluation.targets) > 1:
-        details = tables.target_tables(evaluation)
+        details = [*tables.radnlp_tables(evaluation), *tables.target_tables(evaluation)]
     else:
         details = [tables.class_table(first), tables.confusion_table(first, _MATRIX_CLASSES)]
     errors = tables.disagreement_table(evaluation)
