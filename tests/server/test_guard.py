@@ -26,7 +26,7 @@ def test_the_sign_in_cookie_opens_the_page_and_no_data(serve, pack):
     token = signed_out(http)
     assert token not in http.get("/", params={"token": token}).headers["set-cookie"]
     assert {http.get(path).status_code for path in PAGES} == {200}
-    assert {http.get(path).status_code for path in DATA} == {401}
+    assert {http.get(path).status_code for path in (*DATA, "/?token=wrong")} == {401}
 
 
 @pytest.mark.parametrize(

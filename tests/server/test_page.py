@@ -116,6 +116,8 @@ def test_a_stager_shows_its_rules_on_japanese_and_takes_typed_labels(launch, vis
     expect(tab.locator("#finder")).to_be_focused()
     press(tab, "t", "3", "Enter")
     expect(tab.locator(".answer .value").first).to_have_text("T3")
+    press(tab, "Enter")
+    expect(tab.locator("#message")).to_have_text("Settle stage first.")
     tab.locator(".row").last.scroll_into_view_if_needed()
     expect(tab.locator(".row").nth(120)).to_be_attached()
 

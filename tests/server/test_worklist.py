@@ -81,7 +81,6 @@ def test_a_stage_that_cannot_be_given_can_be_left_blank(serve):
         {"unsized": "Right upper lobe carcinoma.", "sized": "A 15 mm carcinoma in the right upper lobe."}
     )
     assert page.decide(1, t="TX", n="N0", m="M0", stage="").json()["reviewed"]
-    assert page.decide(2, stage="").status_code == 422
     page.decide(2, stage="IA2")
     assert [row["stage"] for row in exported(page)] == ["", "IA2"]
 
@@ -173,6 +172,12 @@ def test_accuracy_comes_from_the_random_sample_alone(serve, pack):
     assert accuracy["reports"] == 4
     assert accuracy["targets"]["pneumothorax"] == pytest.approx([0.75, 0.3006, 0.9544], abs=1e-4)
     assert {int(row["id"]) + 1 for row in exported(page) if row["random_sample"] == "true"} == set(drawn[:4])
+
+
+def test_reports_that_the_model_was_trained_on_stay_out_of_the_sample(serve, trained, examples):
+    page = serve(trained)
+    page.load({"seen": examples[0].text, "new": "A fracture of the left clavicle."})
+    assert page.ids(order="random") == ["new"]
 
 
 def test_files_load_whole_once_and_can_be_removed(serve, pack):

@@ -96,6 +96,7 @@ class Guard:
     def _may_see_page(self, request: Request) -> bool:
         path = request.scope["path"]
         is_page = path in (*_PAGES, "/openapi.json") or path.startswith("/static/")
+        is_page = is_page and "token" not in request.query_params  # The page would keep a wrong one.
         return is_page and _same(request.cookies.get(self._cookie, ""), self._page_key)
 
 

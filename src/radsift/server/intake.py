@@ -15,7 +15,7 @@ from radsift.formats import ReadOptions, read_batches
 from radsift.server.answering import Answerer, Json
 from radsift.server.database import now, scalar
 from radsift.server.guard import describe_failure, log_failure
-from radsift.server.sample import new_draws
+from radsift.server.sample import new_draws, was_trained_on
 from radsift.server.worklist import Worklist
 
 _BLOCK_BYTES = 1 << 20
@@ -134,7 +134,10 @@ class Intake:
         start = 0
         for results in self._answerer.turns(ReportBatch(ids, texts, problems)):
             part = slice(start, start := start + len(results))
-            self._worklist.store_answers(numbers[part], results, draws[part])
+            seen = zip(draws[part], was_trained_on(self._answerer.model, results.texts), strict=True)
+            self._worklist.store_answers(
+                numbers[part], results, [None if was else draw for draw, was in seen]
+            )
             if self._is_stopping:
                 break
         return True

@@ -20,18 +20,22 @@ _SUSPICION = {"present": 1.0, "uncertain": 0.5}
 
 @dataclass(frozen=True)
 class Question:
-    """One target. For each class code: its `classes` name, the training label that accepting it gives (None
-    if the reviewer must settle it), and how far it speaks for disease, from 0 to 1.
+    """One target, as the reviewer meets it.
+
+    labels:      for each class, the training label that accepting it gives; None if it must be settled.
+    suspicion:   for each class, how far it speaks for disease, from 0 to 1.
+    is_derived:  the answer follows from the others, so correcting one of those unsettles it.
     """
 
     name: str
     classes: tuple[str, ...]
     labels: tuple[str | None, ...]
     suspicion: tuple[float, ...]
+    is_derived: bool = False
 
     def code_of(self, label: str, answer: int = NO_LABEL) -> int | None:
         """The class that a training label stands for: the model's own answer if that gives the label."""
-        codes = [code for code, own in enumerate(self.labels) if label_key(own) == label_key(label)]
+        codes = [code for code, own in enumerate(self.labels) if own and label_key(own) == label_key(label)]
         return answer if answer in codes else next(iter(codes), None)
 
     def continuing(self, earlier: Collection[str]) -> "Question":
@@ -57,7 +61,7 @@ def questions_of(model: Labeller) -> list[Question]:
     if isinstance(model, LungStager):
         *categories, stage = questions
         rising = tuple(np.linspace(0, 1, len(stage.classes) + 1)[1:].tolist())
-        return [*categories, replace(stage, suspicion=rising)]
+        return [*categories, replace(stage, suspicion=rising, is_derived=True)]
     return questions
 
 
@@ -93,7 +97,7 @@ def certainty(questions: Sequence[Question], results: Results) -> Floats:
 
 def _finding_question(name: str, is_opposite: bool) -> Question:
     suspicion = tuple(0 if is_opposite else _SUSPICION.get(answer, 0) for answer in ANSWERS)
-    return Question(name, ANSWERS, tuple(map(_SETTLED.get, ANSWERS)), suspicion)
+    return Question(name, ANSWERS, tuple(map(_SETTLED.get, ANSWERS)), suspicion, is_opposite)
 
 
 def _class_question(target: Target, is_alone: bool) -> Question:

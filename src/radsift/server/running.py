@@ -33,6 +33,7 @@ def run(
         cause = (error.strerror or "").partition(" (")[0]
         raise InputError(f"Cannot listen on {address[0]}:{address[1]}: {cause}. See --port.") from None
     with listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         app = create_app(model, name, database, token, [address[0], *hosts])
         # The access log would hold the sign-in link.
         config = uvicorn.Config(

@@ -4,12 +4,15 @@ Each report has a random place, its draw. The sample is the unbroken run of revi
 that order, so neither the choice of what to review nor skipping the hard ones can bias it.
 """
 
+from collections.abc import Sequence
 from math import sqrt
 from sqlite3 import Connection
 
 import numpy as np
 
-from radsift.core.arrays import Floats
+from radsift.classifier.model import Model
+from radsift.core.arrays import Flags, Floats
+from radsift.core.labeller import Labeller
 from radsift.server.answering import Json
 from radsift.server.database import scalar
 from radsift.server.worklist import Worklist, unpack_codes
@@ -29,6 +32,13 @@ def sample_end(db: Connection, model: int) -> float:
 def new_draws(db: Connection, model: int, count: int) -> Floats:
     """Exponential waits have no memory: new reports are as likely to come next as those still waiting."""
     return sample_end(db, model) + np.random.default_rng().exponential(size=count)
+
+
+def was_trained_on(model: Labeller, texts: Sequence[str]) -> Flags:
+    """Such reports, and their copies, stay out of the sample."""
+    if not isinstance(model, Model):
+        return np.zeros(len(texts), dtype=bool)
+    return np.isin(model.settings.analyser.fingerprints(texts, model.settings.sections), model.seen)
 
 
 def sampled(db: Connection, model: int) -> list[tuple[int, str, str]]:

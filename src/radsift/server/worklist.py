@@ -46,8 +46,8 @@ class Worklist:
             self.model = scalar(db, "SELECT number FROM models WHERE fingerprint = ?", fingerprint)
             self._settle_between(db, 0, scalar(db, "SELECT max(report) FROM decisions"))
 
-    def store_answers(self, numbers: list[int], results: Results, draws: Iterable[float]) -> None:
-        """`draws` are the reports' places in the random order."""
+    def store_answers(self, numbers: list[int], results: Results, draws: Iterable[float | None]) -> None:
+        """`draws` are the reports' places in the random order, or None for those kept out of it."""
         judged = np.array([problem is None for problem in results.problems])
         ranks = zip(
             numbers,
@@ -83,20 +83,18 @@ class Worklist:
     def decide(self, number: int, version: int, labels: Mapping[str, str]) -> Json:
         """Store labels by target, if the report is still at the `version` that the reviewer saw.
 
-        An empty label agrees that there is no answer, as for the stage of a tumour of unknown size.
+        An empty label says that there is none, as for the stage of a tumour of unknown size.
         """
-        offered = {question.name: question.labels for question in self.questions}
+        offered = {question.name: ("", *question.labels) for question in self.questions}
+        if not all(label in offered.get(name, ()) for name, label in labels.items()):
+            raise InputError("A target or label is not one of this model's.")
         with self.database.writing() as db:
             row, time = self._advance(db, number, version), now()
             if row["problem"]:
                 raise InputError(f"This report cannot be labelled ({row['problem']}).")
             answers = unpack_result(row["result"])["answers"]
             for name, label in labels.items():
-                if name not in offered:
-                    raise InputError("A target is not one of this model's.")
                 answer = None if answers[name]["label"] is None else str(answers[name]["label"])
-                if label not in offered[name] and (label or answer or not row["judged"]):
-                    raise InputError(f"The label is not one of those for {name}.")
                 decision = (number, version + 1, name, label, answer, self.model, time)
                 db.execute("INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, NULL)", decision)
             self._settle(db, number)

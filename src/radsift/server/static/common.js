@@ -12,7 +12,7 @@ export const $ = (id) => document.getElementById(id);
 export const count = (number) => number.toLocaleString("en");
 export const reports = (number) => `${count(number)} ${number === 1 ? "report" : "reports"}`;
 export const percent = (share) => (share > 0.99 ? ">99%" : `${Math.round(100 * share)}%`);
-export const spaced = (name) => name.replaceAll("_", " ");
+export const spaced = (name) => (name.length === 1 ? name.toUpperCase() : name.replaceAll("_", " "));
 export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
 // Without it, a browser may draw kanji in their Chinese forms.
@@ -58,4 +58,12 @@ export const questions = await request("GET", "/worklist/questions").catch((erro
 });
 
 export const isFound = (at, code) => questions[at].suspicion[code] > 0;
-export const isUnsettled = (at, code, problem) => (code < 0 ? Boolean(problem) : !questions[at].labels[code]);
+
+// Whether the reviewer must choose, as there is no answer that could be accepted.
+export function isUnsettled(report, at) {
+  const { name, labels, is_derived } = questions[at];
+  const { answered, settled } = report;
+  if (Object.hasOwn(report.decisions, name)) return false;
+  if (is_derived && settled.some((code, other) => code !== answered[other])) return true;
+  return settled[at] < 0 ? Boolean(report.problem) : !labels[settled[at]];
+}

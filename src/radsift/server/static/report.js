@@ -6,12 +6,13 @@ const DIGITS = 9;
 
 // What the reviewer can choose for a target. The labels 0 and 1 are on their own keys.
 export function choices(at) {
-  const { labels, classes } = questions[at];
+  const { labels, classes, is_derived } = questions[at];
   const offered = [...new Set(labels.filter(Boolean))];
   const isDigits = offered.every((label) => /^\d$/.test(label));
+  if (is_derived && !isDigits) offered.push("");
   return offered.map((label, place) => ({
     label,
-    name: spaced(classes[labels.indexOf(label)]),
+    name: spaced(classes[labels.indexOf(label)] ?? "none"),
     key: isDigits ? label : offered.length <= DIGITS ? String(place + 1) : null,
   }));
 }
@@ -22,7 +23,7 @@ export function firstTarget(report) {
     const { confidence, evidence, rule } = report.answers[name];
     const code = report.settled[at];
     const doubt = confidence === null ? evidence.length > 1 && !rule : confidence < 0.9 && 2 - confidence;
-    return 4 * isUnsettled(at, code, report.problem) + (report.decisions[name] ? 0 : doubt) + (isFound(at, code) && !rule) / 100;
+    return 4 * isUnsettled(report, at) + (report.decisions[name] ? 0 : doubt) + (isFound(at, code) && !rule) / 100;
   });
   return weights.indexOf(Math.max(...weights));
 }
@@ -66,7 +67,7 @@ function answerRow(report, at, isCurrent, actions) {
   const { name, classes } = questions[at];
   const [answer, decision] = [report.answers[name], report.decisions[name]];
   const [answered, settled] = [report.answered[at], report.settled[at]];
-  const tone = isUnsettled(at, settled, report.problem) ? "warning" : isFound(at, settled) ? "found" : "";
+  const tone = isUnsettled(report, at) ? "warning" : isFound(at, settled) ? "found" : answer.rule ? "staged" : "";
   const row = element(
     "div",
     { className: "answer", ariaCurrent: isCurrent, onclick: () => isCurrent || actions.select(at) },
@@ -101,7 +102,7 @@ function choiceButtons(at, decision, actions) {
   const finder = !offered[0].key && element("input", { id: "finder", placeholder: "Press C, type a label, then Enter" });
   if (finder) {
     const matches = () => {
-      const typed = spaced(finder.value.trim().toLowerCase());
+      const typed = spaced(finder.value.trim()).toLowerCase();
       const some = offered.filter(({ name }) => name.toLowerCase().includes(typed));
       return [some, some.length === 1 ? some[0] : some.find(({ name }) => name.toLowerCase() === typed)];
     };

@@ -94,9 +94,10 @@ function describe(codes) {
     const answer = spaced(classes[codes[at]] ?? "no answer");
     const isYesOrNo = new Set(labels.filter(Boolean)).size === 2;
     if (!HAS_FINDINGS) return answer;
-    if (questions.length === 1) return `${spaced(name)}: ${answer}`.replace(/^label: /, "");
-    if (!isYesOrNo) return isFound(at, codes[at]) || !suspicion.some(Boolean) ? `${spaced(name)}: ${answer}` : "";
-    return isFound(at, codes[at]) ? spaced(name) + (isUnsettled(at, codes[at]) ? "?" : "") : "";
+    const named = name === "label" || answer.startsWith(spaced(name)) ? answer : `${spaced(name)}: ${answer}`;
+    if (questions.length === 1) return named;
+    if (!isYesOrNo) return isFound(at, codes[at]) || !suspicion.some(Boolean) ? named : "";
+    return isFound(at, codes[at]) ? spaced(name) + (labels[codes[at]] ? "" : "?") : "";
   });
   return names.filter(Boolean).join(", ") || "nothing present";
 }
@@ -147,12 +148,16 @@ async function decide(labels) {
   say(`Saved ${report.id}`);
 }
 
-const firstUnsettled = () => report.settled.findIndex((code, at) => isUnsettled(at, code, report.problem));
+const firstUnsettled = () => {
+  const open = [...questions.keys()].filter((at) => isUnsettled(report, at));
+  return open.find((at) => !questions[at].is_derived) ?? open[0] ?? -1;
+};
 
 async function choose(label) {
   await decide({ [questions[target].name]: label });
   if (questions.length === 1) return move(1);
-  if (firstUnsettled() >= 0) target = firstUnsettled();
+  // Not on to a derived answer, as more corrections may follow.
+  if (questions[firstUnsettled()]?.is_derived === false) target = firstUnsettled();
   draw();
 }
 
