@@ -70,6 +70,8 @@ def find_sizes(corpus: Corpus) -> Sizes:
     columns = (units.first, units.end, units.group, units.sentence, reports)
     for at, end, unit, sentence, report in zip(*(column.tolist() for column in columns), strict=True):
         is_area = tokens.word.item(end) in _POWERS and not tokens.shape[end] & SPACED
+        # A line may break between a number and its unit.
+        sentence -= bool(sentence and corpus.sentences.end[sentence - 1] == at)
         first, values = _numbers_before(corpus, corpus.texts[report], at, corpus.sentences.first[sentence])
         if not values or (is_area and len(values) == 1 and not _ends_in_x(corpus, report, at)):
             continue

@@ -1,15 +1,15 @@
 """The staging tables applied to a report's facts, with the rule for each answer in words."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import product
 from typing import NamedTuple
 
 from radsift.rules.staging import vocabulary as v
-from radsift.rules.staging.facts import OPPOSITE, OTHER_LOBE, OTHER_LUNG, Facts, Primary
+from radsift.rules.staging.facts import OTHER_LOBE, OTHER_LUNG, Facts
 from radsift.rules.staging.findings import MANY, UNCOUNTED
-from radsift.rules.staging.places import Place
+from radsift.rules.staging.places import OPPOSITE, Place
+from radsift.rules.staging.primary import Primary
 
 T_CLASSES = ("TX", "T0", "Tis", "T1mi", "T1a", "T1b", "T1c", "T2a", "T2b", "T3", "T4")
 N_CLASSES = ("N0", "N1", "N2", "N2a", "N2b", "N3")
@@ -51,11 +51,9 @@ def _settle(letter: str, reasons: list[Category], facts: Facts, edition: int) ->
     """The highest category that counts, checked against the doubts and against what the report states."""
     best = max((each for each in reasons if each.certainty >= v.POSSIBLE), key=_rank)
     if best.label == "T2a" and reasons[0].label == "TX":
-        best = best._replace(rule=f"{best.rule} (size not given)")
+        best = best._replace(rule=f"{best.rule} (size not given)", needs_review=True)
     best = best._replace(needs_review=best.needs_review or best.certainty == v.POSSIBLE)
-    stated = [
-        each for each in facts.description.stated if each.name[0] == letter and each.certainty >= v.POSSIBLE
-    ]
+    stated = [each for each in facts.report.stated if each.name[0] == letter and each.certainty >= v.POSSIBLE]
     if stated:
         # "T2a by size, T3 by invasion" states T3.
         claim = max(stated, key=lambda each: _RANKS[_meanings(each.name, edition)[0]])
@@ -96,7 +94,7 @@ def _against_stated(
     if any(each in possible for each in meanings):
         return Category(label, f"the report states {stated}", sentences[::-1], options=options)
     firm = max((each for each in reasons if each.certainty == v.CERTAIN), key=_rank)
-    if _rank(firm)[0] > _RANKS[meanings[-1]]:
+    if _rank(firm)[0] > _RANKS[meanings[-1]] and stated not in ("Tis", "T1mi"):
         rule = f"{firm.rule}; but the report states {stated}"
         return firm._replace(rule=rule, sentences=[*firm.sentences, sentence], needs_review=True)
     rule = f"the report states {stated}; but by the findings read, {found.rule}"
@@ -104,12 +102,15 @@ def _against_stated(
 
 
 def _t_reasons(facts: Facts) -> list[Category]:
-    unseen = facts.description.unseen_primary
+    unseen = facts.report.special.get("unseen")
     if unseen is not None and not (facts.primary and (facts.primary.whole or facts.primary.lobes)):
         return [_because("no primary tumour is found", "T0", v.CERTAIN, unseen)]
     reasons, by_structure = [t_by_size(facts.primary)], _invasion_categories()
+    superficial = facts.report.special.get("superficial")
+    if superficial is not None:
+        reasons = [_because("superficial spread within the bronchial wall", "T1a", v.CERTAIN, superficial)]
     for name, certainty, sentence, _ in facts.invasions:
-        if name in by_structure:
+        if name in by_structure and (name != "main bronchus" or superficial is None):
             reasons.append(_because(f"invasion of the {name}", by_structure[name], certainty, sentence))
     for _, certainty, sentence, _ in facts.collapses:
         reasons.append(_because("atelectasis or obstructive pneumonitis", "T2a", certainty, sentence))
@@ -117,7 +118,7 @@ def _t_reasons(facts: Facts) -> list[Category]:
         if where != OTHER_LUNG:
             label = "T4" if where == OTHER_LOBE else "T3"
             reasons.append(_because(f"separate nodule in {where}", label, certainty, sentence))
-    if facts.has_second_cancer:
+    if facts.primary and facts.primary.is_one_of_several:
         reasons[0] = reasons[0]._replace(rule=f"{reasons[0].rule} (the most advanced of several tumours)")
     return reasons
 
@@ -152,13 +153,12 @@ def t_by_size(primary: Primary | None) -> Category:
         rule = f"{'solid part' if solid else 'tumour'} {size:g} mm: {' and '.join(bounds)}"
         if not solid and primary.texture:
             rule, options = f"solid part not measured; whole {rule}", _SIZED[1 : _SIZED.index(label) + 1]
-    needs_review = bool(options) or not primary.is_diagnosed
     rule += f", so {label}" + ("" if primary.is_diagnosed else ", if this lesion is a cancer")
-    return Category(label, rule, primary.sentences, options=options, needs_review=needs_review)
+    return Category(label, rule, primary.sentences, options=options, needs_review=bool(options))
 
 
 def _nothing_found(label: str, facts: Facts, what: str) -> Category:
-    sentence = facts.description.cleared.get(label[0].lower())
+    sentence = facts.report.cleared.get(label[0].lower())
     if sentence is None:
         return Category(label, f"no {what} is described, so {label} is assumed")
     return Category(label, f"the report finds no {what}, so {label}", [sentence])
@@ -219,25 +219,6 @@ def _distinct_stations(names: Iterable[str]) -> set[str]:
     return {name for name in named if named.isdisjoint(table[name].get("within", ()))}
 
 
-def count_deposits(facts: Facts, least: int) -> dict[str, int]:
-    """For each organ system: ONE, MANY or UNCOUNTED, over the deposits of at least this certainty."""
-    deposits = defaultdict(list)
-    for each in facts.distant:
-        if each.certainty >= least:
-            deposits[each.place.name.partition(":")[0]].append(each)
-    unnamed = deposits.pop("distant site", []) if len(deposits) > 1 else []
-    counts = {}
-    for system, found in deposits.items():
-        parts = {each.place.name for each in found if ":" in each.place.name}
-        if any(part.endswith(" spine") and part != "bone: spine" for part in parts):
-            parts.discard("bone: spine")
-        sides = {each.place.side for each in found} & {*OPPOSITE}
-        counts[system] = MANY if len(parts) > 1 or len(sides) > 1 else max(each.number for each in found)
-    if len(counts) == 1 and any(each.number == MANY for each in unnamed):
-        return dict.fromkeys(counts, MANY)
-    return counts
-
-
 def _m_reasons(facts: Facts, edition: int) -> list[Category]:
     reasons = [_nothing_found("M0", facts, "metastasis")]
     reasons += [_because(name, "M1a", certainty, at) for name, certainty, at, _ in facts.serosal]
@@ -245,7 +226,9 @@ def _m_reasons(facts: Facts, edition: int) -> list[Category]:
         if where == OTHER_LUNG:
             reasons.append(_because(f"tumour nodule in {where}", "M1a", certainty, sentence))
     for least in sorted({each.certainty for each in facts.distant}):
-        counts = count_deposits(facts, least)
+        counts = facts.count_distant(least)
+        if not counts:
+            continue
         systems, options = ", ".join(counts), list[str]()
         if len(counts) > 1:
             what, label = f"metastases in several organ systems ({systems})", "M1c2"
@@ -276,7 +259,7 @@ def _group(t: Category, n: Category, m: Category, facts: Facts, edition: int) ->
         found = Category(
             groups[0], f"{categories} is stage {groups[0]} in the {edition}th edition", sentences
         )
-    for name, certainty, sentence, _ in reversed(facts.description.stated):
+    for name, certainty, sentence, _ in reversed(facts.report.stated):
         if name[0] == "I" and certainty >= v.POSSIBLE:
             agrees = any(group == name or group[:-1] == name == "IA" for group in groups)
             rule = f"{found.rule}; {'' if agrees else 'but '}the report states stage {name}"

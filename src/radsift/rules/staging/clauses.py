@@ -13,6 +13,7 @@ from radsift.rules.staging import vocabulary as v
 from radsift.rules.staging.terms import Phrase, Term
 
 _PLACES = v.SITES | v.SIDE
+_LONGEST_LIST = 8
 
 
 @dataclass(slots=True)
@@ -37,6 +38,15 @@ class Clause:
             return []
         return [term.value for term in self.terms if term.kind & kinds and term.certainty]
 
+    @property
+    def has_growth(self) -> bool:
+        """Whether it names a mass or a nodule, and not just an opacity."""
+        return any(noun != "vague" for noun in self.values(v.LESION))
+
+    @property
+    def names_tumour(self) -> bool:
+        return bool(self.kinds & v.CANCER) or "mass" in self.values(v.LESION)
+
     def add(self, phrase: Phrase) -> None:
         self.terms += phrase.terms
         self.kinds |= phrase.kinds
@@ -55,13 +65,19 @@ def find_clauses(phrases: list[Phrase]) -> Iterator[Clause]:
             label, parts = _split_label(parts)
         clauses: list[Clause] = []
         waiting: list[Phrase] = []
-        for phrase in parts:
-            if not _has_head(phrase):
+        for at, phrase in enumerate(parts):
+            neighbour = parts[min(at + 1, len(parts) - 1) if phrase.is_head_final else max(at - 1, 0)]
+            # A structure beyond a pause is no object of the verb: "invades the nerve, with a raised diaphragm".
+            is_apart = (
+                neighbour.run != phrase.run and neighbour.kinds & v.RELATION and phrase.kinds & v.STRUCTURE
+            )
+            if not (is_apart or _has_head(phrase, parts[at + 1 : at + _LONGEST_LIST])):
                 waiting.append(phrase)
                 continue
             clause = Clause([], 0, 0, sentence, phrase.run, phrase.is_head_final, label)
             for each in waiting:
-                (clause if not clauses or _looks_ahead(each, phrase) else clauses[-1]).add(each)
+                is_ahead = not clauses or _looks_ahead(each, phrase, clauses[-1].run < each.run)
+                (clause if is_ahead else clauses[-1]).add(each)
             clause.add(phrase)
             clauses.append(clause)
             waiting = []
@@ -84,22 +100,29 @@ def _split_label(parts: list[Phrase]) -> tuple[list[Term], list[Phrase]]:
     return [*places, *(term for term in terms if term.kind & v.NODE)], parts[len(label) :]
 
 
-def _has_head(phrase: Phrase) -> bool:
+def _has_head(phrase: Phrase, rest: list[Phrase]) -> bool:
     kinds = phrase.kinds | phrase.denied
     # "Enlarged right hilar" and "metastatic right hilar" wait for their "and mediastinal nodes".
-    if kinds & v.STATION and not phrase.is_head_final and phrase.terms[-1].kind & v.SITES:
-        return bool(kinds & v.HEADS & ~(v.ABNORMAL | v.METASTASIS | v.BENIGN))
-    return bool(kinds & v.HEADS)
+    if phrase.kinds & v.STATION and not (phrase.is_head_final or phrase.has_subject or phrase.denied):
+        adjectives = v.ABNORMAL | v.METASTASIS | v.BENIGN | (v.RELATION if kinds & v.ABNORMAL else 0)
+        head = next((each for each in rest if each.kinds & v.HEADS), None)
+        if head and head.run == phrase.run and head.kinds & v.NODE and phrase.terms[-1].kind & v.SITES:
+            return bool(kinds & v.HEADS & ~adjectives)
+    return bool(kinds & v.HEADS or (phrase.has_subject and phrase.terms[0].kind & _PLACES))
 
 
-def _looks_ahead(phrase: Phrase, head: Phrase) -> bool:
+def _looks_ahead(phrase: Phrase, head: Phrase, follows_pause: bool) -> bool:
     if phrase.is_head_final:
         return phrase.run == head.run or not phrase.kinds & v.SIZE
     if phrase.run != head.run:
         return False
     kinds, next_kinds = phrase.kinds | phrase.denied, head.kinds | head.denied
+    if (follows_pause and not kinds & v.SIZE) or kinds & v.HEADS:
+        return True
     if not kinds & v.SITES:
         return not kinds & v.SIZE or bool(next_kinds & v.LESION and not next_kinds & v.SIZE)
     shared = v.STATION if next_kinds & v.NODE else v.SITES
-    opens_with_place = next(term for term in head.terms if term.kind & (v.SITES | v.HEADS)).kind & v.SITES
+    opens_with_place = next(
+        (term.kind & v.SITES for term in head.terms if term.kind & (v.SITES | v.HEADS)), 0
+    )
     return bool(kinds & shared and opens_with_place and not (next_kinds & v.RELATION and kinds & v.SIZE))

@@ -3,115 +3,118 @@
 from radsift.rules.staging import vocabulary as v
 from radsift.rules.staging.clauses import Clause
 from radsift.rules.staging.findings import Claim, Description
-from radsift.rules.staging.places import ANY_LOBE, find_lobes, find_places
+from radsift.rules.staging.places import ANY_LOBE
 from radsift.rules.staging.terms import Term
 
 _BRONCHUS = "main bronchus"
-_PLEURAE = ("pleura", "visceral pleura", "parietal pleura", "pericardium", "diaphragm")
+# A tumour that "extends to" one of these has only reached its surface.
+_SURFACES = ("pleura", "visceral pleura", "parietal pleura", "pericardium", "diaphragm")
 _BONES = ("rib", "vertebra", "chest wall")
+# Tokens between a place and the word that it belongs to.
+_GAP = 3
 
 
 class Extension:
     """Reads the clauses about a lung tumour, in order."""
 
-    def __init__(self, description: Description) -> None:
-        self._description = description
+    def __init__(self, report: Description) -> None:
+        self._report = report
         # In "it abuts the chest wall, and invasion is suspected" the invasion is of what was last touched.
-        self._touched: list[Claim] = []
-        self._reached: list[Claim] = []
+        self._touched: dict[str, Claim] = {}
         self._blocked_at = -2
 
     def read(self, clause: Clause) -> None:
         relations = [term for term in clause.terms if term.kind & v.RELATION]
-        structures = [term for term in clause.terms if term.kind & v.STRUCTURE]
-        if not structures and not clause.kinds & v.LOBE:
-            structures = [term for term in clause.label if term.kind & v.STRUCTURE]
-        if any(term.value == "blocks" and term.certainty for term in relations):
+        structures = _structures(clause)
+        if "blocks" in clause.values(v.RELATION):
             self._blocked_at = clause.sentence
-        if structures:
-            self._touched = []
-            for structure in structures:
-                self._relate(structure, _relation_of(structure, relations, clause), clause)
+        verbs = [_relation_of(structure, relations, structures[-1], clause) for structure in structures]
+        self._touched = {} if structures else self._touched
+        for structure, verb in zip(structures, verbs, strict=True):
+            self._relate(structure, verb, clause)
         for term in relations:
-            if term.value == "invades":
-                self._invade_unnamed(term, clause, has_object=bool(structures))
+            is_last = not structures or structures[-1].first < term.first
+            if (
+                term.value == "invades"
+                and is_last
+                and term not in verbs
+                and not clause.kinds & (v.NODE | v.ORGAN * (not structures))
+            ):
+                self._invade_unnamed(term, clause)
         if clause.kinds & v.COLLAPSE:
             self._collapse(clause)
 
-    def _relate(self, structure: Term, relation: Term | None, clause: Clause) -> None:
-        name, how = structure.value, relation.value if relation else ""
-        certainty = relation.certainty if relation else structure.certainty
-        if not structure.certainty and not (relation and relation.first < structure.first):
-            certainty = v.DENIED
-        claim = Claim(name, certainty, clause.sentence)
-        if name == _BRONCHUS:
-            claim = claim._replace(side=find_places(clause.terms, v.STRUCTURE)[0].side)
-        holds_tumour = name == _BRONCHUS and clause.kinds & (v.LESION | v.CANCER) and not relation
-        if how == "invades" or (how == "destroys" and name in _BONES) or holds_tumour:
-            self._claim(claim)
-        elif (how == "reaches" and name not in _PLEURAE) or (how == "blocks" and name == _BRONCHUS):
-            self._reached.append(claim)
-            self._claim(claim)
-        elif how != "spares" and certainty:
-            self._touched.append(claim)
+    def _relate(self, structure: Term, verb: Term | None, clause: Clause) -> None:
+        name, how = structure.value, verb.value if verb else ""
+        certainty = verb.certainty if verb and structure.certainty else structure.certainty
+        side = next(iter(clause.values(v.SIDE)), "") if name == _BRONCHUS else ""
+        claim = Claim(name, certainty, clause.sentence, side)
+        is_inside = name == _BRONCHUS and (
+            how == "blocks" or (not verb and clause.kinds & (v.LESION | v.CANCER))
+        )
+        if not certainty:
+            if how == "invades":
+                self._report.reached.pop(name, None)
+        elif how == "invades" or (how == "destroys" and name in _BONES) or is_inside:
+            self._report.invasions.append(claim)
+        elif how != "spares":
+            self._touched[name] = claim
+            if how == "reaches" and name not in _SURFACES:
+                self._report.reached[name] = claim
 
-    def _invade_unnamed(self, invasion: Term, clause: Clause, has_object: bool) -> None:
-        lobes = [
-            term
-            for term in clause.all(v.LOBE)
-            if term.value != ANY_LOBE and (term.first < invasion.first) == clause.is_head_final
-        ]
-        if has_object or clause.kinds & (v.NODE | v.ORGAN):
+    def _invade_unnamed(self, invasion: Term, clause: Clause) -> None:
+        """An invasion with no structure of its own is of a lobe, or of what was just touched."""
+        lobes = [term for term in clause.all(v.LOBE) if term.value != ANY_LOBE]
+        if clause.is_head_final:
+            lobes = [term for term in lobes if 0 <= invasion.first - term.end <= 2 * _GAP]
+        else:
+            lobes = [term for term in lobes if term.first > invasion.first]
+        if lobes:
+            self._report.invaded_lobes.append(Claim(lobes[-1].value, invasion.certainty, clause.sentence))
             return
-        if lobes and not (
-            clause.is_head_final and clause.kinds & v.LESION and lobes[-1].end + 2 < invasion.first
-        ):
-            self._description.invaded_lobes.append(
-                Claim(lobes[-1].value, invasion.certainty, clause.sentence)
-            )
-        elif invasion.certainty:
-            for claim in self._touched:
-                if clause.sentence - claim.sentence <= 1:
-                    self._claim(claim._replace(certainty=invasion.certainty, sentence=clause.sentence))
-        else:
+        for name, claim in self._touched.items():
+            if clause.sentence - claim.sentence > 1:
+                continue
             # "It extends to the chest wall without invasion."
-            undone = [each for each in self._reached if clause.sentence - each.sentence <= 1]
-            claims = self._description.invasions
-            claims[:] = [each for each in claims if each not in undone or each.name == _BRONCHUS]
-
-    def _claim(self, claim: Claim) -> None:
-        claims = self._description.invasions
-        if claim.certainty:
-            claims.append(claim)
-        else:
-            claims[:] = [each for each in claims if each.name != claim.name or each not in self._reached]
+            self._report.reached.pop(name, None)
+            if invasion.certainty:
+                self._report.invasions.append(claim._replace(certainty=invasion.certainty))
 
     def _collapse(self, clause: Clause) -> None:
-        """Atelectasis counts if it is called obstructive, fills a lobe, or follows an obstruction."""
-        terms = clause.all(v.COLLAPSE)
-        lobes = [lobe for lobe in find_lobes(clause.terms, False) if lobe.name != ANY_LOBE]
-        side = next(iter(clause.values(v.SIDE)), "")
-        is_explained = (
-            clause.sentence - self._blocked_at <= 1
-            or lobes
-            or clause.kinds & (v.LESION | v.CANCER | v.STATION)
-        )
+        """Atelectasis counts if it is called obstructive, fills a lobe, or comes with a mass or a blockage."""
+        terms, side = clause.all(v.COLLAPSE), next(iter(clause.values(v.SIDE)), "")
         if side == "both" or any(term.value == "unrelated" for term in terms):
             return
+        subject = self._report.recent(clause, 0)
+        is_squeezed = (subject and subject.noun == "effusion") or "touches" in clause.values(v.RELATION)
+        is_explained = (
+            clause.sentence - self._blocked_at <= 1
+            or (not is_squeezed and any(lobe != ANY_LOBE for lobe in clause.values(v.LOBE)))
+            or clause.kinds & (v.LESION | v.CANCER | v.STATION)
+        )
         for term in terms:
             if term.value == "obstructive" or is_explained:
-                self._description.collapses.append(Claim("", term.certainty, clause.sentence, side))
+                self._report.collapses.append(Claim("", term.certainty, clause.sentence, side))
 
 
-def _relation_of(structure: Term, relations: list[Term], clause: Clause) -> Term | None:
+def _structures(clause: Clause) -> list[Term]:
+    """The clause's own, or else its label's. "Mediastinal nodes" are not the mediastinum."""
+    nodes = [term.first for term in clause.terms if term.kind & v.NODE]
+    structures = [
+        term
+        for term in clause.terms
+        if term.kind & v.STRUCTURE and not any(0 <= node - term.end <= _GAP for node in nodes)
+    ]
+    if structures or clause.kinds & v.LOBE:
+        return structures
+    return [term for term in clause.label if term.kind & v.STRUCTURE]
+
+
+def _relation_of(structure: Term, relations: list[Term], last: Term, clause: Clause) -> Term | None:
     """Japanese verbs follow their objects. English ones lead, except in "chest wall invasion"."""
-    before = [term for term in relations if term.first <= structure.first]
-    after = [term for term in relations if term.first > structure.first]
-    if before and before[-1].end >= structure.end:
-        return before[-1]
-    if after and (clause.is_head_final or not before):
-        return after[0]
-    if after and after[0].first == structure.end and after[0].value in ("invades", "destroys"):
-        has_object = any(term.kind & v.STRUCTURE and term.first > after[0].first for term in clause.terms)
-        return before[-1] if has_object else after[0]
-    return before[-1] if before else None
+    before = next((term for term in reversed(relations) if term.first <= structure.first), None)
+    after = next((term for term in relations if term.first > structure.first), None)
+    if not before or not after or before.end >= structure.end:
+        return before or after
+    is_noun = after.first == structure.end and after.value in ("invades", "destroys") and structure is last
+    return after if clause.is_head_final or is_noun else before

@@ -9,7 +9,6 @@ from radsift.rules.staging.categories import (
     N_CLASSES,
     T_CLASSES,
     categorise,
-    count_deposits,
     n_by_station,
 )
 from radsift.rules.staging.facts import OTHER_LOBE, OTHER_LUNG, SAME_LOBE, SAME_SIDE, Facts, read_facts
@@ -36,7 +35,7 @@ def stage_facts(corpus: Corpus) -> tuple[Floats, tuple[str, ...]]:
 
 
 def _row(facts: Facts) -> list[float]:
-    primary, deposits = facts.primary, count_deposits(facts, v.POSSIBLE)
+    primary, deposits = facts.primary, facts.count_distant(v.POSSIBLE)
     stations = [(n_by_station(each.place, primary.side if primary else "")[0], each) for each in facts.nodes]
     findings = [
         *(

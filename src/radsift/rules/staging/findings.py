@@ -4,10 +4,17 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from radsift.rules.staging import vocabulary as v
+from radsift.rules.staging.clauses import Clause
 from radsift.rules.staging.places import Place
 
 Region = Literal["lung", "node", "organ", "pleura", "pericardium", "other"]
 UNCOUNTED, ONE, MANY = range(3)
+NOUNS = ("", "effusion", "vague", "nodule", "mass")
+MASS_SIZE = 30
+"""In mm: a lesion this large is a mass, and a mass is at least this large."""
+
+# How many findings back a clause can refer, which keeps the time for a report linear.
+_MEMORY = 24
 
 
 @dataclass(slots=True, eq=False)
@@ -15,6 +22,7 @@ class Finding:
     """A lesion or a group of them, with all that its sentences say of it.
 
     `abnormal`, `cancer`, `spread` and `benign` are certainties. `spread` is that of metastasis.
+    `destroys` names a bone that the primary tumour may have grown into.
     """
 
     region: Region
@@ -28,6 +36,7 @@ class Finding:
     texture: str = ""
     count: int = UNCOUNTED
     stations_counted: int = UNCOUNTED
+    is_thoracic: bool = False
     is_spiculated: bool = False
     is_near: bool = False
     is_another: bool = False
@@ -40,11 +49,22 @@ class Finding:
     is_benign_first: bool = False
 
     @property
+    def size(self) -> float:
+        return max(self.sizes) if self.sizes else 0
+
+    @property
     def has_verdict(self) -> bool:
         return bool(self.cancer or self.spread or self.benign)
 
+    def call_benign(self, certainty: int) -> None:
+        self.is_benign_first |= not (self.cancer or self.spread)
+        self.benign = max(self.benign, certainty)
+
     def outweighs_benign(self, certainty: int) -> bool:
         """Between equals, the explanation that the report names first holds."""
+        if self.benign == v.CERTAIN and self.is_benign_first:
+            # In "a mass amid fibrosis, probably cancer" the fibrosis was no explanation.
+            return certainty >= v.PROBABLE
         return certainty > self.benign or (certainty == self.benign and not self.is_benign_first)
 
 
@@ -59,12 +79,68 @@ class Claim(NamedTuple):
 
 @dataclass(slots=True)
 class Description:
-    """`cleared` has the sentences that deny disease of the nodes ("n") or elsewhere ("m")."""
+    """A report as far as it has been read. `subject` is the finding that it last spoke of.
+
+    `reached` has the structures that the tumour "extends to", unless their invasion is denied.
+    `cleared` has the sentences that deny disease of the nodes ("n") or elsewhere ("m").
+    `special` has those that call the primary "unseen" or "superficial".
+    """
 
     findings: list[Finding] = field(default_factory=list)
+    subject: Finding | None = None
     invasions: list[Claim] = field(default_factory=list)
+    reached: dict[str, Claim] = field(default_factory=dict)
     invaded_lobes: list[Claim] = field(default_factory=list)
     collapses: list[Claim] = field(default_factory=list)
     stated: list[Claim] = field(default_factory=list)
     cleared: dict[str, int] = field(default_factory=dict)
-    unseen_primary: int | None = None
+    special: dict[str, int] = field(default_factory=dict)
+
+    def add(self, clause: Clause, region: Region, places: list[Place] | None = None) -> Finding:
+        self.findings.append(Finding(region, [clause.sentence], clause.run, places=places or []))
+        return self.findings[-1]
+
+    def recent(self, clause: Clause, sentences: int = 1) -> Finding | None:
+        """The subject, if it was spoken of at most this many sentences ago."""
+        subject = self.subject
+        return subject if subject and clause.sentence - subject.sentences[-1] <= sentences else None
+
+    def latest(self, region: Region) -> list[Finding]:
+        """The last findings of a region, latest first."""
+        return [each for each in self.findings[: -_MEMORY - 1 : -1] if each.region == region]
+
+    def last_growth(self) -> Finding | None:
+        """What "the tumour" refers to."""
+        growths = (each for each in self.latest("lung") if each.noun in ("mass", "nodule") or each.cancer)
+        return next((each for each in growths if not self.is_lesser(each)), None)
+
+    def is_lesser(self, finding: Finding) -> bool:
+        """Whether a lung lesion is too slight to be the primary, or follows a likelier one."""
+        if finding.cancer:
+            return False
+        if finding.noun != "mass" and not finding.sizes:
+            return True
+        size = finding.size
+        return any(
+            each.cancer or (each.region == "lung" and each.size > size) for each in self.findings[-_MEMORY:]
+        )
+
+    def may_be_spread(self, finding: Finding | None) -> bool:
+        """Whether this is a lung lesion that a report could go on to call a metastasis."""
+        if not finding or finding.region != "lung" or finding.cancer:
+            return False
+        return finding.noun != "mass" or finding.count == MANY or self.is_lesser(finding)
+
+    def listed_with(self, finding: Finding, clause: Clause) -> list[Finding]:
+        """The finding, and the unexplained ones just before it: "A and B, both suspicious for metastasis"."""
+        listed, before = [finding], self.findings[-_MEMORY:]
+        has_own_place = bool(clause.kinds & v.SITES) and finding.sentences[0] == clause.sentence
+        for each in reversed(before[: before.index(finding)] if finding in before else []):
+            is_alike = each.region == finding.region
+            reach = is_alike and not has_own_place and each.region == "node"
+            if each.has_verdict or each.sentences[-1] < finding.sentences[0] - reach:
+                break
+            is_bare = each.run == finding.run and not each.noun
+            if is_alike or is_bare or not (has_own_place or each.noun == "effusion"):
+                listed.append(each)
+        return listed

@@ -6,6 +6,7 @@ from radsift.rules.staging import vocabulary as v
 from radsift.rules.staging.terms import Term
 
 ANY_LOBE = "lung"
+OPPOSITE = {"right": "left", "left": "right"}
 _LIST_GAP = 2
 
 
@@ -14,6 +15,11 @@ class Place(NamedTuple):
 
     side: str
     name: str
+
+    @property
+    def system(self) -> str:
+        """The "bone" of "bone: rib"."""
+        return self.name.partition(":")[0]
 
     def __str__(self) -> str:
         return f"{_SIDE_WORDS.get(self.side, self.side)} {self.name}".strip()

@@ -88,7 +88,7 @@ class LungStager:
             ]
             sentences[row] = [_padded(each.sentences) for each in answers]
             rules[row] = tuple(each.rule for each in answers)
-            needs_review[row] = facts.has_second_cancer or any(each.needs_review for each in answers)
+            needs_review[row] = _is_primary_in_doubt(facts) or any(each.needs_review for each in answers)
         evidence = corpus.sentence_spans(sentences).astype(np.int32)
         return Results(
             self.task,
@@ -103,14 +103,13 @@ class LungStager:
 
 
 def _has_tumour(facts: Facts) -> bool:
-    description = facts.description
-    letters = {claim.name[0] for claim in description.stated if claim.certainty >= POSSIBLE}
+    """A primary, or metastases from one that the report looked for and did not find."""
     has_spread = any(each.certainty >= POSSIBLE for each in (*facts.nodes, *facts.distant))
-    return (
-        bool(facts.primary)
-        or {"T", "N"} <= letters
-        or (description.unseen_primary is not None and has_spread)
-    )
+    return bool(facts.primary) or ("unseen" in facts.report.special and has_spread)
+
+
+def _is_primary_in_doubt(facts: Facts) -> bool:
+    return not facts.primary or facts.primary.is_one_of_several or not facts.primary.is_diagnosed
 
 
 def _padded(sentences: Iterable[int]) -> list[int]:

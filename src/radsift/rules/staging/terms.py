@@ -1,7 +1,7 @@
 """The terms of a batch of reports, with how firmly each is asserted, cut into phrases. All on arrays."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +12,16 @@ from radsift.rules.staging.stated import find_stated
 from radsift.text import codes as c
 from radsift.text.corpus import Corpus
 from radsift.text.sizes import find_sizes
-from radsift.text.tokens import IDEOGRAPH
+from radsift.text.tokens import IDEOGRAPH, word_hashes
 
 # By status: present, absent, uncertain, historical, hypothetical.
 _CERTAINTY = np.array([v.CERTAIN, v.DENIED, v.PROBABLE, v.DENIED, v.REMOTE])
 _LIST_ROLES = (c.COMMA, c.AND, c.OR, c.VERSUS)
 _PAUSE_ROLES = (c.STOP, c.WITH, c.FORWARD + c.ABSENT, c.EITHER + c.ABSENT)
 _LONGEST_LABEL = 12
+# In tokens. The work on a phrase grows with the square of its length.
+_LONGEST_PHRASE = 200
+[_NUMBER_SIGN] = word_hashes("#")
 # "No cavity in the mass" leaves the mass standing, but "no metastasis in the nodes" clears the nodes.
 _LANDMARKS = v.LESION | v.CANCER | v.SIZE | v.TEXTURE
 _UNREAD = v.HEDGE | v.OPEN | v.PAUSE | v.IGNORE
@@ -51,6 +54,7 @@ class Phrase(NamedTuple):
     field: int
     is_label: bool
     is_head_final: bool
+    has_subject: bool
 
 
 class _Spots(NamedTuple):
@@ -71,21 +75,27 @@ def find_phrases(corpus: Corpus) -> Iterator[list[Phrase]]:
     """Each report's phrases, in order."""
     spots = _find_spots(corpus)
     roles = np.where(_covered(spots, len(corpus.marks.role), inner=True), c.NO_ROLE, corpus.marks.role)
+    roles[spots.first[spots.kind & (v.HEDGE | v.IGNORE) != 0]] = c.NO_ROLE
     is_pause = np.isin(roles, _PAUSE_ROLES)
     is_pause[corpus.sentences.first] = is_pause[spots.first[spots.kind & v.PAUSE != 0]] = True
     label_ends, fields = _labels(corpus, roles)
     is_pause[label_ends] = True
-    phrase = np.cumsum(is_pause | np.isin(roles, _LIST_ROLES))[spots.first]
+    is_start, places = is_pause | np.isin(roles, _LIST_ROLES), np.arange(len(roles))
+    token_phrase = np.cumsum((places - np.maximum.accumulate(places * is_start)) % _LONGEST_PHRASE == 0)
+    phrase = token_phrase[spots.first]
     certainty = _certainty(corpus, spots, phrase)
 
     is_read = spots.kind & _UNREAD == 0
     spots, phrase, certainty = spots.take(is_read), phrase[is_read], certainty[is_read]
     columns = (spots.kind, spots.value, spots.first, spots.end, certainty, phrase, *spots[-2:])
-    terms = list(map(Term._make, zip(*(column.tolist() for column in columns), strict=True)))
+    # Made as they are needed: a whole batch of them would keep the garbage collector busy.
+    terms = map(Term._make, zip(*(column.tolist() for column in columns), strict=True))
     starts = np.flatnonzero(np.diff(phrase, prepend=-1))
     sentence, first = spots.sentence[starts], spots.first[starts]
     ideographs = np.cumsum(corpus.tokens.shape & IDEOGRAPH != 0)
     is_japanese = ideographs[corpus.sentences.end - 1] > ideographs[corpus.sentences.first - 1]
+    verbs = np.append(np.flatnonzero(roles == c.VERB), len(roles) - 1)
+    next_verb = verbs[np.searchsorted(verbs, first)]
     about = (
         np.bitwise_or.reduceat(spots.kind * (certainty != v.DENIED), starts),
         np.bitwise_or.reduceat(spots.kind * (certainty == v.DENIED), starts),
@@ -94,11 +104,12 @@ def find_phrases(corpus: Corpus) -> Iterator[list[Phrase]]:
         fields[sentence],
         first < label_ends[sentence],
         is_japanese[sentence],
+        (roles[next_verb] == c.VERB) & (token_phrase[next_verb] == phrase[starts]),
     )
-    pieces = [terms[start:stop] for start, stop in pairwise([*starts.tolist(), len(terms)])]
-    phrases = list(map(Phrase._make, zip(pieces, *(column.tolist() for column in about), strict=True)))
-    for start, stop in pairwise(np.searchsorted(sentence, corpus.sentences.bounds).tolist()):
-        yield phrases[start:stop]
+    pieces = (list(islice(terms, count)) for count in np.diff(starts, append=len(phrase)).tolist())
+    phrases = map(Phrase._make, zip(pieces, *(column.tolist() for column in about), strict=True))
+    for count in np.diff(np.searchsorted(sentence, corpus.sentences.bounds)).tolist():
+        yield list(islice(phrases, count))
 
 
 def _find_spots(corpus: Corpus) -> _Spots:
@@ -106,6 +117,8 @@ def _find_spots(corpus: Corpus) -> _Spots:
     words = v.vocabulary()
     found, sizes = words.matcher.find(corpus), find_sizes(corpus)
     kinds, none = words.kinds[found.group], np.zeros(len(found.group))
+    # A sentence starts after its bullet, so "#7" at the start of one is a bare number.
+    kinds[(kinds == v.NUMBER) & (corpus.tokens.word[found.first - 1] == _NUMBER_SIGN)] = v.STATION
     matched = _Spots(
         *(found.first, found.end, found.sentence, kinds, words.values[found.group]),
         *(words.certainty[found.group], none, none),
@@ -119,6 +132,10 @@ def _find_spots(corpus: Corpus) -> _Spots:
     reached = np.append(0, np.maximum.accumulate(longest))[:-1]
     is_outer = (spots.end == np.repeat(longest, repeats)) & (spots.end > np.repeat(reached, repeats))
     spots = spots.take(is_outer | (spots.kind == v.SIZE))
+    # "Both lungs" has a side, and "both nodules" none.
+    pairs = np.flatnonzero(spots.value == "pair")
+    spots.value[pairs] = "both"
+    spots.kind[pairs[np.append(spots.kind, 0)[pairs + 1] & v.SITES == 0]] = v.IGNORE
     return _in_order(spots, _stated_spots(corpus, spots))
 
 
@@ -181,7 +198,8 @@ def _certainty(corpus: Corpus, spots: _Spots, phrase: Ints) -> Ints:
 
     is_hedge = spots.kind & v.HEDGE != 0
     by_token = np.full(len(status), v.CERTAIN)
-    by_token[spots.first[is_hedge]] = spots.hedge[is_hedge]
+    for level in (v.PROBABLE, v.POSSIBLE, v.REMOTE, v.UNLIKELY):
+        by_token[_covered(spots.take(spots.hedge == level), len(status))] = level
     by_phrase = np.full(phrase.max(initial=0) + 1, v.CERTAIN)
     np.minimum.at(by_phrase, phrase[is_hedge], spots.hedge[is_hedge])
     certainty = np.minimum(_CERTAINTY[own], np.minimum(by_token[cue], by_phrase[phrase]))

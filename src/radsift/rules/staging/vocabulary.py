@@ -17,17 +17,18 @@ from radsift.text.word_forms import with_word_forms
 _KINDS = (
     *("side", "lobe", "segment", "station", "number", "structure", "organ", "near", "texture", "lesion"),
     *("node", "abnormal", "effusion", "collapse", "other", "relation", "cancer", "metastasis", "benign"),
-    *("count", "measure", "hedge", "open", "unseen", "pause", "ignore", "size", "stated", "plural"),
+    *("count", "measure", "hedge", "open", "special", "pause", "ignore", "size", "stated", "plural"),
 )
 (
     SIDE, LOBE, SEGMENT, STATION, NUMBER, STRUCTURE, ORGAN, NEAR, TEXTURE, LESION,
     NODE, ABNORMAL, EFFUSION, COLLAPSE, OTHER, RELATION, CANCER, METASTASIS, BENIGN,
-    COUNT, MEASURE, HEDGE, OPEN, UNSEEN, PAUSE, IGNORE, SIZE, STATED, PLURAL,
+    COUNT, MEASURE, HEDGE, OPEN, SPECIAL, PAUSE, IGNORE, SIZE, STATED, PLURAL,
 ) = (1 << bit for bit in range(len(_KINDS)))  # fmt: skip
 SITES = LOBE | SEGMENT | STATION | STRUCTURE | ORGAN
 VERDICTS = CANCER | METASTASIS | BENIGN
-HEADS = LESION | NODE | ABNORMAL | EFFUSION | COLLAPSE | OTHER | RELATION | VERDICTS | UNSEEN | STATED
-_NOUNS = (SITES | HEADS) & ~(RELATION | ABNORMAL | UNSEEN | SEGMENT)
+THINGS = LESION | NODE | EFFUSION | OTHER
+HEADS = THINGS | ABNORMAL | COLLAPSE | RELATION | VERDICTS | SPECIAL | STATED
+_NOUNS = (SITES | HEADS) & ~(RELATION | ABNORMAL | SPECIAL | SEGMENT)
 
 # How firmly a report asserts a term.
 DENIED, UNLIKELY, REMOTE, POSSIBLE, PROBABLE, CERTAIN = range(6)
@@ -72,4 +73,6 @@ def _inflect(phrases: list[str]) -> set[str]:
 
 
 def _is_plural(phrase: str) -> bool:
-    return phrase.endswith(("s", "foci", "vertebrae")) and not phrase.endswith(("ss", "is", "us"))
+    return phrase.endswith(("s", "foci", "vertebrae", "METS", "SECONDARIES")) and not phrase.endswith(
+        ("ss", "is", "us")
+    )

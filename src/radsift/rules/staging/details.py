@@ -1,0 +1,75 @@
+"""What a clause says of a finding's kind, texture, number and size."""
+
+from radsift.rules.staging import vocabulary as v
+from radsift.rules.staging.clauses import Clause
+from radsift.rules.staging.findings import MANY, NOUNS, ONE, Description, Finding
+from radsift.rules.staging.measurements import measure
+from radsift.rules.staging.terms import Term
+
+_CHEST = ("lung", "hilar", "main bronchus", "carina", "ground_glass", "part_solid", "pure")
+_DETAILS = v.LESION | v.COUNT | v.ABNORMAL | v.NODE | v.RELATION
+
+
+def add_details(report: Description, finding: Finding, clause: Clause) -> None:
+    if finding.sentences[-1] != clause.sentence:
+        finding.sentences.append(clause.sentence)
+    finding.is_near |= bool(clause.kinds & v.NEAR)
+    if finding.region == "lung" and not finding.is_thoracic:
+        finding.is_thoracic = any(
+            term.kind & (v.LOBE | v.SEGMENT) or term.value in _CHEST for term in clause.terms
+        )
+    for term in clause.all(_DETAILS):
+        if term.kind & v.LESION:
+            if finding.noun != "effusion" and NOUNS.index(term.value) > NOUNS.index(finding.noun):
+                finding.noun = term.value
+            finding.count = finding.count or (MANY if term.kind & v.PLURAL else ONE)
+        elif term.kind & v.COUNT:
+            _add_count(finding, term.value)
+        elif term.value == "node":
+            finding.count = MANY if term.kind & v.PLURAL and not finding.count else finding.count
+        elif not term.kind & v.RELATION or term.value == "invades":
+            _add_abnormality(report, finding, term, clause)
+    if clause.kinds & (v.TEXTURE | v.MEASURE):
+        _add_texture(finding, clause)
+    if clause.kinds & v.SIZE:
+        _add_sizes(finding, clause)
+
+
+def _add_count(finding: Finding, word: str) -> None:
+    if word == "many" or (word == "one" and finding.count != MANY):
+        finding.count = MANY if word == "many" else ONE
+    elif word.startswith("station"):
+        finding.stations_counted = MANY if word == "stations" else ONE
+    finding.is_another |= word == "another"
+
+
+def _add_abnormality(report: Description, finding: Finding, term: Term, clause: Clause) -> None:
+    if finding.region != "node" and term.value not in ("avid", "aggressive"):
+        return
+    certainty = min(term.certainty, v.REMOTE if term.value == "mild" else v.CERTAIN)
+    # In "縦隔リンパ節、肺門リンパ節の腫大" both are enlarged.
+    for each in report.listed_with(finding, clause) if clause.is_head_final else [finding]:
+        if each is finding or (each.run == finding.run and each.region == finding.region):
+            each.abnormal = max(each.abnormal, certainty)
+
+
+def _add_texture(finding: Finding, clause: Clause) -> None:
+    words = clause.values(v.TEXTURE | v.MEASURE)
+    finding.is_spiculated |= "spiculated" in words
+    # Ground glass in a later sentence lies around the lesion, unless it is called pure.
+    if "pure" in words or ("ground_glass" in words and finding.sentences[0] == clause.sentence):
+        finding.texture = finding.texture or "ground_glass"
+    if "part_solid" in words or (finding.texture and ("solid" in words or "solid_word" in words)):
+        finding.texture = "part_solid"
+
+
+def _add_sizes(finding: Finding, clause: Clause) -> None:
+    sizes = measure(clause.terms, bool(finding.texture))
+    if finding.region == "node":
+        finding.sizes += sizes.short
+        return
+    # A bare size after a measured lesion may be of something that the vocabulary lacks.
+    if not finding.sizes or finding.sentences[0] == clause.sentence or clause.kinds & (v.MEASURE | v.LESION):
+        finding.sizes += sizes.whole
+    if sizes.solid:
+        finding.solid = max(finding.solid or 0, *sizes.solid)

@@ -1,0 +1,96 @@
+"""Which of a report's lung lesions is the primary tumour."""
+
+from dataclasses import dataclass
+
+from radsift.rules.staging import vocabulary as v
+from radsift.rules.staging.findings import MASS_SIZE, Description, Finding
+from radsift.rules.staging.places import OPPOSITE
+
+# A nodule that nothing calls suspicious is taken for a tumour from this size, in mm.
+_SMALLEST_UNEXPLAINED = 8
+_NO_CANDIDATE, _UNEXPLAINED, _SUSPECT, _DIAGNOSED = range(4)
+
+
+@dataclass(slots=True)
+class Primary:
+    """`findings` are all its descriptions. It is not `is_diagnosed` if the report never calls it a tumour."""
+
+    findings: set[Finding]
+    side: str
+    lobes: set[str]
+    whole: float | None
+    solid: float | None
+    texture: str
+    sentences: list[int]
+    is_diagnosed: bool
+    is_one_of_several: bool
+
+
+def find_primary(report: Description, lungs: list[Finding]) -> Primary | None:
+    standings = {each: _standing(each) for each in lungs}
+    chief, *others = sorted(lungs, key=standings.__getitem__, reverse=True) or [None]
+    if not chief or not standings[chief][0] or not any(each.is_thoracic for each in lungs):
+        return None
+    own, sized, is_one_of_several = [chief], chief, False
+    side, lobes = _location(chief)
+    for each in filter(None, others):
+        other_side, other_lobes = _location(each)
+        is_elsewhere = (side and other_side and side != other_side) or (
+            lobes and other_lobes and not lobes & other_lobes
+        )
+        is_apart = each.spread or each.benign > v.POSSIBLE or each.is_another or each.is_second_cancer
+        if sized.sizes or sized.solid:
+            is_same = standings[each][0] == _DIAGNOSED or each.size in sized.sizes
+        else:
+            is_same = bool(standings[each][0] or each.sizes)
+        if is_same and not (is_elsewhere or is_apart):
+            own.append(each)
+            side, lobes = side or other_side, lobes or other_lobes
+            sized = max(sized, each, key=lambda found: (found.solid is not None, found.size))
+        elif each.cancer >= v.POSSIBLE and each.outweighs_benign(each.cancer) and not each.spread:
+            is_one_of_several = True
+    whole = sized.size or max(each.size for each in own)
+    is_diagnosed = any(each.cancer or each.noun == "mass" or each.is_spiculated for each in own)
+    if not is_diagnosed and (whole < _SMALLEST_UNEXPLAINED or chief.benign) and not report.stated:
+        return None
+    sentences = list(dict.fromkeys([*sized.sentences, *chief.sentences]))
+    return Primary(
+        *({*own}, side or _implied_side(report), lobes, whole or None, sized.solid, sized.texture),
+        *(sentences, is_diagnosed, is_one_of_several),
+    )
+
+
+def _standing(finding: Finding) -> tuple[int, float]:
+    """How likely a lesion is to be the primary, and then how advanced it is."""
+    size = finding.size or finding.solid or 0
+    is_cancer = finding.cancer > v.UNLIKELY and finding.outweighs_benign(finding.cancer)
+    is_mass = finding.noun == "mass" or (
+        finding.noun == "nodule" and size >= MASS_SIZE and not finding.texture
+    )
+    if not is_cancer and (finding.benign > v.POSSIBLE or finding.spread):
+        return _NO_CANDIDATE, 0
+    if (is_cancer and finding.cancer >= v.POSSIBLE and not finding.is_second_cancer) or (
+        is_mass and finding.is_thoracic
+    ):
+        standing = _DIAGNOSED
+    elif is_cancer or is_mass or (finding.is_spiculated and size):
+        standing = _SUSPECT
+    else:
+        is_growth = finding.noun == "nodule" or finding.texture or finding.abnormal
+        standing = _UNEXPLAINED if size and is_growth and finding.is_thoracic else _NO_CANDIDATE
+    if finding.solid is not None or finding.texture == "ground_glass":
+        # The whole size only breaks ties between solid parts.
+        return standing, (finding.solid or 0) + size / 1000
+    return standing, size or MASS_SIZE * is_mass
+
+
+def _location(finding: Finding) -> tuple[str, set[str]]:
+    side = next((place.side for place in [*finding.places, *finding.stations] if place.side in OPPOSITE), "")
+    return side, {place.name for place in finding.places if place.name in ("upper", "middle", "lower")}
+
+
+def _implied_side(report: Description) -> str:
+    """The side of a blocked bronchus, of a collapse, or of nodes that are said to be the cancer."""
+    sides = [claim.side for claim in (*report.invasions, *report.reached.values(), *report.collapses)]
+    sides += [place.side for each in report.findings if each.cancer for place in each.stations]
+    return next((side for side in sides if side in OPPOSITE), "")
