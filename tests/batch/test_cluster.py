@@ -116,3 +116,8 @@ def test_a_worker_killed_midway_changes_nothing(cluster, model, batches, tmp_pat
     assert "Zebedee" not in logs(cluster)
     left = cluster.client.run(lambda dask_worker: [name for name in dask_worker.plugins if "radsift" in name])
     assert list(left.values()) == [[]]
+
+
+def test_a_malformed_address_is_refused(model, batches, tmp_path):
+    with pytest.raises(RadsiftError, match="Give its tcp://"):
+        label_reports(model, batches, Output(tmp_path / "a.csv"), scheduler="foo://127.0.0.1:x")

@@ -187,7 +187,9 @@ def test_header_fields_agree_with_the_hl7_library(accession, patient):
 @settings(max_examples=60, deadline=None, derandomize=True)
 @given(
     st.lists(
-        st.sampled_from(["{}", "\x0b{}\x1c\r", "BHS|^~\\&\r{}BTS|1\r", "{}\r\r", "\ufeff{}"]), max_size=6
+        st.sampled_from(["{}", "\x0b{}\x1c\r", "BHS|^~\\&\r{}BTS|1\r", "{}\r\r", "\ufeff{}"]),
+        min_size=1,
+        max_size=6,
     ),
     st.sampled_from(["\r", "\n", "\r\n"]),
     st.integers(1, 400),
@@ -229,6 +231,10 @@ def test_mixed_inputs_keep_their_order(tmp_path):
     for name, content in contents.items():
         (tmp_path / name).write_bytes(content.encode())
     assert outcomes(read_reports(tmp_path)) == ["superseded", "Text.", "New."]
+
+
+def test_an_empty_hl7_file_is_not_passed_over(read):
+    assert outcomes(read("", suffix=".hl7")) == ["unreadable"]
 
 
 def test_one_bad_message_costs_that_message(read):

@@ -390,3 +390,8 @@ def test_an_output_that_would_be_read_as_input_is_refused(save, tmp_path):
         refuse_output_among_inputs(table_in_folder, [tmp_path / "tables"])
     save("Clear.", "texts/1.txt")
     refuse_output_among_inputs(beside_texts, [tmp_path / "texts"])
+
+
+def test_label_ids_that_pandas_saved_as_floats_still_match(save):
+    labels = save("id,label\n7.0,normal\n", "labels.csv")
+    assert cells(read_reports(save("id,text\n7,a\n"), labels=labels, keep="label")) == [["7", "a", "normal"]]

@@ -11,6 +11,7 @@ from typing import Any
 
 import dask
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+from distributed.comm.addressing import get_address_host_port
 
 import radsift
 from radsift.batch.frames import Columns, Part, label_part
@@ -68,6 +69,7 @@ def dask_workers(
 ) -> Iterator[Workers[Part]]:
     """A run that resumes has the same `job`, and so replaces the model that a killed one left on workers."""
     try:
+        get_address_host_port(address)  # A client made with a malformed one hangs as it closes.
         client: Any = Client(address, set_as_default=False, name="radsift")  # type: ignore[no-untyped-call]
     except (OSError, ValueError):
         raise RadsiftError(

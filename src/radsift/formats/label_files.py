@@ -77,8 +77,9 @@ class LabelFile:
 
 
 def _key(report_id: str) -> str:
-    """A table of labels for a folder often lists file names, which macOS stores with accents apart."""
-    return unicodedata.normalize("NFC", report_id).strip().removesuffix(".txt")
+    """Ids may be file names, which macOS stores with accents apart, or numbers that pandas saved as 7.0."""
+    key = unicodedata.normalize("NFC", report_id).strip().removesuffix(".txt")
+    return key[:-2] if key.endswith(".0") and key[:-2].isdecimal() else key
 
 
 def _shown(report_id: str) -> str:

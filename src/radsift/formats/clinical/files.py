@@ -137,7 +137,10 @@ def _hl7_messages(messages: list[bytes], encoding: str | None) -> _Parsed:
 def _messages(path: Path) -> Iterator[tuple[list[bytes], str | None]]:
     """A file's messages, some at a time, and their encoding if the file as a whole has one."""
     with open_bytes(path) as stream:
-        is_wide = stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+        start = stream.read(2)
+    if not start:
+        raise InputError(f"{path} is empty.")
+    is_wide = start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
     # Latin-1 hands each message its own bytes, for it to decode as it declares.
     stored, passed = ("utf-16", "utf-8") if is_wide else ("latin-1", "latin-1")
     with open_lines(path, stored, block=_BLOCK_CHARACTERS) as blocks:
