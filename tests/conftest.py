@@ -1,7 +1,12 @@
 import os
+import signal
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+
+import radsift
 
 
 @pytest.fixture(scope="session")
@@ -12,3 +17,34 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("No public data: set RADSIFT_DATA to its folder.")
     return folder
+
+
+@pytest.fixture(scope="session")
+def examples():
+    """The bundled model-written reports: their file, texts and labels."""
+    path = Path(radsift.__file__).parent / "cli" / "examples" / "labelled.csv"
+    reports = radsift.read_reports(path, keep="label")
+    labels = [report.columns["label"] for report in reports]
+    return SimpleNamespace(path=path, texts=[report.text for report in reports], labels=labels)
+
+
+@pytest.fixture(scope="session")
+def trained(examples):
+    return radsift.ReportClassifier().fit(examples.texts, examples.labels)
+
+
+@pytest.fixture
+def run_cli(monkeypatch, capsys, tmp_path):
+    """Run the command line in this process and in `tmp_path`. Gives its exit code and what it printed."""
+    from radsift.cli import main
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["radsift", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=stop.value.code or 0, out=out, err=err)
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda number, handler: None)
+    return run

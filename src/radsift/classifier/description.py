@@ -28,7 +28,10 @@ def describe(
         "limits when unflagged": f"{settings.max_error:.1%} wrong, {MAX_MISSED:.0%} of positives missed",
         REVIEW_SHARE: round(review_share, 3),
     }
-    notes = [*data.notes, *unkept_promises(model.task, held_out.examples.codes, settings.max_error)]
+    notes = [
+        *data.notes,
+        *unkept_promises(model.task, held_out.examples.codes, model.thresholds, settings.max_error),
+    ]
     if (largest := np.bincount(data.clusters).max()) > len(data.clusters) / 2:
         notes.append(
             f"{largest:,} reports share a text or a patient, directly or in a chain. They stay on one side "

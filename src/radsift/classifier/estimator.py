@@ -92,10 +92,10 @@ class ReportClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def classes_(self) -> NDArray[Any] | list[NDArray[Any]]:
-        """The classes; for 0/1 columns, the columns' numbers; for other columns, each one's classes."""
+        """The classes; for several targets, each one's classes, as an array if all are 0/1."""
         targets = self.task.targets
         if self._is_multilabel():
-            return np.arange(len(targets))
+            return np.array([(0, 1)] * len(targets))
         return _classes(targets[0]) if len(targets) == 1 else list(map(_classes, targets))
 
     def predict(self, X: Iterable[Any]) -> NDArray[Any]:
@@ -144,7 +144,9 @@ class ReportClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _is_multilabel(self) -> bool:
         targets = self.task.targets
-        return len(targets) > 1 and all([*map(label_key, target.classes)] == ["0", "1"] for target in targets)
+        return len(targets) > 1 and all(
+            [*map(label_key, classes)] == ["0", "1"] for classes in {target.classes for target in targets}
+        )
 
 
 def _classes(target: Target) -> NDArray[Any]:

@@ -1,16 +1,18 @@
 """Noticing a report unlike the training data, such as one in another language or on another body part.
 
 A word's surprise is how rare it was in training, from 0 (in every report) to 1 (too rare to keep).
-A report is unfamiliar when its words' mean surprise is beyond that of nearly all training reports.
+A report is unfamiliar when the mean surprise of its subject words is beyond that of nearly all training
+reports.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from radsift.core.arrays import Flags, Floats, Hashes, Ints
 from radsift.methods.base import Examples
+from radsift.text.codes import FILLER, NO_ROLE, PLACEHOLDER
 from radsift.text.corpus import Corpus
 from radsift.text.lookup import Lookup, look_up, make_lookup
 from radsift.text.ngrams import Ngrams, count_sources, find_ngrams, sum_rows
@@ -28,7 +30,7 @@ class Novelty:
     limit: Floats
 
     def is_unfamiliar(self, corpus: Corpus) -> Flags:
-        ngrams = find_ngrams(corpus, pairs=_has_ideographs(corpus), by_status=False)
+        ngrams = _subject_words(corpus)
         surprise = np.append(self.surprise, 1)[look_up(self._vocabulary, ngrams.keys)]
         return np.asarray(_mean_surprise(corpus, ngrams, surprise) > self.limit)
 
@@ -40,7 +42,7 @@ class Novelty:
 def fit_novelty(examples: Examples) -> tuple[Novelty, Flags]:
     """Also says which training reports would be unfamiliar, had each been left out."""
     corpus, total = examples.corpus, len(np.unique(examples.sources))
-    ngrams = find_ngrams(corpus, pairs=_has_ideographs(corpus), by_status=False)
+    ngrams = _subject_words(corpus)
     counts = count_sources(ngrams, corpus, examples.sources) * _is_word(corpus, ngrams)
 
     def surprise(counts: Ints) -> Floats:
@@ -54,8 +56,13 @@ def fit_novelty(examples: Examples) -> tuple[Novelty, Flags]:
     return Novelty(ngrams.keys[kept], surprise(counts)[kept], limit), left_out > limit
 
 
-def _has_ideographs(corpus: Corpus) -> bool:
-    return bool(np.bitwise_or.reduce(corpus.tokens.shape) & IDEOGRAPH)
+def _subject_words(corpus: Corpus) -> Ngrams:
+    """Leaves out words such as "no", "is" and "normal", which reports on any body part share."""
+    shapes, marks = corpus.tokens.shape, corpus.marks
+    shapes = shapes * ((marks.role == NO_ROLE) & (marks.hints & (FILLER | PLACEHOLDER) == 0))
+    has_ideographs = bool(np.bitwise_or.reduce(shapes) & IDEOGRAPH)
+    narrowed = replace(corpus, tokens=corpus.tokens._replace(shape=shapes))
+    return find_ngrams(narrowed, pairs=has_ideographs, by_status=False)
 
 
 def _is_word(corpus: Corpus, ngrams: Ngrams) -> Flags:

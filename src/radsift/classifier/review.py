@@ -14,7 +14,8 @@ from radsift.core.task import NO_LABEL, Target, Task
 
 MAX_MISSED = 0.1
 _NEVER = 2.0
-_ERROR_BOUND_LEVEL = 0.95
+# How sure the bound on the error is. With several targets, the flags of the others add a margin of their own.
+_SURENESS, _SURENESS_AMONG_SEVERAL = 0.9, 0.75
 _FEWEST_EXAMPLES = round(1 / MAX_MISSED)
 _MAX_ROUNDS = 5
 
@@ -47,25 +48,31 @@ def fit_thresholds(
             rows = passes & ~unfamiliar & (truth[:, at] != NO_LABEL)
             wrong = answers[rows, at] != truth[rows, at]
             if not attempt or wrong.sum() > max_error * len(wrong):
-                least = _least_for_errors(confidence[rows, at], wrong, max_error, with_margin=not attempt)
+                least = _least_for_errors(
+                    confidence[rows, at], wrong, max_error, None if attempt else _sureness(task)
+                )
                 thresholds[columns] = np.maximum(thresholds[columns], least)
         if (thresholds == before).all():
             break
     return thresholds
 
 
-def unkept_promises(task: Task, truth: Ints, max_error: float) -> Iterator[str]:
+def unkept_promises(task: Task, truth: Ints, thresholds: Floats, max_error: float) -> Iterator[str]:
     """A note for each target with too few examples."""
-    needed = int(np.ceil(np.log(1 - _ERROR_BOUND_LEVEL) / np.log(1 - max_error)))
-    for target, codes in zip(task.targets, truth.T, strict=True):
+    for target, codes, columns in zip(task.targets, truth.T, task.columns, strict=True):
         sizes = np.bincount(codes[codes != NO_LABEL], minlength=len(target.classes))
-        if sizes.sum() < needed:
+        if thresholds[columns].min() == _NEVER:
             yield (
-                f"{target.name}: too few examples to promise an error of {max_error:.1%} "
-                f"({sizes.sum():,}; it takes {needed:,} or more), so every report will need review."
+                f"{target.name}: too few examples ({sizes.sum():,}), or too many confident errors, to "
+                f"promise {max_error:.1%} wrong, so every report will need review. "
+                "Add labels, or raise --max-error."
             )
-        elif sizes.min() < _FEWEST_EXAMPLES:
+        if sizes.min() < _FEWEST_EXAMPLES:
             yield f"{target.name}: too few examples to promise anything about {_rare_classes(target, sizes)}."
+
+
+def _sureness(task: Task) -> float:
+    return _SURENESS if len(task.targets) == 1 else _SURENESS_AMONG_SEVERAL
 
 
 def _rare_classes(target: Target, sizes: Ints) -> str:
@@ -84,12 +91,12 @@ def _least_for_misses(cleared: Floats, truth: Ints, healthy: int) -> float:
     return least
 
 
-def _least_for_errors(confidence: Floats, wrong: Flags, max_error: float, with_margin: bool) -> float:
+def _least_for_errors(confidence: Floats, wrong: Flags, max_error: float, sureness: float | None) -> float:
     from scipy.special import betaincinv
 
     order = np.argsort(-confidence)
     ranked, errors, passed = confidence[order], np.cumsum(wrong[order]), np.arange(1, len(order) + 1)
-    # With a margin, the Clopper-Pearson upper bound.
-    rate = betaincinv(errors + 1, passed - errors, _ERROR_BOUND_LEVEL) if with_margin else errors / passed
+    # The Clopper-Pearson upper bound, or the plain rate.
+    rate = betaincinv(errors + 1, passed - errors, sureness) if sureness else errors / passed
     can_cut = np.diff(ranked, append=-1) < 0
     return float(ranked[can_cut & (rate <= max_error)].min(initial=_NEVER))

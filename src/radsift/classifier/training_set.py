@@ -66,6 +66,10 @@ def prepare(
     notes = [f"Reports left out because {reason}: {count:,}." for reason, count in left_out.items() if count]
     if not len(rows):
         raise InputError(" ".join(["There are no labelled reports to train on.", *notes]))
+    for name, column in labels.items():
+        # Classes are printed and saved, so they must not be the reports themselves.
+        if len(set(column)) == len(column) > 2 or all(column[row] == texts[row] for row in rows.tolist()):
+            raise InputError(f"Column {name!r} looks like report text or ids, not labels that reports share.")
     labelling = learn_labels(
         {name: [column[row] for row in rows.tolist()] for name, column in labels.items()}, positive
     )

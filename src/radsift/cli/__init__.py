@@ -7,7 +7,7 @@ import traceback
 import typer
 
 from radsift import __version__
-from radsift.cli import applying, demo, learning, measuring
+from radsift.cli import applying, demo, learning, measuring, serving, terms, vectors
 from radsift.cli.options import flattened, tell
 from radsift.core.errors import RadsiftError
 from radsift.core.progress import show_progress
@@ -28,6 +28,9 @@ for command in (
     learning.inspect,
     applying.find,
     applying.read,
+    vectors.vectors,
+    terms.terms,
+    serving.serve,
 ):
     app.command()(flattened(command))
 

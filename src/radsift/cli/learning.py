@@ -21,7 +21,7 @@ def train(
     out: Annotated[Path, Option(metavar="MODEL", help="The folder to save the model in.")],
     learning: Learning,
     reading: Reading,
-    method: Annotated[str, Option(metavar="NAME", help="See docs/methods.md.")] = "evidence",
+    method: Annotated[str, Option(metavar="NAME", help="One of those in docs/training.md.")] = "evidence",
 ) -> None:
     """Train a model on labelled reports, and say how good it is."""
     from rich.console import Console
@@ -52,13 +52,25 @@ def train(
     tell(f"Saved the model in {out}.")
 
 
-def inspect(model: ModelName, showing: Showing) -> None:
+def inspect(
+    model: ModelName,
+    showing: Showing,
+    term: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="Show this word's nearest neighbours.")
+    ] = None,
+) -> None:
     """Show a model's card: its settings, classes and top terms."""
     from radsift.classifier.loading import load_labeller
+    from radsift.classifier.model import Model
     from radsift.render import print_card, write_card_page
 
     Reading().protect(showing.html, model)
-    card = load_labeller(model).card()
+    labeller = load_labeller(model)
+    card = labeller.card()
+    if term:
+        if not isinstance(labeller, Model):
+            raise InputError("--term needs a trained model with word vectors.")
+        card = replace(card, tables=tuple(map(labeller.method.neighbours, term)))
     showing.show(card, print_card, lambda path: write_card_page(card, path))
 
 

@@ -13,6 +13,15 @@ _METHODS = {
     "evidence": "evidence.Evidence",
     "bow": "counts.BagOfWords",
     "tfidf": "counts.TfIdf",
+    "sgmoe": "sgmoe.Sgmoe",
+    "encoder": "sgmoe.Encoder",
+    "lstm": "lstm.Lstm",
+    "kbmwe": "word_vectors.KbMwe",
+    "glove": "word_vectors.GloVe",
+    "cbow": "word_vectors.Cbow",
+    "skipgram": "word_vectors.SkipGram",
+    "fasttext": "word_vectors.FastText",
+    "keyterms": "keyterms.KeyTerms",
 }
 METHOD_NAMES = tuple(_METHODS)
 

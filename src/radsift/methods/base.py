@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from radsift.core.arrays import Arrays, Floats, Ints
-from radsift.core.card import ModelCard
+from radsift.core.card import CardTable, ModelCard
+from radsift.core.errors import InputError
 from radsift.core.task import Task
 from radsift.text.corpus import Corpus
 
@@ -69,6 +70,10 @@ class Method(ABC):
     def describe(self) -> ModelCard:
         """Facts, notes and tables to add to the model's card. Asked for once, right after `fit`."""
         return ModelCard("")
+
+    def neighbours(self, term: str) -> CardTable:
+        """The words nearest to a term, for a method that has word vectors."""
+        raise InputError("This model has no word vectors, so a term has no neighbours.")
 
     @classmethod
     @abstractmethod

@@ -7,7 +7,7 @@ import numpy as np
 from radsift.core.arrays import Ints, compiled, inlined
 from radsift.rules.pack_file import DESCRIPTOR, EXCLUDE, NORMAL, PHRASE_KINDS, SITE, TERM, UNLESS
 from radsift.text import codes as c
-from radsift.text.assertions import NO_CUE
+from radsift.text.assertions import NO_CUE, is_predicate
 from radsift.text.corpus import Corpus
 from radsift.text.matching import Matches
 from radsift.text.tokens import WORD
@@ -84,58 +84,57 @@ def _is_excluded(matches: Matches, at: int) -> bool:
 def _nearest(matches: Matches, roles: Ints, hints: Ints, shapes: Ints, at: int, kind: int, reach: int) -> int:
     """The closest match of this kind and the same finding that is part of the same statement, or -1."""
     wanted, best, best_gap = matches.group[at] // _KINDS * _KINDS + kind, -1, reach + 1
+    after = matches.end[at]
+    has_own_noun = (
+        kind == SITE and shapes[after] & WORD != 0 and not roles[after] and not hints[after] & c.FILLER
+    )
     for step in (-1, 1):
         other = at + step
         while 0 <= other < len(matches.first) and matches.sentence[other] == matches.sentence[at]:
             left, right = min(at, other), max(at, other)
             gap = matches.first[right] - matches.end[left]
-            if gap >= best_gap + _LONGEST_PHRASE:
+            # In "a pericardial effusion and a left effusion", the first effusion has used up "pericardial".
+            is_claimed = kind == UNLESS and step < 0 and matches.group[other] == matches.group[at]
+            if gap >= best_gap + _LONGEST_PHRASE or is_claimed:
                 break
+            is_candidate = matches.group[other] == wanted and gap < best_gap
             if (
-                matches.group[other] == wanted
-                and gap < best_gap
+                is_candidate
                 and (kind == UNLESS or not _is_excluded(matches, other))
+                and _are_joined(matches, roles, hints, left, right, step < 0 and has_own_noun)
             ):
-                # An adjective before a noun of its own does not describe an earlier site.
-                after = matches.end[at]
-                has_own_noun = (
-                    kind == SITE and shapes[after] & WORD and not roles[after] and not hints[after] & c.FILLER
-                )
-                if _are_joined(
-                    roles,
-                    matches.end[left],
-                    matches.first[right],
-                    matches.end[right],
-                    step < 0 and has_own_noun,
-                ):
-                    best, best_gap = other, gap
+                best, best_gap = other, gap
             other += step
     return best
 
 
 @inlined
-def _are_joined(roles: Ints, start: int, stop: int, right_end: int, has_own_noun: bool) -> bool:
-    """Whether the phrases on both sides of the tokens `start : stop` belong to one statement."""
-    has_verb, is_complete, is_listed, has_subject = False, False, False, False
-    for at in range(start, stop):
+def _are_joined(
+    matches: Matches, roles: Ints, hints: Ints, left: int, right: int, has_own_noun: bool
+) -> bool:
+    """Whether two matches belong to one statement. The right one `has_own_noun` in "heart, enlarged hila"."""
+    before = matches.first[left] - 1
+    has_verb = roles[before] == c.VERB or (roles[before] == c.DESCRIPTOR and roles[before - 1] == c.VERB)
+    is_complete = is_listed = has_subject = False
+    for at in range(matches.end[left], matches.first[right]):
         role = roles[at]
-        if role == c.STOP:
+        if role == c.STOP or (role == c.AFFIRMING and is_listed):
             return False
         if role in (c.COMMA, c.AND, c.WITH):
             is_complete, is_listed, has_subject = has_verb, True, False
-        elif role in (c.VERB, c.AFFIRMING) or role >= c.BACKWARD:
+        elif is_predicate(role):
             # A second clause: "the heart is normal and the hila are enlarged".
             if is_complete and has_subject:
                 return False
             has_verb = True
-        elif role in (c.NO_ROLE, c.DEFINITE):
-            has_subject = True
-    if is_listed and has_own_noun and is_complete:
+        has_subject |= role in (c.NO_ROLE, c.DEFINITE)
+    if not is_listed:
+        return True
+    if has_own_noun and (is_complete or not has_subject):
         return False
-    if is_complete:
-        for at in range(right_end, min(right_end + _SUBJECT_LENGTH, len(roles))):
-            if roles[at] in (c.VERB, c.AFFIRMING) or c.BACKWARD <= roles[at] < c.EITHER:
-                return False
-            if roles[at] not in (c.NO_ROLE, c.INSIDE):
-                break
+    for at in range(matches.end[right], min(matches.end[right] + _SUBJECT_LENGTH, len(roles) - 1)):
+        if is_predicate(roles[at]):
+            return not (is_complete or c.AFFIRMING in (roles[at], roles[at + 1]))
+        if roles[at] not in (c.NO_ROLE, c.INSIDE) or hints[at] & c.FULL_STOP:
+            break
     return True

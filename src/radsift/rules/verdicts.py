@@ -47,14 +47,13 @@ def _addendum_numbers(corpus: Corpus) -> Ints:
     headings = np.flatnonzero(corpus.marks.heading == c.ADDENDUM + 1)
     following = np.searchsorted(sentences.first, headings, side="right")
     starts = following[np.append(0, sentences.end)[following] <= headings]
-    return np.searchsorted(starts, np.arange(len(sentences.first)), side="right") * (
-        sentences.section == c.ADDENDUM
-    )
+    numbers = np.searchsorted(starts, np.arange(len(sentences.first)), side="right")
+    return np.where(sentences.section == c.ADDENDUM, numbers, 0)
 
 
 @compiled
 def _qualifiers(mentions: Mentions, sentences: Sentences, roles: Ints, hints: Ints) -> Ints:
-    """The side of each mention, and whether it is narrowed to some kind, from the words of its own list item."""
+    """The side of each mention, and whether it is narrowed to some kind, from the words around it."""
     found = np.zeros(len(mentions.first), np.int64)
     for at in range(len(found)):
         first, sentence = mentions.first[at], mentions.sentence[at]

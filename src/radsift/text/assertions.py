@@ -51,7 +51,7 @@ def _cue_status(role: int) -> int:
 
 
 @inlined
-def _is_predicate(role: int) -> bool:
+def is_predicate(role: int) -> bool:
     return role in (c.VERB, c.AFFIRMING) or c.BACKWARD <= role < c.EITHER
 
 
@@ -75,7 +75,7 @@ def _assert(shapes: Ints, roles: Ints, hints: Ints, firsts: Ints, ends: Ints) ->
         scope, cue, outer_scope, outer_cue = c.PRESENT, NO_CUE, c.PRESENT, NO_CUE
         # floor: how far back a cue may reach. fresh: no noun yet since the cue or the last conjunction.
         floor, fresh, landmark, verb_before, verb_after = first, True, False, False, False
-        claimed = first
+        claimed, depth = first, 0
         for at in range(first, end):
             role = roles[at]
             if role == c.NO_ROLE:
@@ -88,7 +88,7 @@ def _assert(shapes: Ints, roles: Ints, hints: Ints, firsts: Ints, ends: Ints) ->
                 status[subject : at + 1] = c.ABSENT if role == c.SUFFIX else role & c.STATUS_MASK
                 cues[subject : at + 1] = at
                 continue
-            elif role == c.BACKWARD + c.HISTORICAL and _is_predicate(roles[phrase_end(roles, at)]):
+            elif role == c.BACKWARD + c.HISTORICAL and is_predicate(roles[phrase_end(roles, at)]):
                 # In "the cyst seen a year ago is larger", the date only says which cyst.
                 pass
             elif _cue_status(role):
@@ -139,9 +139,13 @@ def _assert(shapes: Ints, roles: Ints, hints: Ints, firsts: Ints, ends: Ints) ->
                     scope, cue = c.UNCERTAIN, at
                 fresh, landmark = True, False
             elif role == c.OPEN:
-                outer_scope, outer_cue = scope, cue
+                if not depth:
+                    outer_scope, outer_cue = scope, cue
+                depth += 1
             elif role == c.CLOSE:
-                scope, cue, outer_scope, outer_cue = outer_scope, outer_cue, c.PRESENT, NO_CUE
+                depth = max(depth - 1, 0)
+                if not depth:
+                    scope, cue, outer_scope, outer_cue = outer_scope, outer_cue, c.PRESENT, NO_CUE
             elif role == c.CHANGE:
                 # "No change in the effusion" denies the change alone.
                 if fresh and scope == c.ABSENT:
@@ -311,7 +315,7 @@ def _reach_back(
             has_argument, is_place = True, False
         elif role == c.PLACE:
             is_place = not fresh
-        elif role != c.VERB and role < c.FORWARD and not hints[at] & c.FILLER:
+        elif role != c.VERB and role < c.FORWARD and not hints[at] & (c.FILLER | c.BULLET):
             fresh = False
         if not (is_place or is_landmark[at] or status[at] == c.ABSENT):
             if scope == c.ABSENT or status[at] == c.PRESENT:

@@ -17,7 +17,7 @@ from radsift.text.lookup import extend
 from radsift.text.marks import Marks, compile_lexicon, mark
 from radsift.text.sections import Sentences, assign_sections
 from radsift.text.sentences import split
-from radsift.text.tokens import CONTENT, IDEOGRAPH, WORD, Tokens, tokenize
+from radsift.text.tokens import CONTENT, IDEOGRAPH, WORD, Tokens, text_lengths, tokenize
 
 EMPTY_REPORT = "empty report"
 
@@ -43,6 +43,8 @@ class Corpus:
         is_wanted = np.array([name in sections for name in codes.SECTIONS])
         first, end, section, bounds = self.sentences
         kept = is_wanted[section]
+        if kept.all():
+            return self
         kept_before = np.concatenate(([0], np.cumsum(kept)))
         return replace(self, sentences=Sentences(first[kept], end[kept], section[kept], kept_before[bounds]))
 
@@ -103,18 +105,19 @@ class Analyser:
         self.languages = languages
         self._lexicon = compile_lexicon(languages)
 
-    def read(self, texts: Sequence[str]) -> Corpus:
-        tokens = tokenize(texts)
+    def read(self, texts: Sequence[str], lengths: Ints | None = None) -> Corpus:
+        tokens = tokenize(texts, lengths)
         marks = mark(tokens, self._lexicon)
         sentences = assign_sections(tokens, marks, split(tokens, marks))
         return Corpus(texts, tokens, marks, assert_tokens(tokens, marks, sentences), sentences)
 
     def read_chunks(self, texts: Sequence[str]) -> Iterator[Corpus]:
         """Read in pieces of bounded size, in order. There is always at least one."""
-        sizes = np.cumsum(np.fromiter(map(len, texts), dtype=np.int64, count=len(texts)) + 1)
+        lengths = text_lengths(texts)
+        sizes = np.cumsum(lengths + 1)
         cuts = (np.flatnonzero(np.diff(sizes // _CHUNK_CHARACTERS)) + 1).tolist()
         for start, stop in zip([0, *cuts], [*cuts, len(texts)], strict=True):
-            yield self.read(texts[start:stop])
+            yield self.read(texts[start:stop], lengths[start:stop])
 
     def fingerprints(self, texts: Sequence[str], sections: Sequence[str]) -> Hashes:
         return np.concatenate([corpus.only(sections).fingerprints() for corpus in self.read_chunks(texts)])

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from radsift.core.arrays import Hashes, Ints, compiled, inlined
+from radsift.text.assertions import Assertions
 from radsift.text.codes import PRESENT
 from radsift.text.corpus import Corpus
 from radsift.text.lookup import MISSING, extend, make_lookup, slot_of
@@ -50,9 +51,9 @@ class Matcher:
 
     def find(self, corpus: Corpus) -> Matches:
         capacity = len(corpus.tokens.word)
-        table = (*self._lookup, self._groups, self._bounds)
+        table = (self._lookup.keys, self._lookup.values, self._groups, self._bounds)
         while True:
-            found, bounds = _find(corpus.tokens.word, *corpus.assertions, corpus.sentences, *table, capacity)
+            found, bounds = _find(corpus.tokens.word, corpus.assertions, corpus.sentences, *table, capacity)
             if len(found) < capacity:
                 first, end, group, sentence, status, cue = np.ascontiguousarray(found.T)
                 return Matches(first, end, group, sentence, status, cue, bounds)
@@ -70,8 +71,7 @@ def _deciding_token(status: Ints, first: int, end: int) -> int:
 @compiled
 def _find(
     words: Hashes,
-    status: Ints,
-    cues: Ints,
+    assertions: Assertions,
     sentences: Sentences,
     keys: Hashes,
     values: Ints,
@@ -81,7 +81,7 @@ def _find(
 ) -> tuple[Ints, Ints]:
     """Stops early, with `capacity` rows, when there are too many."""
     found, bounds = np.empty((capacity, 6), np.int32), np.zeros(len(sentences.bounds), np.int64)
-    count = 0
+    (status, cues), count = assertions, 0
     for report in range(len(bounds) - 1):
         for sentence in range(sentences.bounds[report], sentences.bounds[report + 1]):
             for first in range(sentences.first[sentence], sentences.end[sentence]):

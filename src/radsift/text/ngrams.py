@@ -40,6 +40,11 @@ def find_ngrams(corpus: Corpus, *, pairs: bool, by_status: bool) -> Ngrams:
         capacity *= 4
 
 
+def by_report(ngrams: Ngrams, corpus: Corpus) -> tuple[Ints, Ints]:
+    """Like `ids` and `bounds`, with each n-gram once for each report."""
+    return _distinct(ngrams.ids, ngrams.bounds[corpus.sentences.bounds], len(ngrams.keys))
+
+
 def count_sources(
     ngrams: Ngrams, corpus: Corpus, sources: Ints, parts: Ints | None = None, size: int = 0
 ) -> Ints:
@@ -60,11 +65,26 @@ def sum_rows(table: Floats, ids: Ints, bounds: Ints) -> Floats:
     """For each run of `ids`, the sum of those rows of `table`."""
     sums = np.zeros((len(bounds) - 1, table.shape[1]), np.float32)
     for run in range(len(sums)):
-        for entry in range(bounds[run], bounds[run + 1]):
-            row = np.uint64(ids[np.uint64(entry)])
+        entry, stop, total = bounds[run], bounds[run + 1], np.uint64(run)
+        # Four rows at a time, because a row is too short to pay for a loop of its own.
+        while entry + 4 <= stop:
+            a, b, c, d = _row(ids, entry), _row(ids, entry + 1), _row(ids, entry + 2), _row(ids, entry + 3)
             for column in range(np.uint64(table.shape[1])):
-                sums[np.uint64(run), column] += table[row, column]
+                sums[total, column] += (table[a, column] + table[b, column]) + (
+                    table[c, column] + table[d, column]
+                )
+            entry += 4
+        for rest in range(entry, stop):
+            a = _row(ids, rest)
+            for column in range(np.uint64(table.shape[1])):
+                sums[total, column] += table[a, column]
     return sums
+
+
+@inlined
+def _row(ids: Ints, entry: int) -> np.uint64:
+    """Unsigned, so that indexing with it needs no test for a negative index."""
+    return np.uint64(ids[np.uint64(entry)])
 
 
 @inlined
@@ -122,3 +142,15 @@ def _count(ids: Ints, report_bounds: Ints, parts: Ints, order: Ints, sources: In
                 if part != MISSING:
                     counts[part] += _is_new(seen_in, part, sources[report])
     return counts
+
+
+@compiled
+def _distinct(ids: Ints, bounds: Ints, size: int) -> tuple[Ints, Ints]:
+    kept, kept_bounds = np.empty(len(ids) + 1, np.int32), np.zeros(len(bounds), np.int64)
+    seen_in, count = np.full(size, MISSING, np.int32), 0
+    for run in range(len(bounds) - 1):
+        for entry in range(bounds[run], bounds[run + 1]):
+            kept[count] = ids[entry]
+            count += _is_new(seen_in, ids[entry], run)
+        kept_bounds[run + 1] = count
+    return kept[:count], kept_bounds

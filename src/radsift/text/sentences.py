@@ -173,15 +173,18 @@ def _is_break(tokens: Tokens, marks: Marks, first: int, at: int, colon: int) -> 
     if colon and at > colon + 1 and _is_field(tokens, marks, at):
         return not shapes[at] & shapes[at - 1] & tk.ALL_CAPS or marks.role[at - 1] >= codes.FORWARD
     # A missing full stop: "No pneumothorax Small effusion", "COMPARISON: None Large mass".
-    follows_word = (
-        shapes[at - 1] & (tk.WORD | tk.CAPITAL) == tk.WORD
-        or (marks.role[at - 1] == codes.EITHER + codes.ABSENT
-        and hints[at - 1] & codes.PLACEHOLDER)
+    follows_word = shapes[at - 1] & (tk.WORD | tk.CAPITAL) == tk.WORD or (
+        marks.role[at - 1] == codes.EITHER + codes.ABSENT and hints[at - 1] & codes.PLACEHOLDER
     )
     if follows_word and not hints[at - 1] & codes.UNFINISHED and _opens_statement(tokens, marks, at):
         return not shapes[at] & tk.ALL_CAPS and shapes[at] & tk.SPACED != 0
-    is_bullet = hints[at - 1] & codes.BULLET and marks.role[at - 1] != codes.DASH
+    is_bullet = hints[at - 1] & codes.BULLET and marks.role[at - 1] != codes.DASH and at - 2 != colon
     return bool(is_bullet and shapes[at - 1] & shapes[at] & tk.SPACED)
+
+
+@inlined
+def _continues_line(shape: int) -> bool:
+    return shape & tk.CONTENT != 0 and not shape & tk.NEW_LINE
 
 
 @inlined
@@ -201,7 +204,9 @@ def _is_full_stop(tokens: Tokens, marks: Marks, at: int) -> bool:
     if following & tk.NEW_LINE and not marks.hints[at] & codes.ABBREVIATION:
         return True
     # "Effusion? No" and "Effusion ..... none" are one statement each.
-    is_answered = following & tk.WORD and roles[at + 1] != codes.NO_ROLE and not shapes[at + 2] & tk.CONTENT
+    is_answered = (
+        following & tk.WORD and roles[at + 1] != codes.NO_ROLE and not _continues_line(shapes[at + 2])
+    )
     if words[at] == words[at + 1] or (is_answered and words[at] == words[at - 1]):
         return bool(following & tk.SPACED and not is_answered)
     if words[at] == symbol_hash(_QUESTION):
@@ -229,6 +234,8 @@ def _is_wrapped(tokens: Tokens, marks: Marks, first: int, at: int) -> bool:
     shape, previous = shapes[at], at - 1
     if roles[at] == codes.INSIDE:
         return True
+    if hints[at] & codes.BULLET and roles[previous] == codes.COLON:
+        return bool(roles[at + 1] >= codes.EITHER and not _continues_line(shapes[at + 2]))
     if hints[at] & codes.BULLET or (roles[at] == codes.OPEN and shapes[at + 1] & tk.IDEOGRAPH):
         return False
     is_lower = shape & (tk.WORD | tk.CAPITAL) == tk.WORD

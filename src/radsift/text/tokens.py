@@ -65,10 +65,14 @@ class Tokens(NamedTuple):
     bounds: Ints
 
 
-def tokenize(texts: Sequence[str]) -> Tokens:
+def text_lengths(texts: Sequence[str]) -> Ints:
+    return np.fromiter(map(len, texts), dtype=np.int64, count=len(texts))
+
+
+def tokenize(texts: Sequence[str], lengths: Ints | None = None) -> Tokens:
     """Words, numbers, symbols and single ideographs, with case, width and accents folded."""
     codes = np.frombuffer("\0".join([*texts, "\0"]).encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
-    lengths = np.fromiter(map(len, texts), dtype=np.int64, count=len(texts))
+    lengths = text_lengths(texts) if lengths is None else lengths
     return Tokens(*_tokenize(codes, lengths, ch.character_table(), _MARKUP))
 
 

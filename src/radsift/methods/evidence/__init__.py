@@ -6,8 +6,8 @@ by the assertion engine. Every target is then seen in two ways, which calibratio
 By its deciding sentences:
     two classes:   P(positive) = 1 - prod over sentences of (1 - sigmoid(score)), a noisy-or of one finder
     more classes:  softmax(W h + b), with h_k = sigmoid(max over sentences of detector k's score)
-As a whole, for signs that are spread over the report:
-    softmax(sum over sentences of linear scores / sqrt(1 + sum of idf^2) + b)
+As a whole, for signs that are spread over the report (not for a list of four or more findings):
+    softmax(sum over the report's distinct words and pairs of linear weights / sqrt(1 + sum of idf^2) + b)
 """
 
 from typing import Self
@@ -17,12 +17,12 @@ import numpy as np
 from radsift.core.arrays import Arrays, Floats
 from radsift.core.task import Task
 from radsift.methods.base import Examples, Method
-from radsift.methods.evidence.features import feature_keys
-from radsift.methods.evidence.heads import Layout, pool
+from radsift.methods.evidence.features import known_features
+from radsift.methods.evidence.heads import Layout, pool_sentences, scale_reports
 from radsift.methods.evidence.options import EvidenceOptions
 from radsift.text.corpus import Corpus
-from radsift.text.lookup import MISSING, look_up, make_lookup
-from radsift.text.ngrams import find_ngrams, sum_rows
+from radsift.text.lookup import make_lookup
+from radsift.text.ngrams import by_report, find_ngrams, sum_rows
 
 
 class Evidence(Method):
@@ -35,19 +35,19 @@ class Evidence(Method):
 
     @classmethod
     def fit(cls, examples: Examples, options: EvidenceOptions, seed: int) -> Self:
-        from radsift.methods.evidence.training import fit_arrays
+        from radsift.methods.evidence.training import Trainer
 
-        return cls(examples.task, options, fit_arrays(examples, options, seed))
+        return cls(examples.task, options, Trainer(examples, options, seed).fit())
 
     def score(self, corpus: Corpus) -> Floats:
+        layout, arrays = self._layout, self.arrays
         ngrams = find_ngrams(corpus, pairs=True, by_status=True)
-        parts = look_up(self._features, feature_keys(corpus, ngrams))
-        is_known = parts != MISSING
-        bounds = np.concatenate(([0], np.cumsum(is_known.sum(axis=1))))
-        by_ngram = sum_rows(self.arrays["weights"], parts[is_known], bounds)
-        sums = sum_rows(by_ngram, ngrams.ids, ngrams.bounds)
-        layout = self._layout
-        logits, _ = pool(layout, sums, corpus.sentences.bounds, self.arrays["bias"], self.arrays["mixing"])
+        features = known_features(corpus, ngrams, self._features)
+        sums = sum_rows(sum_rows(arrays["weights"], *features), ngrams.ids, ngrams.bounds)
+        pooled, _ = pool_sentences(layout, sums, corpus.sentences.bounds, arrays["bias"], arrays["mixing"])
         # Ten sentences that say the same are not ten times the proof. Calibration is better on this scale.
-        logits[0][:, layout.finder_classes] = 2 * np.arcsinh(logits[0][:, layout.finder_classes] / 2)
-        return logits
+        pooled[:, layout.finder_classes] = 2 * np.arcsinh(pooled[:, layout.finder_classes] / 2)
+        if not len(layout.linear_classes):
+            return pooled[np.newaxis]
+        totals = sum_rows(sum_rows(arrays["linear"], *features), *by_report(ngrams, corpus))
+        return np.stack([pooled, scale_reports(layout, totals, arrays["linear_bias"])[0]])

@@ -5,7 +5,7 @@ import numpy as np
 from radsift.core.arrays import Hashes, Ints, compiled
 from radsift.text import codes
 from radsift.text.corpus import Corpus
-from radsift.text.lookup import extend
+from radsift.text.lookup import MISSING, Lookup, extend, slot_of
 from radsift.text.ngrams import Ngrams
 from radsift.text.tokens import ENDING_MASK, STEM_MASK, WORD
 
@@ -20,6 +20,24 @@ def feature_keys(corpus: Corpus, ngrams: Ngrams) -> Hashes:
     """Shape (n-grams, KINDS), with NO_FEATURE where a kind does not apply."""
     tokens = corpus.tokens
     return _keys(ngrams, tokens.word, tokens.shape, corpus.assertions.status, corpus.marks.role)
+
+
+def known_features(corpus: Corpus, ngrams: Ngrams, features: Lookup) -> tuple[Ints, Ints]:
+    """The numbers of each n-gram's known features, end to end, and their bounds."""
+    return _known(feature_keys(corpus, ngrams), *features)
+
+
+@compiled
+def _known(keys: Hashes, table_keys: Hashes, table_values: Ints) -> tuple[Ints, Ints]:
+    found, bounds = np.empty(keys.size + 1, np.int32), np.zeros(len(keys) + 1, np.int64)
+    count = 0
+    for ngram in range(len(keys)):
+        is_pair = keys[ngram, MARKED_PAIR] != NO_FEATURE
+        for kind in range(MARKED_PAIR if is_pair else 0, KINDS if is_pair else MARKED_PAIR):
+            found[count] = table_values[slot_of(table_keys, table_values, keys[ngram, kind])]
+            count += found[count] != MISSING
+        bounds[ngram + 1] = count
+    return found[:count], bounds
 
 
 @compiled

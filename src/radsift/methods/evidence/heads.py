@@ -1,4 +1,4 @@
-"""From sums over each sentence to logits for each report, and the gradients back."""
+"""The two views: from sums of weights to each report's logits, and the gradients back."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,11 +11,15 @@ from radsift.text.ngrams import sum_rows
 
 _MAX_LOGIT = 30.0
 _TINY = 1e-7
+# Each of a list of findings is stated in a sentence. There the linear view costs time, and accuracy too.
+_CHECKLIST_TARGETS = 4
+# Past this many sentences, faint suspicions stop adding up to a finding.
+_LONG_REPORT = 64
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The columns of the weight table: finders, detectors, the linear model, and last the squared idf.
+    """The columns of the weight tables: finders, then detectors; and linear classes, then the squared idf.
 
     finder_classes:  for each two-class target, the score column of its positive class.
     many_classes:    the score columns of all other targets, which share the detectors.
@@ -23,6 +27,7 @@ class Layout:
 
     finder_classes: Ints
     many_classes: Ints
+    linear_classes: Ints
     detector_count: int
 
     @classmethod
@@ -34,12 +39,12 @@ class Layout:
                 many += range(columns.start, columns.stop)
             else:
                 finders.append(columns.start + target.positive)
+        linear = many if len(finders) >= _CHECKLIST_TARGETS else finders + many
+        finder_classes, many_classes, linear_classes = (
+            np.array(each, int) for each in (finders, many, linear)
+        )
         count = max(detectors, min(3 * len(many) // 2, 256)) if many else 0
-        return cls(np.array(finders, dtype=np.int64), np.array(many, dtype=np.int64), count)
-
-    @property
-    def linear_classes(self) -> Ints:
-        return np.concatenate([self.finder_classes, self.many_classes])
+        return cls(finder_classes, many_classes, linear_classes, count)
 
     @property
     def finders(self) -> slice:
@@ -49,55 +54,57 @@ class Layout:
     def detectors(self) -> slice:
         return slice(self.finders.stop, self.finders.stop + self.detector_count)
 
-    @property
-    def linear(self) -> slice:
-        return slice(self.detectors.stop, self.detectors.stop + len(self.linear_classes))
-
-    @property
-    def class_count(self) -> int:
-        return 2 * len(self.finder_classes) + len(self.many_classes)
+    def empty_logits(self, reports: int) -> Floats:
+        return np.zeros((reports, 2 * len(self.finder_classes) + len(self.many_classes)), dtype=np.float32)
 
 
-def pool(
+def pool_sentences(
     layout: Layout, sums: Floats, bounds: Ints, bias: Floats, mixing: Floats, keep: Floats | float = 1.0
 ) -> tuple[Floats, Callable[[Floats], tuple[Floats, Floats, Floats]]]:
-    """The two views' logits, and a function from their gradient to those of `sums`, `bias` and `mixing`.
+    """The logits, and a function from their gradient to those of `sums`, `bias` and `mixing`.
 
     `mixing` is (detectors + 1, many classes), its last row a bias. `keep` is the detectors' dropout mask.
     """
-    finders, detectors, linear = layout.finders, layout.detectors, layout.linear
-    logits = np.zeros((2, len(bounds) - 1, layout.class_count), dtype=np.float32)
-    every_sentence = np.arange(len(sums), dtype=np.int32)
+    finders, detectors, sizes = layout.finders, layout.detectors, np.diff(bounds)
+    logits = layout.empty_logits(len(sizes))
 
     # Noisy-or: with p = sigmoid(score), -ln(1 - p) adds up over sentences.
-    odds = np.exp(np.minimum(sums[:, finders] + bias[finders], _MAX_LOGIT))
-    hazard = sum_rows(np.log(1 + odds), every_sentence, bounds) + _TINY
+    odds = sums[:, finders] + bias[finders]
+    np.exp(np.minimum(odds, _MAX_LOGIT, out=odds), out=odds)
+    hazards = np.log(1 + odds)
+    hazard = sum_rows(hazards, np.arange(len(sums), dtype=np.int32), bounds) + _TINY
+    for report in np.flatnonzero(sizes > _LONG_REPORT):
+        worst = hazards[bounds[report] : bounds[report + 1]].max(axis=0)
+        hazard[report] = np.maximum(hazard[report] * _LONG_REPORT / sizes[report], worst)
     found = -np.expm1(-hazard)
-    logits[0][:, layout.finder_classes] = hazard + np.log(found)
+    logits[:, layout.finder_classes] = hazard + np.log(found)
 
     strongest, deciding = _max_by_report(sums, bounds, detectors.start, detectors.stop)
     firing = 1 / (1 + np.exp(-np.clip(strongest + bias[detectors], -_MAX_LOGIT, _MAX_LOGIT)))
-    logits[0][:, layout.many_classes] = (firing * keep) @ mixing[:-1] + mixing[-1]
-
-    totals = sum_rows(sums, every_sentence, bounds)
-    length = np.sqrt(totals[:, -1:] + 1)
-    logits[1][:, layout.linear_classes] = totals[:, linear] / length + bias[linear]
+    logits[:, layout.many_classes] = (firing * keep) @ mixing[:-1] + mixing[-1]
 
     def backward(gradient: Floats) -> tuple[Floats, Floats, Floats]:
-        by_sum, by_bias = np.zeros_like(sums), np.zeros_like(bias)
-        sizes = np.diff(bounds)
-        by_hazard = gradient[0][:, layout.finder_classes] / found
-        by_sum[:, finders] = np.repeat(by_hazard, sizes, axis=0) * odds / (1 + odds)
-        by_class = gradient[0][:, layout.many_classes]
+        by_sum, by_class = np.zeros_like(sums), gradient[:, layout.many_classes]
+        by_sum[:, finders] = (
+            np.repeat(gradient[:, layout.finder_classes] / found, sizes, axis=0) * odds / (1 + odds)
+        )
         by_strongest = by_class @ mixing[:-1].T * keep * firing * (1 - firing)
         by_sum[deciding, np.arange(detectors.start, detectors.stop)] = by_strongest
-        by_bias[: linear.start] = by_sum[:, : linear.start].sum(axis=0)
-        by_linear = gradient[1][:, layout.linear_classes]
-        by_sum[:, linear], by_bias[linear] = (
-            np.repeat(by_linear / length, sizes, axis=0),
-            by_linear.sum(axis=0),
-        )
-        return by_sum, by_bias, np.vstack([(firing * keep).T @ by_class, by_class.sum(axis=0)])
+        return by_sum, by_sum.sum(axis=0), np.vstack([(firing * keep).T @ by_class, by_class.sum(axis=0)])
+
+    return logits, backward
+
+
+def scale_reports(
+    layout: Layout, sums: Floats, bias: Floats
+) -> tuple[Floats, Callable[[Floats], tuple[Floats, Floats]]]:
+    """The linear view's logits, and a function from their gradient to those of `sums` and `bias`."""
+    logits, length = layout.empty_logits(len(sums)), np.sqrt(sums[:, -1:] + 1)
+    logits[:, layout.linear_classes] = sums[:, :-1] / length + bias
+
+    def backward(gradient: Floats) -> tuple[Floats, Floats]:
+        by_class = gradient[:, layout.linear_classes]
+        return np.hstack([by_class / length, np.zeros_like(length)]), by_class.sum(axis=0)
 
     return logits, backward
 
