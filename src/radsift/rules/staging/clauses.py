@@ -67,7 +67,7 @@ def find_clauses(phrases: list[Phrase]) -> Iterator[Clause]:
         waiting: list[Phrase] = []
         for at, phrase in enumerate(parts):
             neighbour = parts[min(at + 1, len(parts) - 1) if phrase.is_head_final else max(at - 1, 0)]
-            # A structure beyond a pause is no object of the verb: "invades the nerve, with a raised diaphragm".
+            # A structure past a pause is no object: "invades the nerve, with a raised diaphragm".
             is_apart = (
                 neighbour.run != phrase.run and neighbour.kinds & v.RELATION and phrase.kinds & v.STRUCTURE
             )
@@ -76,7 +76,7 @@ def find_clauses(phrases: list[Phrase]) -> Iterator[Clause]:
                 continue
             clause = Clause([], 0, 0, sentence, phrase.run, phrase.is_head_final, label)
             for each in waiting:
-                is_ahead = not clauses or _looks_ahead(each, phrase, clauses[-1].run < each.run)
+                is_ahead = not clauses or _looks_ahead(each, phrase, clauses[-1])
                 (clause if is_ahead else clauses[-1]).add(each)
             clause.add(phrase)
             clauses.append(clause)
@@ -108,17 +108,27 @@ def _has_head(phrase: Phrase, rest: list[Phrase]) -> bool:
         head = next((each for each in rest if each.kinds & v.HEADS), None)
         if head and head.run == phrase.run and head.kinds & v.NODE and phrase.terms[-1].kind & v.SITES:
             return bool(kinds & v.HEADS & ~adjectives)
+    # In "右上葉に35mm、左下葉に12mmの腫瘤" each phrase is a lesion.
+    if rest and all(each.kinds & v.LOBE and each.kinds & v.SIZE for each in (phrase, rest[0])):
+        return True
     return bool(kinds & v.HEADS or (phrase.has_subject and phrase.terms[0].kind & _PLACES))
 
 
-def _looks_ahead(phrase: Phrase, head: Phrase, follows_pause: bool) -> bool:
+def _looks_ahead(phrase: Phrase, head: Phrase, before: Clause) -> bool:
     if phrase.is_head_final:
         return phrase.run == head.run or not phrase.kinds & v.SIZE
     if phrase.run != head.run:
         return False
     kinds, next_kinds = phrase.kinds | phrase.denied, head.kinds | head.denied
-    if (follows_pause and not kinds & v.SIZE) or kinds & v.HEADS:
+    if (before.run < phrase.run and not kinds & v.SIZE) or kinds & v.HEADS:
         return True
+    if (
+        before.kinds & v.RELATION
+        and kinds & v.STRUCTURE
+        and not next_kinds & v.NODE
+        and not next_kinds & v.RELATION
+    ):
+        return False
     if not kinds & v.SITES:
         return not kinds & v.SIZE or bool(next_kinds & v.LESION and not next_kinds & v.SIZE)
     shared = v.STATION if next_kinds & v.NODE else v.SITES

@@ -34,12 +34,8 @@ class Extension:
             self._relate(structure, verb, clause)
         for term in relations:
             is_last = not structures or structures[-1].first < term.first
-            if (
-                term.value == "invades"
-                and is_last
-                and term not in verbs
-                and not clause.kinds & (v.NODE | v.ORGAN * (not structures))
-            ):
+            has_object = term in verbs or clause.kinds & v.NODE or (clause.kinds & v.ORGAN and not structures)
+            if term.value == "invades" and is_last and not has_object:
                 self._invade_unnamed(term, clause)
         if clause.kinds & v.COLLAPSE:
             self._collapse(clause)
@@ -52,7 +48,10 @@ class Extension:
         is_inside = name == _BRONCHUS and (
             how == "blocks" or (not verb and clause.kinds & (v.LESION | v.CANCER))
         )
-        if not certainty:
+        if how == "borders":
+            # Whether a border is "unclear" or "not clear", the tumour lies against the structure.
+            self._touched[name] = claim
+        elif not certainty:
             if how == "invades":
                 self._report.reached.pop(name, None)
         elif how == "invades" or (how == "destroys" and name in _BONES) or is_inside:
@@ -70,7 +69,9 @@ class Extension:
         else:
             lobes = [term for term in lobes if term.first > invasion.first]
         if lobes:
-            self._report.invaded_lobes.append(Claim(lobes[-1].value, invasion.certainty, clause.sentence))
+            # Opacities that "involve" a lobe merely lie in it.
+            if clause.has_growth or not clause.kinds & v.LESION:
+                self._report.invaded_lobes.append(Claim(lobes[-1].value, invasion.certainty, clause.sentence))
             return
         for name, claim in self._touched.items():
             if clause.sentence - claim.sentence > 1:
@@ -81,7 +82,7 @@ class Extension:
                 self._report.invasions.append(claim._replace(certainty=invasion.certainty))
 
     def _collapse(self, clause: Clause) -> None:
-        """Atelectasis counts if it is called obstructive, fills a lobe, or comes with a mass or a blockage."""
+        """Atelectasis counts if it is called obstructive, fills a lobe, or comes with a mass or a block."""
         terms, side = clause.all(v.COLLAPSE), next(iter(clause.values(v.SIDE)), "")
         if side == "both" or any(term.value == "unrelated" for term in terms):
             return

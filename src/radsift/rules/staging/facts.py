@@ -112,8 +112,8 @@ def _find_nodules(facts: Facts, primary: Primary, lungs: list[Finding]) -> None:
     is_any_placed = any(place != ("", ANY_LOBE) for each in nodules if each.spread for place in each.places)
     for finding in nodules:
         # A report says "in the same lobe" only of a nodule that matters for T.
-        is_pointed = finding.noun == "nodule" and not (finding.cancer or finding.texture)
-        is_pointed = is_pointed and any(place.name == "same" for place in finding.places)
+        is_in_same_lobe = any(place.name == "same" for place in finding.places)
+        is_pointed = is_in_same_lobe and finding.noun == "nodule" and not (finding.cancer or finding.texture)
         if not (certainty := _certainty(finding, v.POSSIBLE if is_pointed else v.DENIED)):
             continue
         places = {where for place in finding.places for where in _seen_from(primary, place)}
@@ -122,10 +122,15 @@ def _find_nodules(facts: Facts, primary: Primary, lungs: list[Finding]) -> None:
             places = (
                 {OTHER_LUNG, OTHER_LOBE} if is_widespread else {SAME_LOBE if finding.is_near else SAME_SIDE}
             )
+        if finding.is_lymphangitic and not (finding.is_another or is_in_same_lobe):
+            # Within the tumour's lobe it counts only where the report sets it apart from the tumour.
+            places -= {SAME_LOBE, SAME_SIDE}
         facts.nodules += [Claim(where, certainty, finding.sentences[0]) for where in sorted(places)]
 
 
 def _seen_from(primary: Primary, place: Place) -> list[str]:
+    if primary.side == "left" and place == ("", "middle"):
+        place = Place("left", "upper")
     if place.side == "both":
         return [OTHER_LUNG, SAME_LOBE if place.name in primary.lobes else OTHER_LOBE]
     if place.side == "opposite" or (primary.side and place.side == OPPOSITE[primary.side]):

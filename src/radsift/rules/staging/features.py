@@ -4,14 +4,9 @@ import numpy as np
 
 from radsift.core.arrays import Floats
 from radsift.rules.staging import vocabulary as v
-from radsift.rules.staging.categories import (
-    M_CLASSES,
-    N_CLASSES,
-    T_CLASSES,
-    categorise,
-    n_by_station,
-)
+from radsift.rules.staging.categories import RANKS, categorise
 from radsift.rules.staging.facts import OTHER_LOBE, OTHER_LUNG, SAME_LOBE, SAME_SIDE, Facts, read_facts
+from radsift.rules.staging.reasons import n_reasons
 from radsift.text.codes import BODY_SECTIONS
 from radsift.text.corpus import Corpus
 
@@ -21,13 +16,14 @@ FACT_NAMES = (
     *("N1 nodes", "N2 nodes", "N3 nodes", "distant organ systems", "distant metastases"),
     *("guideline T", "guideline N", "guideline M"),
 )
+_NODULES = ((SAME_LOBE, SAME_SIDE), (OTHER_LOBE,), (OTHER_LUNG,))
 
 
 def stage_facts(corpus: Corpus) -> tuple[Floats, tuple[str, ...]]:
     """A (reports, facts) array, and the facts' names. The body of each of the corpus's texts is read anew.
 
     Sizes are in mm, findings are certainties from 0 to 1, and the 8th edition's categories are ranks.
-    What a report does not give is 0.
+    A size or a finding that a report does not give is 0.
     """
     chunks = v.vocabulary().analyser.read_chunks(corpus.texts)
     rows = [_row(facts) for chunk in chunks for facts in read_facts(chunk.only(BODY_SECTIONS))]
@@ -35,29 +31,19 @@ def stage_facts(corpus: Corpus) -> tuple[Floats, tuple[str, ...]]:
 
 
 def _row(facts: Facts) -> list[float]:
-    primary, deposits = facts.primary, facts.count_distant(v.POSSIBLE)
-    stations = [(n_by_station(each.place, primary.side if primary else "")[0], each) for each in facts.nodes]
-    findings = [
-        *(
-            [each for each in facts.invasions if each.name in names]
-            for names in v.data("tables")["invasion"].values()
-        ),
-        facts.collapses,
-        *(
-            [each for each in facts.nodules if each.name in places]
-            for places in ((SAME_LOBE, SAME_SIDE), (OTHER_LOBE,), (OTHER_LUNG,))
-        ),
-        facts.serosal,
+    primary, deposits, nodes = facts.primary, facts.count_distant(v.POSSIBLE), n_reasons(facts, 8)
+    structures = v.data("tables")["invasion"].values()
+    certainties = [
+        *([each.certainty for each in facts.invasions if each.name in names] for names in structures),
+        [each.certainty for each in facts.collapses],
+        *([each.certainty for each in facts.nodules if each.name in places] for places in _NODULES),
+        [each.certainty for each in facts.serosal],
+        *([each.certainty for each in nodes if each.label == name] for name in ("N1", "N2", "N3")),
     ]
-    certainties = [max((each.certainty for each in found), default=0) for found in findings]
-    certainties += [
-        max((each.certainty for n, each in stations if n == name), default=0) for name in ("N1", "N2", "N3")
-    ]
-    categories = zip((T_CLASSES, N_CLASSES, M_CLASSES), categorise(facts, 8), strict=False)
     return [
         *((primary.whole or 0, primary.solid or 0) if primary else (0, 0)),
-        *(certainty / v.CERTAIN for certainty in certainties),
+        *(max(found, default=0) / v.CERTAIN for found in certainties),
         len(deposits),
         sum(max(number, 1) for number in deposits.values()),
-        *(classes.index(category.label or "") for classes, category in categories),
+        *(RANKS[each.label] for each in categorise(facts, 8)[:3]),
     ]

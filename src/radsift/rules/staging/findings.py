@@ -40,6 +40,7 @@ class Finding:
     is_spiculated: bool = False
     is_near: bool = False
     is_another: bool = False
+    is_lymphangitic: bool = False
     is_second_cancer: bool = False
     destroys: str = ""
     abnormal: int = v.DENIED
@@ -121,15 +122,25 @@ class Description:
         if finding.noun != "mass" and not finding.sizes:
             return True
         size = finding.size
-        return any(
-            each.cancer or (each.region == "lung" and each.size > size) for each in self.findings[-_MEMORY:]
-        )
+        for each in self.findings[-_MEMORY:]:
+            is_described = each.noun or each.places or each.stations or each.sizes
+            if (each.cancer and is_described) or (each.region == "lung" and each.size > size):
+                return True
+        return False
 
     def may_be_spread(self, finding: Finding | None) -> bool:
         """Whether this is a lung lesion that a report could go on to call a metastasis."""
         if not finding or finding.region != "lung" or finding.cancer:
             return False
         return finding.noun != "mass" or finding.count == MANY or self.is_lesser(finding)
+
+    def unexplained_nodule(self, clause: Clause) -> Finding | None:
+        """The nodule of "a mass and a nodule: cancer and a metastasis"."""
+        for each in self.latest("lung"):
+            is_fresh = not each.has_verdict and clause.sentence - each.sentences[-1] <= 1
+            if is_fresh and each.noun in ("nodule", "mass") and self.may_be_spread(each):
+                return each
+        return None
 
     def listed_with(self, finding: Finding, clause: Clause) -> list[Finding]:
         """The finding, and the unexplained ones just before it: "A and B, both suspicious for metastasis"."""

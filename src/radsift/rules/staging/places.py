@@ -55,7 +55,7 @@ def find_places(terms: list[Term], kinds: int) -> list[Place]:
 
 
 def find_lobes(terms: list[Term], with_segments: bool) -> list[Place]:
-    """ "The upper lobe of the left lung" is one place. The left lung has no middle lobe."""
+    """The "upper lobe of the left lung" is one place. The left lung has no middle lobe."""
     has_lobe = any(term.kind & v.LOBE and term.value != ANY_LOBE for term in terms)
     places = find_places(terms, v.LOBE | (v.SEGMENT if with_segments and not has_lobe else 0))
     side = next((place.side for place in places if place.side), "")

@@ -28,12 +28,12 @@ class Primary:
 
 def find_primary(report: Description, lungs: list[Finding]) -> Primary | None:
     standings = {each: _standing(each) for each in lungs}
-    chief, *others = sorted(lungs, key=standings.__getitem__, reverse=True) or [None]
-    if not chief or not standings[chief][0] or not any(each.is_thoracic for each in lungs):
+    if not any(each.is_thoracic for each in lungs) or not max(standings.values())[0]:
         return None
+    chief, *others = sorted(lungs, key=standings.__getitem__, reverse=True)
     own, sized, is_one_of_several = [chief], chief, False
     side, lobes = _location(chief)
-    for each in filter(None, others):
+    for each in others:
         other_side, other_lobes = _location(each)
         is_elsewhere = (side and other_side and side != other_side) or (
             lobes and other_lobes and not lobes & other_lobes
@@ -42,7 +42,13 @@ def find_primary(report: Description, lungs: list[Finding]) -> Primary | None:
         if sized.sizes or sized.solid:
             is_same = standings[each][0] == _DIAGNOSED or each.size in sized.sizes
         else:
-            is_same = bool(standings[each][0] or each.sizes)
+            # A mass that is not measured is not the small nodule that is.
+            is_slight = (
+                each.size < _SMALLEST_UNEXPLAINED
+                or each.benign
+                or (chief.noun, each.noun) == ("mass", "nodule")
+            )
+            is_same = standings[each][0] >= _SUSPECT or not is_slight
         if is_same and not (is_elsewhere or is_apart):
             own.append(each)
             side, lobes = side or other_side, lobes or other_lobes
@@ -50,9 +56,12 @@ def find_primary(report: Description, lungs: list[Finding]) -> Primary | None:
         elif each.cancer >= v.POSSIBLE and each.outweighs_benign(each.cancer) and not each.spread:
             is_one_of_several = True
     whole = sized.size or max(each.size for each in own)
-    is_diagnosed = any(each.cancer or each.noun == "mass" or each.is_spiculated for each in own)
-    if not is_diagnosed and (whole < _SMALLEST_UNEXPLAINED or chief.benign) and not report.stated:
+    is_slight = standings[chief][0] == _UNEXPLAINED and (whole < _SMALLEST_UNEXPLAINED or chief.benign)
+    if (is_slight and not (report.stated or chief.cancer)) or not any(
+        each.is_thoracic or each.cancer for each in own
+    ):
         return None
+    is_diagnosed = standings[chief][0] == _DIAGNOSED or bool(report.stated)
     sentences = list(dict.fromkeys([*sized.sentences, *chief.sentences]))
     return Primary(
         *({*own}, side or _implied_side(report), lobes, whole or None, sized.solid, sized.texture),

@@ -27,18 +27,25 @@ def describe(clauses: Iterable[Clause]) -> Description:
             add_details(report, finding, clause)
         if clause.kinds & v.VERDICTS:
             add_verdicts(report, finding, clause)
-        if kinds & (v.RELATION | v.STRUCTURE | v.COLLAPSE) and not (finding and _is_foreign(finding, clause)):
+        if kinds & (v.RELATION | v.STRUCTURE | v.COLLAPSE) and not _is_foreign(finding, clause):
             extension.read(clause)
     return report
 
 
-def _is_foreign(finding: Finding, clause: Clause) -> bool:
-    """What a node or a metastasis invades does not count towards T."""
-    if finding.destroys and clause.kinds & v.ORGAN:
+def _is_foreign(finding: Finding | None, clause: Clause) -> bool:
+    """What a node, a metastasis, a goitre or a catheter extends into does not count towards T."""
+    if "cause" in clause.values(v.BENIGN) and not (clause.names_tumour or clause.kinds & v.COLLAPSE):
         return True
-    if finding.region == "node" or (finding.region == "organ" and (finding.noun or finding.spread)):
-        return bool(clause.kinds & v.NODE and not clause.kinds & v.LESION) or not clause.names_tumour
-    return False
+    if finding is None or (finding.region == "node" and finding.noun == "mass"):
+        return False
+    if finding.destroys:
+        return bool(clause.kinds & v.ORGAN)
+    if finding.region not in ("node", "organ", "other") or clause.kinds & v.COLLAPSE:
+        return False
+    if finding.region == "organ" and clause.kinds & v.ORGAN and finding.sentences[0] == clause.sentence:
+        return bool(finding.noun or clause.kinds & v.VERDICTS)
+    is_subject = finding.sentences[0] == clause.sentence or (finding.region == "organ" and finding.noun)
+    return bool(is_subject) and not clause.names_tumour
 
 
 def _read_stated(report: Description, clause: Clause) -> None:

@@ -10,8 +10,9 @@ from radsift.core.errors import InputError
 from radsift.core.labeller import as_texts
 from radsift.core.results import NO_SPAN, Results
 from radsift.core.task import NO_LABEL, Target, Task
-from radsift.rules.staging.categories import GROUPS, M_CLASSES, N_CLASSES, T_CLASSES, categorise
+from radsift.rules.staging.categories import GROUPS, categorise
 from radsift.rules.staging.facts import Facts, read_facts
+from radsift.rules.staging.reasons import M_CLASSES, N_CLASSES, T_CLASSES
 from radsift.rules.staging.vocabulary import POSSIBLE, data, vocabulary
 from radsift.text.codes import BODY_SECTIONS
 from radsift.text.corpus import Corpus
@@ -83,8 +84,7 @@ class LungStager:
                 continue
             answers = categorise(facts, self.edition)
             codes[row] = [
-                known.get(each.label or "", NO_LABEL)
-                for known, each in zip(self._codes, answers, strict=True)
+                known.get(each.label, NO_LABEL) for known, each in zip(self._codes, answers, strict=True)
             ]
             sentences[row] = [_padded(each.sentences) for each in answers]
             rules[row] = tuple(each.rule for each in answers)

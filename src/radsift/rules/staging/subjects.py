@@ -19,7 +19,7 @@ _SEROSAE: dict[str, Region] = {
 _CHEST_BONES = {"bone: rib": "rib", "bone: spine": "vertebra", "bone: thoracic spine": "vertebra"}
 # These name a part of the chest as often as a group of nodes.
 _LANDMARK_STATIONS = ("hilar", "mediastinal", "intrapulmonary")
-_CONTACTS = frozenset(("invades", "reaches", "touches", "near", "blocks", "spares"))
+_CONTACTS = frozenset(("invades", "reaches", "touches", "borders", "near", "blocks", "spares"))
 _EROSIONS = frozenset(("destroys", "lytic"))
 _NEWS = v.THINGS | v.ABNORMAL | v.VERDICTS | v.SIZE | v.TEXTURE
 
@@ -36,7 +36,11 @@ def find_subject(report: Description, clause: Clause) -> Finding | None:
         and first.noun
         and not (first.places or first.stations or first.is_near)
     ):
-        is_late = not clause.is_head_final and not first.has_verdict and first.sentences[0] == clause.sentence
+        is_late = (
+            (finding.region == "organ" or not clause.is_head_final)
+            and not first.has_verdict
+            and first.sentences[0] == clause.sentence
+        )
         if is_late and finding.places and not clause.has_growth and finding is report.findings[-1]:
             first.region, first.places, first.destroys = finding.region, finding.places, finding.destroys
             first.is_thoracic = finding.is_thoracic
@@ -50,7 +54,7 @@ def _open(report: Description, clause: Clause) -> Finding | None:
     """The finding that this clause introduces or names, if any."""
     own = _own_words(clause)
     kinds = own.kinds
-    if not (kinds & _NEWS or (kinds & v.ORGAN and not _EROSIONS.isdisjoint(clause.values(v.RELATION)))):
+    if not (kinds & _NEWS or (kinds & v.ORGAN and _tells_of_bone(own))):
         return None
     is_named = kinds & (v.SIDE | v.SIZE) and "lung" in own.values(v.CANCER)
     if not (kinds & (v.THINGS | v.SITES) or is_named or "lung" in own.values(v.METASTASIS)):
@@ -79,6 +83,8 @@ def _open(report: Description, clause: Clause) -> Finding | None:
             return report.add(clause, _SEROSAE[name])
         if name == "chest wall" and kinds & v.METASTASIS:
             return report.add(clause, "organ", [Place("", name)])
+        if name in ("great vessel", "heart") and not kinds & (v.LESION | v.VERDICTS | v.LOBE):
+            return report.add(clause, "other")
     return _open_lung(report, clause, own, lobes)
 
 
@@ -91,6 +97,8 @@ def _open_lung(report: Description, clause: Clause, own: Clause, lobes: list[Pla
             # "肺内転移を疑います" explains the last nodule, or else tells of a new one.
             if not kinds & v.METASTASIS or (report.may_be_spread(subject) and subject and not subject.benign):
                 return None
+            if nodule := report.unexplained_nodule(clause):
+                return nodule
         elif not lobes and (known := _referent(report, clause, own)):
             return known
     if kinds & v.SIDE and not any(lobe.side for lobe in lobes):
@@ -107,11 +115,11 @@ def _referent(report: Description, clause: Clause, own: Clause) -> Finding | Non
     kinds, subject = own.kinds, report.recent(clause)
     has_contact = not _CONTACTS.isdisjoint(clause.values(v.RELATION))
     is_another = "another" in own.values(v.COUNT)
-    if subject and subject.region in ("organ", "pleura") and not kinds & v.CANCER:
+    if subject and subject.region in ("organ", "pleura", "pericardium") and not kinds & v.CANCER:
         is_same_sentence = subject.sentences[-1] == clause.sentence
         if is_same_sentence or subject.noun == "mass" or not (has_contact or kinds & v.NEAR):
             subject.count = MANY if is_another and not subject.destroys else subject.count
-            return report.add(clause, "pleura") if subject.noun == "effusion" else subject
+            return report.add(clause, subject.region) if subject.noun == "effusion" else subject
     if is_another or (kinds & v.NEAR and "nodule" in own.values(v.LESION)):
         return None
     is_inside = "solid" in own.values(v.MEASURE) or (not kinds & v.SIZE and "pure" in own.values(v.TEXTURE))
@@ -130,7 +138,10 @@ def _open_nodes(report: Description, clause: Clause, own: Clause) -> Finding:
     if own.has_growth or (kinds & v.CANCER and kinds & v.SIZE):
         # "A right upper lobe mass, fused with the hilar nodes" is two findings.
         lobes = [lobe for lobe in find_lobes(own.terms, True) if lobe.name != ANY_LOBE]
-        if lobes or ("fused" in own.values(v.ABNORMAL) and not report.last_growth()):
+        is_central = "fused" in own.values(v.ABNORMAL) or (
+            own.names_tumour and "hilar" in own.values(v.STATION)
+        )
+        if lobes or (is_central and not report.last_growth()):
             tumour = report.add(clause, "lung", lobes)
             tumour.stations = [] if lobes else find_stations(own.terms)[:1]
             add_details(report, tumour, clause)
@@ -150,6 +161,9 @@ def _open_nodes(report: Description, clause: Clause, own: Clause) -> Finding:
     is_abdominal = any(station.name in ("abdominal", "pelvic") for station in stations) or (
         subject is not None and subject.region == "organ" and len(stations) == 1
     )
+    # Nodes that run from the neck to the clavicle are low cervical ones, and regional.
+    if any(station.name == "supraclavicular" for station in stations):
+        stations = [station for station in stations if station.name != "cervical"]
     finding = report.add(clause, "node")
     finding.stations = [
         Place("", "abdominal") if is_abdominal and each.name == "para-aortic" else each for each in stations
@@ -170,8 +184,7 @@ def _open_organs(report: Description, clause: Clause, own: Clause) -> Finding:
                 return earlier
     finding = report.add(clause, "organ", organs)
     finding.stations = find_stations(own.terms) if own.kinds & v.STATION else []
-    has_bones = any(term.kind & v.PLURAL and term.value.startswith("bone:") for term in clause.all(v.ORGAN))
-    if has_bones or len(set(own.values(v.SEGMENT))) > 1:
+    if _lists_bones(clause) or len(set(own.values(v.SEGMENT))) > 1:
         finding.count = MANY
     relations = clause.values(v.RELATION)
     if not _EROSIONS.isdisjoint(relations):
@@ -181,6 +194,22 @@ def _open_organs(report: Description, clause: Clause, own: Clause) -> Finding:
         if is_local or (follows_tumour and "lytic" not in relations):
             finding.destroys = _chest_bone(finding)
     return finding
+
+
+def _tells_of_bone(own: Clause) -> bool:
+    """Reports name a single bone only when something is wrong with it."""
+    relations = own.values(v.RELATION)
+    return (
+        not _EROSIONS.isdisjoint(relations) if relations else any(":" in name for name in own.values(v.ORGAN))
+    )
+
+
+def _lists_bones(clause: Clause) -> bool:
+    """Whether it has "ribs", "T5 and T9" or "第4、第7肋骨"."""
+    bones = [term for term in clause.all(v.ORGAN) if term.value.startswith("bone:")]
+    is_listed = len({(term.value, term.phrase) for term in bones}) > len({term.value for term in bones})
+    is_numbered = clause.is_head_final and len({term.phrase for term in clause.all(v.NUMBER)}) > 1
+    return bool(bones) and (is_listed or is_numbered or any(term.kind & v.PLURAL for term in bones))
 
 
 def _chest_bone(finding: Finding) -> str:
@@ -195,13 +224,21 @@ def _continue(report: Description, clause: Clause) -> Finding | None:
         return None
     if kinds & v.COLLAPSE and not kinds & (v.SIZE | v.CANCER):
         certainty = clause.all(v.COLLAPSE)[0].certainty
-        if subject.region == "lung" and certainty < v.CERTAIN and report.is_lesser(subject):
-            subject.call_benign(certainty)
+        # "Nodules beyond the mass, probably obstructive pneumonitis."
+        for each in report.listed_with(subject, clause) if certainty < v.CERTAIN else []:
+            if each.region == "lung" and report.is_lesser(each):
+                each.call_benign(certainty)
         return None
+    if kinds & v.SIZE and subject.noun == "vague" and not (subject.places or subject.sizes):
+        # "A mass, with an opacity around it. It measures 35 mm."
+        growth = report.last_growth()
+        subject = growth if growth and not growth.sizes else subject
     if subject.region == "organ" and "invades" in relations and not (subject.spread or kinds & v.SITES):
         subject.destroys = _chest_bone(subject)
     elif subject.region == "node" and "near" in relations:
         subject.stations = subject.stations + find_stations(clause.terms)
+    elif subject.region == "node" and "opposite" in clause.values(v.SIDE) and kinds & v.METASTASIS:
+        subject.stations = [*subject.stations, Place("opposite", "")]
     elif subject.region == "lung" and not (subject.places or kinds & v.HEADS):
         subject.places = find_lobes(clause.terms, True)
         subject.is_thoracic |= bool(subject.places)
@@ -250,7 +287,7 @@ def _without_objects(terms: list[Term], is_head_final: bool) -> list[Term]:
 
 
 def _implies_nodes(own: Clause) -> bool:
-    """ "Subcarinal 18 mm", "#4R の腫大" and "hilar metastases" are about nodes."""
+    """Whether a station stands for its nodes: "subcarinal 18 mm", "#4R の腫大", "hilar metastases"."""
     kinds = own.kinds
     if not kinds & v.STATION or kinds & (v.LOBE | v.ORGAN | v.CANCER | v.OTHER | v.EFFUSION):
         return False

@@ -5,8 +5,9 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from radsift.core.arrays import Flags, Ints
+from radsift.core.arrays import Flags, Floats, Ints
 from radsift.rules.staging import vocabulary as v
 from radsift.rules.staging.stated import find_stated
 from radsift.text import codes as c
@@ -62,13 +63,13 @@ class _Spots(NamedTuple):
     end: Ints
     sentence: Ints
     kind: Ints
-    value: Ints
+    value: NDArray[np.object_]
     hedge: Ints
-    longest: Ints
-    shortest: Ints
+    longest: Floats
+    shortest: Floats
 
     def take(self, rows: Ints | Flags) -> "_Spots":
-        return _Spots(*(column[rows] for column in self))
+        return self._make(column[rows] for column in self)
 
 
 def find_phrases(corpus: Corpus) -> Iterator[list[Phrase]]:
@@ -119,10 +120,8 @@ def _find_spots(corpus: Corpus) -> _Spots:
     kinds, none = words.kinds[found.group], np.zeros(len(found.group))
     # A sentence starts after its bullet, so "#7" at the start of one is a bare number.
     kinds[(kinds == v.NUMBER) & (corpus.tokens.word[found.first - 1] == _NUMBER_SIGN)] = v.STATION
-    matched = _Spots(
-        *(found.first, found.end, found.sentence, kinds, words.values[found.group]),
-        *(words.certainty[found.group], none, none),
-    )
+    values, hedges = words.values[found.group], words.certainty[found.group]
+    matched = _Spots(found.first, found.end, found.sentence, kinds, values, hedges, none, none)
     measured = _plain_spots(v.SIZE, sizes.first, sizes.end, sizes.sentence, [""] * len(sizes.first))
     measured = measured._replace(longest=sizes.longest, shortest=sizes.shortest)
     spots = _in_order(matched, measured)
@@ -140,7 +139,7 @@ def _find_spots(corpus: Corpus) -> _Spots:
 
 
 def _stated_spots(corpus: Corpus, spots: _Spots) -> _Spots:
-    """ "T4" is no category where the vocabulary reads it as a vertebra or an MRI sequence."""
+    """A bare "T4" is no category where the vocabulary reads it as a vertebra or an MRI sequence."""
     tokens, sentences, places, codes = corpus.tokens, corpus.sentences, [], []
     for report, text in enumerate(corpus.texts):
         for offset, code in find_stated(text):
@@ -159,7 +158,7 @@ def _stated_spots(corpus: Corpus, spots: _Spots) -> _Spots:
 
 
 def _plain_spots(kind: int, first: Ints, end: Ints, sentence: Ints, values: list[str]) -> _Spots:
-    kinds, hedges, none = (np.full(len(first), each) for each in (kind, v.CERTAIN, 0))
+    kinds, hedges, none = np.full(len(first), kind), np.full(len(first), v.CERTAIN), np.zeros(len(first))
     return _Spots(first, end, sentence, kinds, np.array(values, dtype=object), hedges, none, none)
 
 

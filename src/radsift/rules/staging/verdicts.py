@@ -7,14 +7,19 @@ from radsift.rules.staging.terms import Term
 
 # A diagnosis of cancer can follow its lesion by this many sentences.
 _REACH = 3
+_DIAGNOSES = ("lung", "any", "primary")
 
 
 def add_verdicts(report: Description, finding: Finding | None, clause: Clause) -> None:
+    # "Primary lung cancer" is one diagnosis, in its most telling words.
+    diagnoses = [term for term in clause.all(v.CANCER) if term.value in _DIAGNOSES]
+    diagnosis = min(diagnoses, key=lambda term: _DIAGNOSES.index(term.value), default=None)
     for term in clause.all(v.VERDICTS):
         if term.kind & v.METASTASIS:
             _call_spread(report, finding, term, clause)
-        elif term.kind & v.CANCER and term.value != "second":
-            _call_cancer(report, finding, term, clause)
+        elif term in diagnoses:
+            if term is diagnosis:
+                _call_cancer(report, finding, term, clause)
         elif finding and term.value == "second":
             finding.is_second_cancer = True
             finding.cancer = max(finding.cancer, min(term.certainty, v.POSSIBLE))
@@ -46,6 +51,9 @@ def _call_spread(report: Description, finding: Finding | None, term: Term, claus
             finding = report.subject = report.add(clause, "pleura")
     if not finding:
         return
+    if finding.region == "lung" and finding.cancer and not finding.stations and term.value != "malignant":
+        finding = report.unexplained_nodule(clause) or finding
+    finding.is_lymphangitic |= term.value == "lymphangitic"
     if term.value == "lymphangitic" and (
         finding.is_near or not (finding.places and report.may_be_spread(finding))
     ):
@@ -62,7 +70,8 @@ def _call_spread(report: Description, finding: Finding | None, term: Term, claus
             each.benign = max(each.benign, v.PROBABLE)
         elif _can_take(report, each, term, clause, is_subject=each is finding):
             each.spread = max(each.spread, term.certainty)
-    if not finding.count and term.value == "any":
+    is_one_gland = any(place.name == "adrenal" and place.side for place in finding.places)
+    if not (finding.count or is_one_gland) and term.value == "any":
         finding.count = MANY if term.kind & v.PLURAL else ONE
 
 
@@ -74,7 +83,7 @@ def _can_take(report: Description, finding: Finding, term: Term, clause: Clause,
         return True
     if is_subject:
         return bool(finding.stations) or not finding.cancer
-    return finding.noun != "vague" and report.is_lesser(finding)
+    return finding.noun not in ("vague", "mass") and report.is_lesser(finding)
 
 
 def _call_cancer(report: Description, finding: Finding | None, term: Term, clause: Clause) -> None:
@@ -97,20 +106,30 @@ def _call_cancer(report: Description, finding: Finding | None, term: Term, claus
     ):
         # In "肺癌の肺内転移" the cancer is not the nodule.
         return
-    lesion = _diagnosed(report, finding, clause)
+    lesion, is_pleural = (
+        _diagnosed(report, finding, clause),
+        finding is not None and finding.region == "pleura",
+    )
     if lesion is None and (term.value != "primary" or not finding):
         lesion = report.add(clause, "lung")
     if lesion and term.certainty == v.UNLIKELY:
         lesion.benign = max(lesion.benign, v.PROBABLE)
     elif lesion:
         lesion.cancer = max(lesion.cancer, term.certainty)
-        lesion.is_thoracic |= term.value == "lung" or bool(clause.kinds & (v.LOBE | v.EFFUSION))
+        if not finding or finding.region in ("lung", "other"):
+            report.subject = lesion
+            lesion.sentences += [clause.sentence] * (lesion.sentences[-1] != clause.sentence)
+        lesion.is_thoracic |= term.value == "lung" or bool(clause.kinds & v.LOBE) or is_pleural
 
 
 def _diagnosed(report: Description, finding: Finding | None, clause: Clause) -> Finding | None:
     """A diagnosis is of the lesion that it comes with, or else of the chief one that has none yet."""
     if finding and finding.region == "lung":
-        is_own = finding.sentences[0] == clause.sentence and finding.places
+        is_own = (
+            finding.sentences[0] == clause.sentence
+            and finding.places
+            and clause.kinds & (v.LESION | v.SITES | v.SIDE)
+        )
         if finding.benign or (is_own and (finding.sizes or finding.noun != "vague")):
             return finding
     lungs = [each for each in report.latest("lung") if not each.benign]
