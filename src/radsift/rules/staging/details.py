@@ -27,7 +27,7 @@ def add_details(report: Description, finding: Finding, clause: Clause) -> None:
             _add_count(finding, term.value)
         elif term.value == "node":
             finding.count = MANY if term.kind & v.PLURAL and not finding.count else finding.count
-        elif not term.kind & v.RELATION or term.value == "invades":
+        elif not term.kind & v.RELATION or term.value in ("invades", "reaches"):
             _add_abnormality(report, finding, term, clause)
     if clause.kinds & (v.TEXTURE | v.MEASURE):
         _add_texture(finding, clause)

@@ -16,6 +16,8 @@ from radsift.text.corpus import Corpus
 
 SAME_LOBE, OTHER_LOBE, OTHER_LUNG = "the same lobe", "another lobe of the same lung", "the other lung"
 SAME_SIDE = "the same lung (lobe not given)"
+# An avid or destructive lesion here is a possible metastasis even where the report does not say so.
+_USUAL_SITES = ("adrenal", "bone", "brain", "liver")
 
 
 class Deposit(NamedTuple):
@@ -173,8 +175,12 @@ def _find_nodes(facts: Facts, nodes: list[Finding]) -> None:
 
 
 def _find_serosal(facts: Facts, findings: list[Finding]) -> None:
+    has_effusion = any(each.noun == "effusion" for each in findings)
     for finding in findings:
-        if certainty := _certainty(finding, v.POSSIBLE if finding.noun in ("nodule", "mass") else v.DENIED):
+        # One small nodule on the pleura is most often a lymph node or a plaque.
+        is_telling = finding.noun == "mass" or finding.count == MANY or finding.abnormal or has_effusion
+        is_nodular = is_telling and finding.noun in ("nodule", "mass")
+        if certainty := _certainty(finding, v.POSSIBLE if is_nodular else v.DENIED):
             layer = "pleural" if finding.region == "pleura" else "pericardial"
             name = f"malignant {layer} {'effusion' if finding.noun == 'effusion' else 'deposits'}"
             facts.serosal.append(Claim(name, certainty, finding.sentences[0]))
@@ -183,6 +189,7 @@ def _find_serosal(facts: Facts, findings: list[Finding]) -> None:
 def _find_distant(facts: Facts, organs: list[Finding]) -> None:
     for finding in organs:
         is_aggressive = finding.abnormal and finding.noun and not finding.destroys
+        is_aggressive = is_aggressive and all(place.system in _USUAL_SITES for place in finding.places)
         certainty = _certainty(finding, min(finding.abnormal, v.POSSIBLE) if is_aggressive else v.DENIED)
         for place in finding.places if certainty else []:
             is_one = finding.sizes or place.side or place.name != place.system or place.name == "adrenal"

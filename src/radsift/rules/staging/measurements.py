@@ -5,13 +5,12 @@ from typing import NamedTuple
 from radsift.rules.staging import vocabulary as v
 from radsift.rules.staging.terms import Term
 
-# Tokens between a word and the size that it introduces: "from about 15 mm".
-_GAP = 1
-# "Previously" reaches this many tokens past a comma.
-_ASIDE = 4
-_ADJECTIVES = 7
+# Distances in tokens. A word introduces a size across a _GAP: "from about 15 mm". "Previously" reaches
+# across an _ASIDE after a comma, and a size across _ADJECTIVES to its noun: "4 mm central solid part".
+_GAP, _ASIDE, _ADJECTIVES = 1, 4, 7
 # "Over 7 cm" is on the far side of a limit of 70 mm, and still prints as 70.
 _HAIR = 1e-6
+_MARKS = v.SIZE | v.MEASURE | v.LESION | v.OTHER | v.BENIGN
 
 
 class Measurements(NamedTuple):
@@ -24,40 +23,41 @@ class Measurements(NamedTuple):
 
 def measure(terms: list[Term], is_subsolid: bool) -> Measurements:
     found = Measurements([], [], [])
-    marks = [term for term in terms if term.kind & (v.SIZE | v.MEASURE | v.LESION)]
-    part, is_earlier, phrase = "", False, -1
+    marks = [term for term in terms if term.kind & _MARKS]
+    solid_words = ("solid", "solid_word") if is_subsolid else ("solid",)
+    is_solid = is_earlier = False
     for at, term in enumerate(marks):
-        if term.phrase != phrase and not (at and term.first - marks[at - 1].end <= _ASIDE):
-            is_earlier = False
-        phrase = term.phrase
+        last = marks[at - 1] if at else term
+        is_earlier &= term.phrase == last.phrase or term.first - last.end <= _ASIDE
         if not term.kind & v.SIZE:
             is_earlier = term.value == "earlier" or (is_earlier and term.value != "now")
-            if term.value in ("solid", "whole", "short") or (term.value == "solid_word" and is_subsolid):
-                is_spent = term.value != "short" and at and _touches(marks[at - 1], term)
-                part = "" if is_spent or not term.certainty else term.value
+            if term.value in (*solid_words, "whole"):
+                is_spent = last.kind & v.SIZE and last.end == term.first
+                is_solid = term.value != "whole" and bool(term.certainty) and not is_spent
             continue
+        rest = [each for each in marks[at + 1 : at + 5] if each.phrase == term.phrase]
         before = {each.value for each in marks[max(at - 2, 0) : at] if term.first - each.end <= _GAP}
-        after = {each.value for each in marks[at + 1 : at + 3] if _touches(term, each)}
-        if _leads_to_solid(marks, at):
-            after.add("solid")
-        # In "from 15 mm to 22 mm" and "15mm から 22mm" the first is past, but not in "3 cm from the hilum".
-        if not (is_earlier or "not_next" in before or "not_last" in after or not term.certainty):
-            size = term.longest + _HAIR * ("over" in before or "just_over" in after)
-            if part.startswith("solid") or "solid" in after or ("solid_word" in after and is_subsolid):
-                found.solid.append(size)
+        after = {each.value for each in rest if each.first == term.end}
+        is_aside = (
+            is_earlier or "not_next" in before or "not_last" in after or _is_of_another(term, rest, marks)
+        )
+        if term.certainty and not is_aside:
+            shift = ("over" in before or "just_over" in after) - ("under" in before or "just_under" in after)
+            if is_solid or not after.isdisjoint(solid_words) or _leads_to_solid(term, rest):
+                found.solid.append(term.longest + shift * _HAIR)
             else:
-                found.whole.append(size)
-                found.short.append(term.shortest)
-        part, is_earlier = "", False
+                found.whole.append(term.longest + shift * _HAIR)
+                found.short.append(term.shortest + shift * _HAIR)
+        is_solid = is_earlier = False
     return found
 
 
-def _leads_to_solid(marks: list[Term], at: int) -> bool:
-    """Whether adjectives alone part this size from the solid part: "4 mm central solid component"."""
-    size, rest = marks[at], [each for each in marks[at + 1 :] if each.phrase == marks[at].phrase]
-    rest = [each for each in rest if each.value != "solid" or each.first - size.end <= _ADJECTIVES]
-    return bool(rest) and rest[0].value == "solid" and not any(each.kind & v.SIZE for each in rest)
+def _leads_to_solid(size: Term, rest: list[Term]) -> bool:
+    is_next = bool(rest) and rest[0].value == "solid" and rest[0].first - size.end <= _ADJECTIVES
+    return is_next and not any(each.kind & v.SIZE for each in rest)
 
 
-def _touches(size: Term, word: Term) -> bool:
-    return bool(size.kind & v.SIZE) and word.first == size.end
+def _is_of_another(size: Term, rest: list[Term], marks: list[Term]) -> bool:
+    """Whether it is the cyst's in "a 15 mm nodule in the wall of a 45 mm cyst"."""
+    is_next = rest and rest[0].kind & (v.OTHER | v.BENIGN) and rest[0].first - size.end <= _GAP + 1
+    return bool(is_next) and any(each.kind & v.SIZE and each is not size for each in marks)

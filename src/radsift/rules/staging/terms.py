@@ -69,7 +69,7 @@ class _Spots(NamedTuple):
     shortest: Floats
 
     def take(self, rows: Ints | Flags) -> "_Spots":
-        return self._make(column[rows] for column in self)
+        return _Spots._make(column[rows] for column in self)
 
 
 def find_phrases(corpus: Corpus) -> Iterator[list[Phrase]]:
