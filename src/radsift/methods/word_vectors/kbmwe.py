@@ -50,7 +50,7 @@ def _coverage(cohort: Cohort, is_covered: Flags, source: str) -> ModelCard:
         )
     coverage = (
         f"{is_covered.sum():,} of the reports' {len(is_covered):,} stems ({is_covered.mean():.0%}), "
-        f"which make up {is_covered[cohort.terms.ids].mean():.0%} of their words"
+        f"which make up {is_covered[cohort.terms.ids].mean():.1%} of their words"
     )
     notes = [f"The knowledge base covers {coverage}."]
     if source == DEFAULT_ENCODER:
