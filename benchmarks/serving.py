@@ -21,6 +21,7 @@ from common import print_table, read_set
 import radsift
 
 CLIENTS = 8
+SINGLE_REQUESTS = 100_000
 STEADY_RATE = 500
 WORKLIST_REPORTS = 100_000
 
@@ -107,7 +108,7 @@ async def measure_api(server, texts):
     singles = [classify([text]) for text in texts]
     await flat_out(server, singles, 2000, CLIENTS)
     before, cpu = server.megabytes(), server.cpu_seconds()
-    rate, times = await flat_out(server, singles, 100_000, CLIENTS)
+    rate, times = await flat_out(server, singles, SINGLE_REQUESTS, CLIENTS)
     after, single_cpu = server.megabytes(), server.cpu_seconds() - cpu
     alone, _ = await flat_out(server, singles, 2000, 1)
     paced = await steady(server, singles)
@@ -116,9 +117,9 @@ async def measure_api(server, texts):
     batches, _ = await flat_out(server, [batch], 50, 1)
     return {
         f"Single reports, {CLIENTS} clients: requests a second": f"{rate:,.0f}",
-        "The same: requests per CPU second of the server": f"{100_000 / single_cpu:,.0f}",
+        "The same: requests per CPU second of the server": f"{SINGLE_REQUESTS / single_cpu:,.0f}",
         "The same: median, 99th percentile (ms)": percentiles(times),
-        "The same: memory before, after 100,000 requests (MB)": f"{before}, {after}",
+        f"The same: memory before, after {SINGLE_REQUESTS:,} requests (MB)": f"{before}, {after}",
         "Single reports, 1 client: requests a second": f"{alone:,.0f}",
         f"A steady {STEADY_RATE} requests a second: median, 99th percentile (ms)": percentiles(paced),
         "Batches of 1,000, 1 client: reports a second": f"{1000 * batches:,.0f}",

@@ -95,9 +95,10 @@ def test_clinical_messages_are_told_by_their_content(serve, pack, body, report_i
     assert (result["id"], result["answers"]["effusion"]["label"]) == (report_id, "present")
 
 
-def test_the_charset_of_an_hl7_request_is_used(serve, pack):
-    body = HL7.replace(TEXT, "右胸水を認めます。").encode("euc-jp")
-    headers = {"content-type": "x-application/hl7-v2+er7; charset=euc-jp"}
+@pytest.mark.parametrize(("encoding", "charset"), [("euc-jp", "euc-jp"), ("iso2022-jp", "utf-8")])
+def test_japanese_hl7_is_decoded(serve, pack, encoding, charset):
+    body = HL7.replace(TEXT, "右胸水を認めます。").encode(encoding)
+    headers = {"content-type": f"x-application/hl7-v2+er7; charset={charset}"}
     (result,) = serve(pack).http.post("/v1/classify", content=body, headers=headers).json()["results"]
     assert result["answers"]["effusion"]["evidence"][0]["text"] == "右胸水を認めます。"
 

@@ -85,6 +85,8 @@ def _from_hl7(body: bytes, content_type: str) -> Submission:
     if len(_HL7_HEADER.findall(body)) > 1:
         raise HTTPException(422, "Send one HL7 message a request. `radsift predict` reads batch files.")
     encoding = named[1] if (named := re.search(r'(?i)charset="?([\w-]{1,20})', content_type)) else None
+    if b"\x1b$" in body:  # ISO-2022-JP, as in SS-MIX2, would pass for the client's default charset.
+        encoding = None
     if encoding:
         check_encoding(encoding)
     documents = parse_hl7(body, encoding)
