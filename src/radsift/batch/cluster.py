@@ -17,7 +17,7 @@ import radsift
 from radsift.batch.frames import Columns, Part, label_part
 from radsift.batch.packing import is_neural
 from radsift.batch.workers import Workers
-from radsift.core.errors import RadsiftError
+from radsift.core.errors import RadsiftError, describe_failure
 from radsift.core.labeller import Labeller
 from radsift.core.reports import ReportBatch
 from radsift.formats.options import Notify
@@ -60,7 +60,7 @@ def _label(job: str, sealed: _Sealed) -> Part | str:
     except RadsiftError as error:
         return str(error)
     except BaseException as error:  # polars' panics are no `Exception`.
-        return f"A worker failed with {type(error).__name__}, whose message may quote a report."
+        return f"A worker failed. {describe_failure(error)}"
 
 
 @contextmanager

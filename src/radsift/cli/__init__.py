@@ -1,15 +1,16 @@
 """The command line: argument handling, and nothing else. Commands import what they need when they run."""
 
+import atexit
+import gc
 import signal
 import sys
-import traceback
 
 import typer
 
 from radsift import __version__
 from radsift.cli import applying, demo, learning, measuring, serving, terms, vectors
 from radsift.cli.options import flattened, tell
-from radsift.core.errors import RadsiftError
+from radsift.core.errors import RadsiftError, describe_failure
 from radsift.core.progress import show_progress
 
 app = typer.Typer(
@@ -52,6 +53,9 @@ def main() -> None:
     """Exit with 0 when done, 2 for bad usage or input, and 1 for anything else."""
     # Being told to stop then unwinds like Ctrl-C, which removes half-written files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Loading numba makes a million lasting objects, which the collector would go through again and again.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         with show_progress():
             app(prog_name="radsift")
@@ -67,12 +71,7 @@ def main() -> None:
     except SystemExit as stop:
         sys.exit(stop.code if stop.code in (0, 2, None) else 1)
     except BaseException as error:
-        # The message of a library's error can quote a report, so only its type and place are shown.
-        place = "".join(traceback.format_tb(error.__traceback__)[-3:])
-        _fail(
-            f"Unexpected {type(error).__name__}. Its message is withheld, as it may quote a report.\n{place}",
-            1,
-        )
+        _fail(describe_failure(error, with_place=True), 1)
 
 
 def _fail(message: str, code: int) -> None:

@@ -16,7 +16,7 @@ from radsift.core.task import NO_LABEL, Label, Target, Task
 MAX_CLASSES = 500
 MAX_LABEL_LENGTH = 120
 
-_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+_WHOLE_NUMBER = re.compile(r"(-?\d+)(?:[.,]0+|(?:[.,]0+)?[eE][+-]?0+)")
 _SAME_AS = {"yes": "1", "true": "1", "no": "0", "false": "0"}
 _DISEASE = {"1", "y", "abnormal", "positive", "pos", "present", "malignant", "異常", "あり", "有", "陽性"}
 _NO_DISEASE = {

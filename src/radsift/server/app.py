@@ -17,14 +17,14 @@ from pydantic import ValidationError
 from starlette.types import ASGIApp
 
 from radsift import __version__
-from radsift.core.errors import RadsiftError
+from radsift.core.errors import RadsiftError, describe_failure
 from radsift.core.labeller import Labeller
 from radsift.rules.built_in import BUILT_IN
 from radsift.rules.term_pack import TermPack
 from radsift.server.answering import Answerer
 from radsift.server.api import api_routes
 from radsift.server.database import Database
-from radsift.server.guard import STATIC, Guard, describe_failure, refusal
+from radsift.server.guard import STATIC, Guard, refusal
 from radsift.server.intake import Intake
 from radsift.server.messages import describe_faults
 from radsift.server.questions import questions_of

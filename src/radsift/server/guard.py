@@ -2,7 +2,6 @@
 
 import hmac
 import logging
-import traceback
 from collections.abc import Collection
 from hashlib import sha256
 from pathlib import Path
@@ -11,6 +10,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from radsift.core.errors import describe_failure
 
 STATIC = Path(__file__).with_name("static")
 REQUEST_BYTES = 32_000_000
@@ -104,13 +105,8 @@ def refusal(status: int, message: str) -> Response:
     return JSONResponse({"detail": message}, status)
 
 
-def describe_failure(error: BaseException) -> str:
-    return f"Unexpected {type(error).__name__}. Its message is withheld, as it may quote a report."
-
-
 def log_failure(error: BaseException) -> None:
-    place = "".join(traceback.format_tb(error.__traceback__)[-3:])
-    logging.getLogger("radsift").error("%s\n%s", describe_failure(error), place)
+    logging.getLogger("radsift").error("%s", describe_failure(error, with_place=True))
 
 
 def _host_name(host: str) -> str:

@@ -9,12 +9,12 @@ from typing import IO
 from pydantic import BaseModel, Field, NonNegativeInt
 from pydantic_core import to_json
 
-from radsift.core.errors import InputError
+from radsift.core.errors import InputError, describe_failure
 from radsift.core.reports import ReportBatch
 from radsift.formats import ReadOptions, read_batches
 from radsift.server.answering import Answerer, Json
 from radsift.server.database import now, scalar
-from radsift.server.guard import describe_failure, log_failure
+from radsift.server.guard import log_failure
 from radsift.server.sample import new_draws, was_trained_on
 from radsift.server.worklist import Worklist
 

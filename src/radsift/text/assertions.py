@@ -121,11 +121,16 @@ def _assert(shapes: Ints, roles: Ints, hints: Ints, firsts: Ints, ends: Ints) ->
                 if roles[cue] == c.FORMER and not fresh and c.AFFIRMING in (role, roles[at + 1]):
                     # "The previous effusion persists."
                     status[cue:at], cues[cue:at] = c.PRESENT, NO_CUE
-                if scope > c.ABSENT and not fresh:
+                # A denial outlasts its own verb, but not "no effusion there is a large mass".
+                has_object = roles[phrase_end(roles, at)] in (c.DESCRIPTOR, c.MODIFIER) and role == c.VERB
+                if (scope > c.ABSENT or has_object) and not fresh:
                     scope, cue = c.PRESENT, NO_CUE
                 verb_after |= scope != c.PRESENT and role == c.VERB and not fresh
                 verb_before |= scope == c.PRESENT and role == c.VERB
                 landmark &= scope != c.PRESENT or role != c.VERB
+            elif role == c.TOPIC and scope == c.HISTORICAL and not fresh:
+                # In 2年前に認めた結節は増大, too, the date only says which nodule.
+                status[cue:at], cues[cue:at], scope, cue = c.PRESENT, NO_CUE, c.PRESENT, NO_CUE
             elif role == c.PREPOSITION:
                 landmark |= not fresh or (not scope and at > first)
             elif role == c.DEFINITE:

@@ -5,6 +5,7 @@ turn `①5mm` into `15mm` and `10³` into `103`.
 """
 
 import unicodedata
+from bisect import bisect
 from functools import cache
 
 import numpy as np
@@ -19,6 +20,7 @@ TABLE_SIZE = 0x10000
 _UNSPACED = ((0x0E00, 0x0F00), (0x1000, 0x10A0), (0x1780, 0x1800), (0x2E80, 0x2FE0), (0x3005, 0x3008))
 _KANA = ((0x3041, 0x3097), (0x30A1, 0x30FB), (0x30FC, 0x3100))
 _HAN_AND_HANGUL = ((0x3400, 0xA000), (0xAC00, 0xD7A4))
+_IDEOGRAPH_EDGES = [edge for edges in (*_UNSPACED, *_KANA, *_HAN_AND_HANGUL) for edge in edges]
 _UNASSIGNED = (0xD800, 0xF900)
 _LOOKALIKES = str.maketrans(
     "’‘´“”‐‑‒–—―−〜｡､⻑⻣⻭⻘⻩⻄⻝⺠⻤⻯⻲⻫ς",
@@ -60,7 +62,7 @@ def _describe(character: str) -> tuple[int, int]:
     if len(folded) in (2, 3) and folded.isascii() and folded.isalpha():
         return LIGATURE, int.from_bytes(folded.encode(), "little")
     code = ord(folded) if len(folded) == 1 else ord(character)
-    if code > 0xE00 and any(start <= code < end for start, end in (*_UNSPACED, *_KANA, *_HAN_AND_HANGUL)):
+    if bisect(_IDEOGRAPH_EDGES, code) % 2:
         return IDEOGRAPH, code
     if category[0] in "LM" or folded.isalpha():
         plain = unicodedata.normalize("NFD", folded)[0]

@@ -199,7 +199,9 @@ def _opens_statement(tokens: Tokens, marks: Marks, at: int) -> bool:
 def _is_full_stop(tokens: Tokens, marks: Marks, at: int) -> bool:
     words, shapes, roles = tokens.word, tokens.shape, marks.role
     following = shapes[at + 1]
-    if roles[at + 1] == codes.INSIDE or roles[at + 1] == codes.CLOSE or roles[at + 1] == codes.COMMA:
+    if roles[at + 1] in (codes.INSIDE, codes.CLOSE, codes.COMMA) or (
+        roles[at + 1] in (codes.TOPIC, codes.OBJECT) and shapes[at - 1] & tk.WORD
+    ):
         return bool(following & tk.NEW_LINE)
     if following & tk.NEW_LINE and not marks.hints[at] & codes.ABBREVIATION:
         return True
