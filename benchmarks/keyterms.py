@@ -1,8 +1,9 @@
 """`keyterms` on RadNLP's training reports: python benchmarks/keyterms.py DATA_FOLDER [PART...]
 
-The parts are splits, options, facts, sizes, speed and paper. Without any, all but paper are run.
+The parts are splits, options, facts, written, sizes, speed and paper. Without any, all but paper are run.
 """
 
+import json
 import sys
 import tempfile
 import time
@@ -36,6 +37,7 @@ LANGUAGES, TARGETS, SPLITS = ("ja", "en"), ("t", "n", "m"), ("random", "by scan"
 SCANS, REPORTS_PER_SCAN, FOLDS, SEED = 12, 9, 5, 0
 SIZE_WEIGHT = 0.6
 GUIDELINES = Path(__file__).parents[1] / "tests" / "methods" / "keyterms" / "guidelines"
+CASES = Path(__file__).with_name("cases")
 MEASURES = ("joint [95% interval]", "T", "N", "M")
 
 
@@ -85,16 +87,10 @@ class Bench:
         )
 
     def accuracy(self, language, split, method="keyterms", folds=FOLDS, **options):
-        """One fit for each fold, and its top class: no calibration, as in the paper."""
         settings, data = self.prepare(language, split, method, **options)
-        examples, is_right, scans = data.examples, [], []
-        for training, testing in data.folds(FOLDS, SEED)[:folds]:
-            fitted = method_named(method).fit(examples.take(training), settings.options, SEED)
-            scores = fitted.score(examples.corpus.take(testing))[0]
-            answers = np.column_stack([scores[:, own].argmax(axis=1) for own in examples.task.columns])
-            is_right.append(answers == examples.codes[testing])
-            scans.append(self.scans[data.rows[testing]])
-        return measures(np.vstack(is_right), np.concatenate(scans))
+        used = data.folds(FOLDS, SEED)[:folds]
+        is_right = np.vstack([try_fold(settings, data.examples, *fold) for fold in used])
+        return measures(is_right, self.scans[data.rows[np.concatenate([testing for _, testing in used])]])
 
     def splits(self):
         agreement = adjusted_rand_score(*map(find_scans, self.profiles))
@@ -132,6 +128,20 @@ class Bench:
             for split in SPLITS
         ]
         print_table(("language", "split, with facts=true", *MEASURES), rows)
+
+    def written(self):
+        """Trains on the model-written batches but the last, and scores the last."""
+        batches = [path.read_text("utf-8").splitlines() for path in sorted(CASES.glob("staging*.jsonl"))]
+        cases, rows = [json.loads(line) for batch in batches for line in batch], []
+        labels = {name: [case[name] for case in cases] for name in ("t", "n8", "m8")}
+        for facts in (False, True):
+            settings = make_settings("keyterms", {"facts": facts})
+            data = prepare(settings, [case["text"] for case in cases], labels)
+            is_last = data.rows >= len(cases) - len(batches[-1])
+            training, testing = np.flatnonzero(~is_last), np.flatnonzero(is_last)
+            is_right = try_fold(settings, data.examples, training, testing)
+            rows.append((facts, len(training), len(testing), *measures(is_right, testing)))
+        print_table(("facts", "trained on", "scored on", *MEASURES), rows)
 
     def sizes(self):
         rows = []
@@ -173,6 +183,14 @@ class Bench:
         print_table(("preset", *MEASURES, "one fit, CPU s"), rows)
 
 
+def try_fold(settings, examples, training, testing):
+    """Whether each top class is right, after one fit: no calibration, as in the paper."""
+    fitted = method_named(settings.method).fit(examples.take(training), settings.options, SEED)
+    scores = fitted.score(examples.corpus.take(testing))[0]
+    answers = np.column_stack([scores[:, own].argmax(axis=1) for own in examples.task.columns])
+    return answers == examples.codes[testing]
+
+
 def measures(is_right, scans):
     """The interval resamples whole scans."""
     joint, scans = is_right.all(axis=1), np.unique(scans, return_inverse=True)[1]
@@ -184,5 +202,5 @@ def measures(is_right, scans):
 
 if __name__ == "__main__":
     bench = Bench(data_folder())
-    for part in sys.argv[2:] or ("splits", "options", "facts", "sizes", "speed"):
+    for part in sys.argv[2:] or ("splits", "options", "facts", "written", "sizes", "speed"):
         getattr(bench, part)()
