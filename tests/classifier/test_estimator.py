@@ -106,6 +106,16 @@ def test_the_indication_is_left_out_unless_asked_for(examples, trained, tmp_path
     assert radsift.load(tmp_path / "all").predict([text])[0] == "abnormal"
 
 
+def test_each_class_of_many_is_shown_by_its_own_sentence(examples):
+    y = [
+        "pleural" if fluid else label
+        for fluid, label in zip(has(examples, "effusion"), examples.labels, strict=True)
+    ]
+    text = "No pneumothorax. Large left pleural effusion. No fracture."
+    answer = ReportClassifier().fit(examples.texts, y).classify([text])[0]["label"]
+    assert (answer.label, answer.evidence[0].text) == ("pleural", "Large left pleural effusion.")
+
+
 def test_a_denial_is_the_evidence_for_no_finding(examples):
     y = {"effusion": has(examples, "effusion"), "pneumothorax": has(examples, "pneumothorax")}
     result = (

@@ -32,6 +32,16 @@ def describe(
         *data.notes,
         *unkept_promises(model.task, held_out.examples.codes, model.thresholds, settings.max_error),
     ]
+    doubted = (results.confidence < model.thresholds[results.codes + model.task.bounds[:-1]]).mean(axis=0)
+    if len(doubted) > 1 and doubted.max() > 0.5:
+        worst = (
+            f"{name} ({share:.0%})"
+            for name, share in zip(model.task.names, doubted, strict=True)
+            if share > 0.5
+        )
+        notes.append(
+            f"These targets alone flag most reports, and could be trained apart: {', '.join(worst)}."
+        )
     if (largest := np.bincount(data.clusters).max()) > len(data.clusters) / 2:
         notes.append(
             f"{largest:,} reports share a text or a patient, directly or in a chain. They stay on one side "

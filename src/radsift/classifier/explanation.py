@@ -25,7 +25,7 @@ def find_evidence(task: Task, corpus: Corpus, answers: Ints, logits: Callable[[C
     positives = np.array(
         [NO_LABEL if target.positive is None else target.positive for target in task.targets]
     )
-    if (answers == 1 - positives).any():
+    if ((answers == 1 - positives) & (positives != NO_LABEL)).any():
         status = corpus.assertions.status
         affirmed = corpus.assertions._replace(status=np.where(status == ABSENT, np.uint8(PRESENT), status))
         as_affirmed = logits(replace(alone, assertions=affirmed))
@@ -54,7 +54,7 @@ def _choose(
             start, stop, answer = columns[target], columns[target + 1], answers[report, target]
             if answer == NO_LABEL:
                 continue
-            is_healthy = answer == 1 - positives[target]
+            is_healthy = positives[target] != NO_LABEL and answer != positives[target]
             best, second, denial = -np.inf, -np.inf, 0.0
             first_at = second_at = denial_at = NO_SPAN
             for sentence in range(bounds[report], bounds[report + 1]):

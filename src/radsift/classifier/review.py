@@ -15,7 +15,7 @@ from radsift.core.task import NO_LABEL, Target, Task
 MAX_MISSED = 0.1
 _NEVER = 2.0
 # How sure the bound on the error is. With several targets, the flags of the others add a margin of their own.
-_SURENESS, _SURENESS_AMONG_SEVERAL = 0.9, 0.75
+_SURENESS, _SURENESS_AMONG_SEVERAL = 0.9, 0.5
 _FEWEST_EXAMPLES = round(1 / MAX_MISSED)
 _MAX_ROUNDS = 5
 

@@ -260,6 +260,8 @@ def _is_wrapped(tokens: Tokens, marks: Marks, first: int, at: int) -> bool:
     )
     if hints[previous] & codes.UNFINISHED and not (is_field_value and not is_lower):
         return True
+    if is_lower and shapes[previous] & tk.NUMBER and hints[at] & codes.ABBREVIATION:
+        return True
     if hints[previous] & codes.FINISHED:
         return False
     if roles[at] in (codes.OR, codes.COMMA, codes.CLOSE, codes.TOPIC, codes.OBJECT, codes.PLACE):
