@@ -27,7 +27,7 @@ _Layers = list[tuple[Floats, Floats]]
 
 
 def fit_network(features: Features, examples: Examples, epochs: int, seed: int) -> Arrays:
-    from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+    from threadpoolctl import threadpool_limits
 
     random, bounds = np.random.default_rng(seed), np.array(examples.task.bounds)
     sizes = (features.rows.shape[1], *_HIDDEN, int(bounds[-1]))

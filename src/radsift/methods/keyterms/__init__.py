@@ -23,7 +23,7 @@ from radsift.methods.keyterms.features import NO_SIZE, SIZE, TermCounter, larges
 from radsift.methods.keyterms.options import KeyTermOptions
 from radsift.methods.keyterms.scoring import TargetScorer
 from radsift.methods.keyterms.terms import find_pack, pack_from_array, pack_to_array, require_pack_languages
-from radsift.methods.keyterms.trees import read_trees
+from radsift.methods.trees import read_trees
 from radsift.text.corpus import Corpus
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from radsift.methods.keyterms.trees import LEAF, Tree, Trees, join_trees
+from radsift.methods.trees import LEAF, Tree, Trees, join_trees
 
 _UNSEEN_CLASS_LOGIT = -100.0
 

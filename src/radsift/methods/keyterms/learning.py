@@ -13,7 +13,7 @@ from radsift.core.arrays import Arrays, Floats, Ints
 from radsift.core.extras import import_extra
 from radsift.methods.keyterms.boosted import catboost_trees, lightgbm_trees
 from radsift.methods.keyterms.options import KeyTermOptions
-from radsift.methods.keyterms.trees import Trees, forest_trees, join_trees
+from radsift.methods.trees import Trees, forest_trees, join_trees
 
 FOREST_GRID: dict[str, list[Any]] = {
     "max_depth": [None, 10, 20, 30],

@@ -3,7 +3,7 @@
 import numpy as np
 
 from radsift.core.arrays import Arrays, Floats
-from radsift.methods.keyterms.trees import read_trees
+from radsift.methods.trees import read_trees
 
 
 class TargetScorer:

@@ -5,7 +5,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 from radsift.methods.keyterms.boosted import catboost_trees, lightgbm_trees
 from radsift.methods.keyterms.learning import oversample
-from radsift.methods.keyterms.trees import forest_trees, join_trees, read_trees
+from radsift.methods.trees import forest_trees, join_trees, read_trees
 
 SEEN, NEW = np.random.default_rng(0).poisson(2, (2, 200, 6)).astype(np.float32)
 SIGNAL = (SEEN[:, 0] + 2 * SEEN[:, 3] + SEEN[:, 5]).astype(int)
