@@ -23,6 +23,9 @@ EMPTY_REPORT = "empty report"
 
 # Small enough that a chunk's arrays stay in the processor's cache from one pass to the next.
 _CHUNK_CHARACTERS = 400_000
+# glibc keeps freed memory up to twice the largest block that it has seen freed. Without this one, it hands a
+# chunk's arrays back to the system and faults them in again, which is a tenth of the time to predict.
+np.empty(16_000_000, dtype=np.uint8)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

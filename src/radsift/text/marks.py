@@ -13,11 +13,12 @@ from radsift.text.lookup import MISSING, Lookup, extend, make_lookup, slot_of
 from radsift.text.phrases import phrase_keys
 from radsift.text.tokens import ALL_CAPS, CAPITAL, EDGE, NEW_LINE, Tokens
 
-# A lexicon entry packs a phrase's hints, role and heading, and whether longer phrases begin with it.
+# A lexicon entry packs a phrase's hints, role and heading, whether it is the second word of a phrase,
+# and whether longer phrases begin with it.
 _HINT_MASK = 0xFFFF
 _ROLE_SHIFT, _ROLE_MASK = 16, 0x3F
 _HEADING_SHIFT, _HEADING_MASK = 22, 0xF
-_CONTINUES = 1 << 26
+_FOLLOWS, _CONTINUES = 1 << 26, 1 << 27
 _MAX_FILLERS = 3
 _MAX_HEADING_TOKENS = 255
 
@@ -33,13 +34,15 @@ class Marks(NamedTuple):
 
 def compile_lexicon(languages: Sequence[Language]) -> Lookup:
     tables = [entry for language in languages for entry in entries(language)]
-    keys, beginnings = phrase_keys([phrase for _, _, phrases in tables for phrase in phrases])
+    keys, beginnings, seconds = phrase_keys([phrase for _, _, phrases in tables for phrase in phrases])
     packed: dict[int, int] = defaultdict(int, dict.fromkeys(beginnings.tolist(), _CONTINUES))
     remaining = iter(keys.tolist())
     for table, name, phrases in tables:
         value, replaced = _pack(table, name)
         for _, key in zip(phrases, remaining, strict=False):
             packed[key] = packed[key] & ~replaced | value
+    for key in seconds.tolist():
+        packed[key] |= _FOLLOWS
     packed.pop(int(EDGE), None)
     return make_lookup(np.array(list(packed), dtype=np.uint64), np.array(list(packed.values())))
 
@@ -75,13 +78,14 @@ def _mark(words: Hashes, shapes: Ints, keys: Hashes, values: Ints) -> tuple[Ints
     headings = np.empty(len(words), np.uint8)
     heading_lengths = np.ones(len(words), np.uint8)
     # Single words first, without branches; then only the places where a phrase may begin.
-    beginnings, count = np.empty(len(words), np.int32), 0
+    beginnings, count, continues = np.empty(len(words), np.int32), 0, False
     for at in range(len(words)):
         entry = max(values[slot_of(keys, values, words[at])], 0)
         roles[at], hints[at] = entry >> _ROLE_SHIFT & _ROLE_MASK, entry & _HINT_MASK
         headings[at] = entry >> _HEADING_SHIFT & _HEADING_MASK
-        beginnings[count] = at
-        count += entry >= _CONTINUES
+        beginnings[count] = at - 1
+        count += continues & (entry & (_FOLLOWS | codes.FILLER) != 0)
+        continues = entry >= _CONTINUES
     for first in beginnings[:count]:
         key, at, fillers = words[first], first + 1, 0
         role, role_end = codes.NO_ROLE, first

@@ -39,7 +39,7 @@ class Matcher:
 
     def __init__(self, groups: Sequence[Iterable[str]]) -> None:
         phrases = [(phrase, group) for group, members in enumerate(groups) for phrase in members]
-        keys, beginnings = phrase_keys([phrase for phrase, _ in phrases])
+        keys, beginnings, _ = phrase_keys([phrase for phrase, _ in phrases])
         groups_of: dict[int, set[int]] = defaultdict(set, {key: set() for key in beginnings.tolist()})
         for key, (_, group) in zip(keys.tolist(), phrases, strict=True):
             groups_of[key].add(group)

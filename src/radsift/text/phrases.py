@@ -62,14 +62,14 @@ def _combine(parts: list[list[str]]) -> list[str]:
     return ["".join(choice) for choice in product(*parts)]
 
 
-def phrase_keys(phrases: Sequence[str]) -> tuple[Hashes, Hashes]:
-    """Each phrase's key, and the keys of all runs of tokens that a longer phrase begins with."""
+def phrase_keys(phrases: Sequence[str]) -> tuple[Hashes, Hashes, Hashes]:
+    """Each phrase's key, the keys of all runs that a longer phrase begins with, and all second words."""
     tokens = tokenize(phrases)
     running = _running_keys(tokens.word, tokens.bounds)
     last = tokens.bounds[1:] - 2
     is_beginning = np.ones(len(running), dtype=bool)
     is_beginning[last] = is_beginning[tokens.bounds - 1] = False
-    return running[last], np.unique(running[is_beginning])
+    return running[last], np.unique(running[is_beginning]), np.unique(tokens.word[tokens.bounds[:-1] + 1])
 
 
 @compiled
