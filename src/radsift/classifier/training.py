@@ -30,14 +30,16 @@ class Training:
 
 def train(settings: Settings, data: TrainingSet) -> Training:
     examples, task, method_type = data.examples, data.examples.task, method_named(settings.method)
-    folds = data.folds(FOLDS, settings.seed)[: 1 if method_type.is_slow(settings.options) else None]
-    with progress(f"Training {settings.method}", len(folds) + 1) as advance:
+    refits = method_type.refits(settings.options)
+    folds = data.folds(FOLDS if refits else 10, settings.seed)
+    folds = folds[:1] if method_type.is_slow(settings.options) else folds
+    with method_type.resumable(), progress(f"Training {settings.method}", len(folds) + refits) as advance:
         by_fold = []
         for training, testing in folds:
             fitted = method_type.fit(examples.take(training), settings.options, settings.seed)
             by_fold.append(fitted.score(examples.corpus.take(testing)))
             advance(1)
-        method = method_type.fit(examples, settings.options, settings.seed)
+        method = method_type.fit(examples, settings.options, settings.seed) if refits else fitted
     novelty, unfamiliar = fit_novelty(examples)
     rows, in_order = np.unique(np.concatenate([testing for _, testing in folds]), return_index=True)
     held_out, scores, unfamiliar = (

@@ -73,9 +73,12 @@ def prepare(
     labelling = learn_labels(
         {name: [column[row] for row in rows.tolist()] for name, column in labels.items()}, positive
     )
+    labelling = settings.options.relabel(labelling)
+    is_labelled = (labelling.codes != NO_LABEL).any(axis=1)
+    rows, codes = rows[is_labelled], labelling.codes[is_labelled]
     corpus, groups = corpus.take(rows), None if groups is None else [groups[row] for row in rows.tolist()]
     fingerprints = corpus.fingerprints()
-    examples = Examples(corpus, labelling.task, labelling.codes, find_sources(fingerprints, groups))
+    examples = Examples(corpus, labelling.task, codes, find_sources(fingerprints, groups))
     return TrainingSet(
         examples, rows, fingerprints, find_clusters(fingerprints, groups), (*notes, *labelling.notes)
     )

@@ -14,12 +14,13 @@ class CardTable:
     """Rows under named columns.
 
     `chart="bar"` draws the last column as bars. `chart="line"` draws each later column against the first.
+    `chart="scatter"` draws the rows as points: a group, then x and y.
     """
 
     title: str
     columns: tuple[str, ...]
     rows: tuple[tuple[Cell, ...], ...]
-    chart: Literal["bar", "line"] | None = None
+    chart: Literal["bar", "line", "scatter"] | None = None
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from radsift.core.errors import InputError
 from radsift.core.extras import import_extra
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_WEIGHT_FILES = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
 
 
 class Encoder(NamedTuple):
@@ -18,8 +19,11 @@ class Encoder(NamedTuple):
     model: Any
 
 
-def load_encoder(name: str, extra: str = "neural") -> Encoder:
-    """A fresh copy of the encoder. No code of the model's own is run. `extra` is the one to advise."""
+def load_encoder(name: str, extra: str = "neural", revision: str | None = None) -> Encoder:
+    """A fresh copy of the encoder. No code of the model's own is run. `extra` is the one to advise.
+
+    A `revision` that is on this computer is loaded without the network.
+    """
     torch, transformers = (
         import_extra(each, extra, "Using an encoder") for each in ("torch", "transformers")
     )
@@ -27,14 +31,28 @@ def load_encoder(name: str, extra: str = "neural") -> Encoder:
     source = str(folder) if folder.is_dir() else name
     with _quiet(transformers.logging):
         try:
-            shared = {"trust_remote_code": False}
+            is_here = bool(revision) and cached_revision(name, revision) == revision
+            shared = {"trust_remote_code": False, "revision": revision, "local_files_only": is_here}
             model = transformers.AutoModel.from_pretrained(source, dtype=torch.float32, **shared)
             tokenizer = transformers.AutoTokenizer.from_pretrained(source, **shared)
         except (OSError, ValueError) as error:
             raise InputError(_explain(name, folder.is_dir(), error)) from None
     if model.config.is_encoder_decoder or tokenizer.pad_token is None:
         raise InputError(f"{name!r} is not a text encoder of BERT's kind. Try {DEFAULT_ENCODER}.")
+    # Without its files, a tokenizer is made that knows no words.
+    if len(tokenizer) <= len(tokenizer.all_special_tokens):
+        raise InputError(f"The encoder {name!r} has no tokenizer files, such as tokenizer.json or vocab.txt.")
     return Encoder(tokenizer, model.eval())
+
+
+def cached_revision(name: str, revision: str | None = None) -> str | None:
+    """The commit of a downloaded encoder, by default the one last fetched. None for a folder."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if Path(name).expanduser().is_dir():
+        return None
+    weights = (try_to_load_from_cache(name, file, revision=revision) for file in _WEIGHT_FILES)
+    return next((Path(path).parent.name for path in weights if isinstance(path, str)), None)
 
 
 def _explain(name: str, is_folder: bool, error: Exception) -> str:

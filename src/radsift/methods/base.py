@@ -1,6 +1,7 @@
 """What every learned method is given, and what it gives back."""
 
 from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -10,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 from radsift.core.arrays import Arrays, Floats, Ints
 from radsift.core.card import CardTable, ModelCard
 from radsift.core.errors import InputError
+from radsift.core.labels import Labelling
 from radsift.core.task import Task
 from radsift.text.corpus import Corpus
 
@@ -25,6 +27,10 @@ class Options(BaseModel):
     def sections(self) -> tuple[str, ...] | None:
         """The sections to read when the user names none, if a preset differs from the default."""
         return None
+
+    def relabel(self, labelling: Labelling) -> Labelling:
+        """The task to learn, if not the user's columns as they are. A report left unlabelled is dropped."""
+        return labelling
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +72,16 @@ class Method(ABC):
     def is_slow(cls, options: Any) -> bool:
         """A slow method is calibrated on one validation split, and not on every fold."""
         return False
+
+    @classmethod
+    def refits(cls, options: Any) -> bool:
+        """If not, a slow method is fitted once, and calibrated on a tenth of the reports, left out."""
+        return True
+
+    @classmethod
+    def resumable(cls) -> AbstractContextManager[object]:
+        """A block around the fits of one training, whose checkpoints are needed until the last has ended."""
+        return nullcontext()
 
     def describe(self) -> ModelCard:
         """Facts, notes and tables to add to the model's card. Asked for once, right after `fit`."""

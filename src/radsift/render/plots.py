@@ -75,6 +75,13 @@ def line_chart(table: Table) -> str:
     return _svg(axes, [np.array([x, y]) for y in columns[:MAX_SERIES]], "o" if len(x) <= 30 else "")
 
 
+def scatter_chart(table: Table) -> str:
+    axes = _new_axes(5, 4)
+    return _svg(
+        axes, [np.array(points).T for points in table.points().values()][:MAX_SERIES], "o", line="none"
+    )
+
+
 def bars(table: Table) -> list[tuple[float, float]]:
     """The start and length of a bar for each row's last value, on a scale of 100."""
     values = [value if math.isfinite(value := number(row[-1])) else 0.0 for row in table.rows]
@@ -93,11 +100,11 @@ def _new_axes(width: float, height: float) -> "Axes":
     return axes
 
 
-def _svg(axes: "Axes", series: Sequence[Floats], marker: str, kind: str = "series") -> str:
+def _svg(axes: "Axes", series: Sequence[Floats], marker: str, kind: str = "series", line: str = "-") -> str:
     import matplotlib
 
     lines = [
-        axes.plot(*points, gid=f"{kind} s{place}", marker=marker, markersize=4, clip_on=False)[0]
+        axes.plot(*points, gid=f"{kind} s{place}", marker=marker, ls=line, markersize=4, clip_on=False)[0]
         for place, points in enumerate(series)
     ]
     drawing = io.StringIO()

@@ -44,6 +44,13 @@ class Table:
     def is_numeric(self, column: int) -> bool:
         return not any(isinstance(row[column], str | bool) for row in self.rows)
 
+    def points(self) -> dict[str, list[tuple[float, float]]]:
+        """A scatter chart's points, by group."""
+        groups: dict[str, list[tuple[float, float]]] = {}
+        for group, x, y in self.rows:
+            groups.setdefault(f"{self.columns[0]} {figure(group)}", []).append((number(x), number(y)))
+        return groups
+
 
 def figure(value: Value) -> str:
     value = value.value if isinstance(value, Estimate) else value

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from string import ascii_letters
 
 from rich import box
 from rich.cells import cell_len
@@ -26,6 +27,7 @@ _GAP = 2
 _WRAP_FROM = 18
 _MATRIX_CLASSES = 6
 _DISAGREEMENTS = 10
+_PLOT_COLUMNS, _PLOT_LINES = 60, 16
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,9 @@ def _print(shown: Iterable[Table], notes: Sequence[str], console: Console) -> No
     for table in (table for table in shown if table.rows):
         console.print()
         console.print(_plain(table.title, "bold"))
+        if table.chart == "scatter":
+            console.print(_scattered(table, min(console.width, _PLOT_COLUMNS)))
+            continue
         for place, columns in enumerate(_fitted(table, console.width)):
             if place:
                 console.print()
@@ -80,6 +85,21 @@ def _print(shown: Iterable[Table], notes: Sequence[str], console: Console) -> No
         console.print()
     for note in notes:
         console.print(_plain(f"Note: {note}"), soft_wrap=True)
+
+
+def _scattered(table: Table, width: int) -> Text:
+    """Each point as its group's letter, and a legend."""
+    groups, lines = (
+        dict(zip(ascii_letters, table.points().items(), strict=False)),
+        [[" "] * width for _ in range(_PLOT_LINES)],
+    )
+    xs, ys = zip(*(point for _, points in groups.values() for point in points), strict=True)
+    for letter, (_, points) in groups.items():
+        for x, y in points:
+            column = (x - min(xs)) / (max(xs) - min(xs) or 1) * (width - 1)
+            lines[round((max(ys) - y) / (max(ys) - min(ys) or 1) * (_PLOT_LINES - 1))][round(column)] = letter
+    legend = ", ".join(f"{letter}: {name}" for letter, (name, _) in groups.items())
+    return Text("".join("".join(line).rstrip() + "\n" for line in lines)) + _plain(legend, "dim")
 
 
 def _fitted(table: Table, room: int) -> Iterator[list[_Column]]:

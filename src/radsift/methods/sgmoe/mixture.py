@@ -1,0 +1,95 @@
+"""The experts behind their two gates, and the loss. Probabilities are kept as logarithms throughout."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from radsift.core.arrays import Floats
+from radsift.core.task import Task
+from radsift.methods.sgmoe.assignment import Assignment
+from radsift.methods.sgmoe.devices import working_memory
+from radsift.methods.sgmoe.experts import Experts
+from radsift.methods.sgmoe.network import in_passes, pool
+from radsift.methods.sgmoe.options import SgmoeOptions
+from radsift.methods.sgmoe.trunk import Trunk
+from radsift.methods.sgmoe.windows import Windows, runs_within
+
+GATE_UNITS = (128, 64)
+# Its exponential is exactly 0. Minus infinity would give gradients that are not numbers.
+_NEVER = -1e4
+
+
+class Mixture(Experts):
+    options: SgmoeOptions
+    holds: Tensor
+    centroids: Tensor
+    owns: Tensor
+
+    def __init__(self, task: Task, options: SgmoeOptions, trunk: Trunk, roles: Assignment, seed: int) -> None:
+        super().__init__(task, options, trunk, len(roles.holds), seed)
+        for name, array in roles._asdict().items():
+            self.register_buffer(name, torch.tensor(array))
+        first, second = GATE_UNITS
+        self.gate = nn.Sequential(
+            nn.Linear(trunk.embedding_width + self.count * self.width, first),
+            nn.ReLU(),
+            nn.Linear(first, second),
+            nn.ReLU(),
+            nn.Linear(second, self.count),
+        )
+
+    def forward(self, windows: Windows) -> Tensor:
+        return self._mix(*self.consult(windows))
+
+    def consult(self, windows: Windows) -> tuple[Tensor, Tensor]:
+        """The gate's weights, (reports, experts), and the experts' chances, (reports, experts, classes)."""
+        encodings, embeddings = self.encode(windows)
+        embeddings = _scaled(embeddings, self.options)
+        weights = self.gate(torch.cat([embeddings, encodings.flatten(1)], dim=1)).log_softmax(dim=1)
+        if self.options.prior:
+            distances = (embeddings[:, None] - self.centroids).norm(dim=2)
+            nearest = torch.where(self.owns, distances[:, None], torch.inf).amin(dim=2)
+            prior = (-self.options.prior_scale * nearest).log_softmax(dim=1)
+            weights = torch.logaddexp(weights, prior) - math.log(2)
+        logits = self.logits(encodings)
+        return weights, (logits if self.options.abstain else logits + self._routes()).log_softmax(dim=2)
+
+    def loss(self, windows: Windows, codes: Tensor) -> Tensor:
+        weights, chances = self.consult(windows)
+        classification = -self._mix(weights, chances).gather(1, codes)[:, 0]
+        gating = -torch.logsumexp(weights.masked_fill(~self.holds.T[codes[:, 0]], _NEVER), dim=1)
+        right = chances.gather(2, codes[:, None].expand(-1, self.count, 1))[..., 0]
+        is_able = (self._routes() == 0).T[codes[:, 0]] | self.options.abstain
+        alone = -(right * is_able).sum(dim=1) / is_able.sum(dim=1)
+        return (classification + self.options.gating_loss * gating + self.options.expert_loss * alone).sum()
+
+    def _routes(self) -> Tensor:
+        """0 where an expert answers for a class."""
+        answers = self.holds if self.options.routing else self.holds.any(dim=0).expand_as(self.holds)
+        return torch.where(answers, 0.0, _NEVER)
+
+    def _mix(self, weights: Tensor, chances: Tensor) -> Tensor:
+        if not self.options.abstain:
+            return torch.logsumexp(weights[..., None] + chances, dim=1)
+        # An expert's chances of others' classes are dropped. Each class takes the weighted mean of its own
+        # experts, since a sum would favour the classes that have many.
+        shares = (weights[..., None] + self._routes()).log_softmax(dim=1)
+        return torch.logsumexp(shares + chances, dim=1).log_softmax(dim=1)
+
+
+def embed_reports(trunk: Trunk, windows: Windows, options: SgmoeOptions) -> Floats:
+    """The frozen encoder's embeddings, as the prior gate sees them."""
+    room = working_memory(trunk.backbone.device, options.memory)
+
+    def embed(part: Windows) -> Tensor:
+        runs = runs_within(part.lengths, trunk.pass_tokens)
+        found = [trunk.read(part.tokens[run], room)[1] for run in runs]
+        return _scaled(pool(torch.cat(found), part, "mean"), options)
+
+    return np.asarray(in_passes(embed, windows))
+
+
+def _scaled(embeddings: Tensor, options: SgmoeOptions) -> Tensor:
+    return nn.functional.normalize(embeddings, dim=1) if options.normalise else embeddings

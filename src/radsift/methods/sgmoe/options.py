@@ -1,0 +1,108 @@
+"""What `--set` can change in `sgmoe`, `encoder` and `lstm`."""
+
+import math
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field, field_validator, model_validator
+
+from radsift.core.labels import Labelling
+from radsift.embeddings.encoders import DEFAULT_ENCODER
+from radsift.methods.base import Options
+from radsift.methods.sgmoe.combinations import combine_findings
+
+_EPOCHS, _FEWEST_STEPS = 12, 80
+
+
+class NeuralOptions(Options):
+    """`paper` holds what `preset=paper` changes. An option that the user sets wins over the preset."""
+
+    paper: ClassVar[Mapping[str, Any]] = {
+        "by": "report",
+        "epochs": 100,
+        "learning_rate": 2e-5,
+        "schedule": "constant",
+        "validation": 1 / 9,
+        "dropout": 0.0,
+    }
+
+    preset: Literal["paper"] | None = Field(None, description="The SGMoE paper's settings.")
+    by: Literal["sentence", "report"] = Field("sentence", description="What is read in one piece.")
+    epochs: int | None = Field(None, ge=1, le=10_000, description="By default 12, or enough for 80 steps.")
+    batch: int = Field(32, ge=1, description="Reports in a step.")
+    learning_rate: float = Field(3e-3, gt=0, le=1, description="AdamW's highest rate.")
+    schedule: Literal["decay", "constant"] = Field("decay", description="decay warms up, then falls to 0.")
+    dropout: float = Field(0.1, ge=0, lt=1, description="Dropout on a report's encoding.")
+    validation: float = Field(0.0, ge=0, le=0.5, description="The share of each class that picks the epoch.")
+    patience: int | None = Field(None, ge=1, description="Stop after this many epochs with no better one.")
+    memory: int | None = Field(None, ge=1, description="Megabytes for a step, and as many for the cache.")
+    combine: bool = Field(False, description="Make a class of each combination of yes/no columns.")
+    min_findings: int = Field(3, ge=0, description="The fewest findings in a combination.")
+    min_reports: int = Field(20, ge=1, description="The fewest reports of a combination.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
+        if given.get("preset") == "paper":
+            return {**cls.paper, **given}
+        return {"validation": 0.1, **given} if given.get("patience") else given
+
+    @property
+    def sections(self) -> tuple[str, ...] | None:
+        return ("findings",) if self.preset else None
+
+    def epochs_for(self, reports: int) -> int:
+        return self.epochs or max(_EPOCHS, math.ceil(_FEWEST_STEPS / math.ceil(reports / self.batch)))
+
+    def relabel(self, labelling: Labelling) -> Labelling:
+        return combine_findings(labelling, self.min_findings, self.min_reports) if self.combine else labelling
+
+
+class EncoderOptions(NeuralOptions):
+    paper: ClassVar[Mapping[str, Any]] = {
+        **NeuralOptions.paper,
+        "layers": 0,
+        "adapt": "query-value",
+        "pooling": "mean",
+    }
+
+    encoder: str = Field(DEFAULT_ENCODER, min_length=1, description="A Hugging Face name, or a folder.")
+    layers: int = Field(1, ge=0, description="How many of the top layers are adapted; 0 is all.")
+    adapt: Literal["query-value", "all"] = Field("all", description="Which matrices of a layer are adapted.")
+    rank: int = Field(16, ge=1, le=1024, description="LoRA's rank.")
+    alpha: float = Field(32.0, gt=0, description="LoRA's scale, times its rank.")
+    pooling: Literal["mean", "max", "both"] = Field("both", description="How a report's pieces are joined.")
+    precision: Literal["auto", "fp32"] = Field("auto", description="auto is bf16 where that is fast.")
+
+    @field_validator("encoder", mode="before")
+    @classmethod
+    def _find_from_anywhere(cls, given: object) -> object:
+        if isinstance(given, str | os.PathLike) and given and os.path.isdir(os.path.expanduser(given)):  # noqa: PTH111, PTH112
+            return str(Path(given).expanduser().resolve())
+        return os.fspath(given) if isinstance(given, os.PathLike) else given
+
+
+class SgmoeOptions(EncoderOptions):
+    paper: ClassVar[Mapping[str, Any]] = {
+        **EncoderOptions.paper,
+        "min_clusters": 2,
+        "max_clusters": 16,
+        "normalise": False,
+        "prior_scale": 1.0,
+        "expert_loss": 0.0,
+        "abstain": False,
+    }
+
+    clusters: int | None = Field(None, ge=2, le=64, description="N. By default the silhouette chooses it.")
+    min_clusters: int = Field(4, ge=2, le=64, description="The least N that the silhouette may choose.")
+    max_clusters: int = Field(6, ge=2, le=64, description="The greatest N that it may choose.")
+    normalise: bool = Field(True, description="Scale embeddings to unit length.")
+    prior_scale: float = Field(1.0, ge=0, description="Multiplies the distances of the prior gate.")
+    expert_loss: float = Field(1.0, ge=0, description="The weight of each expert's own cross-entropy.")
+    abstain: bool = Field(True, description="An expert may find that a report is of none of its classes.")
+    prior: bool = Field(True, description="Ablation: false leaves the learned gate alone.")
+    gating_loss: float = Field(0.1, ge=0, description="The weight of the gating loss. Ablation: 0.")
+    routing: bool = Field(True, description="Ablation: false gives every expert every class.")
+    assignment: Literal["semantic", "random"] = Field("semantic", description="Ablation: random.")
