@@ -58,6 +58,12 @@ def test_an_unfamiliar_report_needs_review(trained, text):
     assert trained.classify([text, familiar]).needs_review.tolist() == [True, False]
 
 
+def test_a_normal_report_with_one_unknown_finding_needs_review(trained):
+    normal = "The lungs are clear. No pleural effusion or pneumothorax. Heart size is normal. "
+    results = trained.classify([normal + "Pneumopericardium.", normal + "No pneumopericardium."])
+    assert results.needs_review.tolist() == [True, False]
+
+
 def test_labels_are_merged_and_left_out_rows_are_counted(examples):
     labels = [None, " ", " Normal", *examples.labels[3:]]
     model = ReportClassifier("tfidf").fit([*examples.texts[:-1], ""], labels)

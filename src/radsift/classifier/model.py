@@ -58,7 +58,8 @@ class Model:
 
     def _classify(self, whole: Corpus, evidence: bool) -> Results:
         corpus = whole.only(self.settings.sections)
-        chances, unfamiliar = self._probabilities(corpus), self.novelty.is_unfamiliar(corpus)
+        chances = self._probabilities(corpus)
+        unfamiliar = self.novelty.is_unfamiliar(corpus, self.task, decide(self.task, chances)[0])
         problems = whole.problems(self.settings.sections)
         results = judge(self.task, corpus.texts, chances, self.thresholds, unfamiliar, problems)
         if not evidence:

@@ -2,7 +2,8 @@
 
 A word's surprise is how rare it was in training, from 0 (in every report) to 1 (too rare to keep).
 A report is unfamiliar when the mean surprise of its subject words is beyond that of nearly all training
-reports.
+reports. One that is called healthy also is when a single sentence is that strange: it may state a
+finding that training never saw.
 """
 
 from dataclasses import dataclass, replace
@@ -11,28 +12,35 @@ from functools import cached_property
 import numpy as np
 
 from radsift.core.arrays import Flags, Floats, Hashes, Ints
+from radsift.core.labels import healthy_class
+from radsift.core.task import Task
 from radsift.methods.base import Examples
-from radsift.text.codes import FILLER, NO_ROLE, PLACEHOLDER
+from radsift.text.codes import ABSENT, FILLER, NO_ROLE, PLACEHOLDER
 from radsift.text.corpus import Corpus
 from radsift.text.lookup import Lookup, look_up, make_lookup
 from radsift.text.ngrams import Ngrams, count_sources, find_ngrams, sum_rows
 from radsift.text.tokens import IDEOGRAPH, WORD
 
-_FAMILIAR_SHARE = 0.99
+_FAMILIAR_REPORTS, _FAMILIAR_SENTENCES = 0.99, 0.95
 # Even when training reports have little in common, one with no known word is unfamiliar.
 _LIMITS = (0.35, 0.9)
 
 
 @dataclass(frozen=True, eq=False)
 class Novelty:
+    """`limits` has the most surprise for a report, and for a sentence of one that is called healthy."""
+
     keys: Hashes
     surprise: Floats
-    limit: Floats
+    limits: Floats
 
-    def is_unfamiliar(self, corpus: Corpus) -> Flags:
+    def is_unfamiliar(self, corpus: Corpus, task: Task, answers: Ints) -> Flags:
         ngrams = _subject_words(corpus)
         surprise = np.append(self.surprise, 1)[look_up(self._vocabulary, ngrams.keys)]
-        return np.asarray(_mean_surprise(corpus, ngrams, surprise) > self.limit)
+        whole, strangest = _measure(corpus, ngrams, surprise)
+        return np.asarray(
+            (whole > self.limits[0]) | (_is_healthy(task, answers) & (strangest > self.limits[1]))
+        )
 
     @cached_property
     def _vocabulary(self) -> Lookup:
@@ -50,10 +58,21 @@ def fit_novelty(examples: Examples) -> tuple[Novelty, Flags]:
         values[kept] = 1 - np.log(counts[kept]) / np.log(total + 1)
         return values
 
-    left_out = _mean_surprise(corpus, ngrams, surprise(counts - 1))
-    limit = np.clip(np.quantile(left_out, [_FAMILIAR_SHARE]), *_LIMITS)
+    whole, strangest = _measure(corpus, ngrams, surprise(counts - 1))
+    is_healthy = _is_healthy(examples.task, examples.codes)
+    report_limit = np.clip(np.quantile(whole, _FAMILIAR_REPORTS), *_LIMITS)
+    sentence_limit = (
+        max(np.quantile(strangest[is_healthy], _FAMILIAR_SENTENCES), _LIMITS[1]) if is_healthy.any() else 1
+    )
     kept = examples.common(counts)
-    return Novelty(ngrams.keys[kept], surprise(counts)[kept], limit), left_out > limit
+    novelty = Novelty(ngrams.keys[kept], surprise(counts)[kept], np.array([report_limit, sentence_limit]))
+    return novelty, (whole > report_limit) | (is_healthy & (strangest > sentence_limit))
+
+
+def _is_healthy(task: Task, codes: Ints) -> Flags:
+    """Several targets name their findings, so an unknown one is no concern of theirs."""
+    healthy = healthy_class(task.targets[0]) if len(task.targets) == 1 else None
+    return np.asarray(codes[:, 0] == healthy)
 
 
 def _subject_words(corpus: Corpus) -> Ngrams:
@@ -61,8 +80,11 @@ def _subject_words(corpus: Corpus) -> Ngrams:
     shapes, marks = corpus.tokens.shape, corpus.marks
     shapes = shapes * ((marks.role == NO_ROLE) & (marks.hints & (FILLER | PLACEHOLDER) == 0))
     has_ideographs = bool(np.bitwise_or.reduce(shapes) & IDEOGRAPH)
-    narrowed = replace(corpus, tokens=corpus.tokens._replace(shape=shapes))
-    return find_ngrams(narrowed, pairs=has_ideographs, by_status=False)
+    # A word that training only ever denied is new when it is affirmed.
+    status = corpus.assertions.status
+    denials = corpus.assertions._replace(status=status * (status == ABSENT))
+    narrowed = replace(corpus, tokens=corpus.tokens._replace(shape=shapes), assertions=denials)
+    return find_ngrams(narrowed, pairs=has_ideographs, by_status=True)
 
 
 def _is_word(corpus: Corpus, ngrams: Ngrams) -> Flags:
@@ -71,8 +93,15 @@ def _is_word(corpus: Corpus, ngrams: Ngrams) -> Flags:
     return np.asarray(shapes & np.where(ngrams.first == ngrams.last, WORD, IDEOGRAPH) != 0)
 
 
-def _mean_surprise(corpus: Corpus, ngrams: Ngrams, surprise: Floats) -> Floats:
-    is_word = _is_word(corpus, ngrams)
+def _measure(corpus: Corpus, ngrams: Ngrams, surprise: Floats) -> tuple[Floats, Floats]:
+    """Each report's mean surprise, and the highest of any of its sentences that does not end in a denial."""
+    is_word, sentences = _is_word(corpus, ngrams), corpus.sentences
     table = np.column_stack([surprise * is_word, is_word]).astype(np.float32)
-    total, words = sum_rows(table, ngrams.ids, ngrams.bounds[corpus.sentences.bounds]).T
-    return np.asarray(np.divide(total, words, out=np.ones_like(total), where=words > 0))
+    by_sentence = sum_rows(table, ngrams.ids, ngrams.bounds)
+    total, words = sum_rows(by_sentence, np.arange(len(by_sentence), dtype=np.int32), sentences.bounds).T
+    is_claim = corpus.assertions.status[sentences.end - 1] != ABSENT
+    strangest = np.zeros(len(corpus), dtype=np.float32)
+    np.maximum.at(
+        strangest, corpus.sentence_reports(), is_claim * by_sentence[:, 0] / np.maximum(by_sentence[:, 1], 1)
+    )
+    return np.divide(total, words, out=np.ones_like(total), where=words > 0), strangest

@@ -49,5 +49,9 @@ class Evidence(Method):
         pooled[:, layout.finder_classes] = 2 * np.arcsinh(pooled[:, layout.finder_classes] / 2)
         if not len(layout.linear_classes):
             return pooled[np.newaxis]
-        totals = sum_rows(sum_rows(arrays["linear"], *features), *by_report(ngrams, corpus))
-        return np.stack([pooled, scale_reports(layout, totals, arrays["linear_bias"])[0]])
+        ids, bounds = by_report(ngrams, corpus)
+        totals = sum_rows(sum_rows(arrays["linear"], *features), ids, bounds)
+        linear, _ = scale_reports(layout, totals, arrays["linear_bias"])
+        # In an unusually long report the reassuring words would drown a finding, so this view fades.
+        linear *= np.minimum(arrays["usual_size"] / np.maximum(np.diff(bounds), 1), 1)[:, np.newaxis] ** 2
+        return np.stack([pooled, linear])

@@ -33,6 +33,7 @@ _DETECTORS = _Head(l1=0.02, l2=0.01, rate=0.05, first_bias=-2)
 _MIXING = _Head(l1=0, l2=0.03, rate=0.03)
 _LINEAR = _Head(l1=0, l2=0.1, rate=0.3)
 _DETECTOR_DROPOUT = 0.3
+_USUAL_SHARE = 0.99
 # Coders overlook findings. Expecting that keeps one plain mention labelled negative from undoing a word.
 _OVERLOOKED = 0.01
 
@@ -52,7 +53,9 @@ class Trainer:
         linear, linear_bias = self._fit_linear()
         used = weights.any(axis=1) | linear.any(axis=1)
         tables = {"keys": self._vocabulary.keys[used], "weights": weights[used], "linear": linear[used]}
-        return tables | {"bias": bias, "mixing": mixing, "linear_bias": linear_bias}
+        sizes = np.diff(by_report(self._ngrams, self._examples.corpus)[1])
+        usual_size = np.quantile(sizes, [_USUAL_SHARE])
+        return tables | {"bias": bias, "mixing": mixing, "linear_bias": linear_bias, "usual_size": usual_size}
 
     def _fit_sentences(self) -> tuple[Floats, Floats, Floats]:
         layout, rng = self._layout, self._rng
