@@ -27,6 +27,7 @@ class Clause:
     run: int
     is_head_final: bool
     label: list[Term]
+    links: int
 
     def all(self, kinds: int) -> list[Term]:
         if not self.kinds & kinds:
@@ -74,7 +75,7 @@ def find_clauses(phrases: list[Phrase]) -> Iterator[Clause]:
             if not (is_apart or _has_head(phrase, parts[at + 1 : at + _LONGEST_LIST])):
                 waiting.append(phrase)
                 continue
-            clause = Clause([], 0, 0, sentence, phrase.run, phrase.is_head_final, label)
+            clause = Clause([], 0, 0, sentence, phrase.run, phrase.is_head_final, label, phrase.links)
             for each in waiting:
                 is_ahead = not clauses or _looks_ahead(each, phrase, clauses[-1])
                 (clause if is_ahead else clauses[-1]).add(each)
@@ -82,7 +83,8 @@ def find_clauses(phrases: list[Phrase]) -> Iterator[Clause]:
             clauses.append(clause)
             waiting = []
         if waiting and not clauses:
-            clauses.append(Clause([], 0, 0, sentence, waiting[0].run, waiting[0].is_head_final, label))
+            first = waiting[0]
+            clauses.append(Clause([], 0, 0, sentence, first.run, first.is_head_final, label, first.links))
         for each in waiting:
             clauses[-1].add(each)
         yield from clauses

@@ -14,14 +14,17 @@ def add_details(report: Description, finding: Finding, clause: Clause) -> None:
     if finding.sentences[-1] != clause.sentence:
         finding.sentences.append(clause.sentence)
     finding.is_near |= bool(clause.kinds & v.NEAR)
+    finding.is_alike |= bool(clause.links & v.ALIKE)
     if finding.region == "lung" and not finding.is_thoracic:
         finding.is_thoracic = any(
             term.kind & (v.LOBE | v.SEGMENT) or term.value in _CHEST for term in clause.terms
         )
     for term in clause.all(_DETAILS):
         if term.kind & v.LESION:
-            if finding.noun != "effusion" and NOUNS.index(term.value) > NOUNS.index(finding.noun):
-                finding.noun = term.value
+            # "A tumour cannot be excluded" describes none.
+            noun = term.value if term.certainty > v.REMOTE or clause.kinds & (v.SIZE | v.SITES) else "vague"
+            if finding.noun != "effusion" and NOUNS.index(noun) > NOUNS.index(finding.noun):
+                finding.noun = noun
             finding.count = finding.count or (MANY if term.kind & v.PLURAL else ONE)
         elif term.kind & v.COUNT:
             _add_count(finding, term.value)
@@ -46,6 +49,8 @@ def _add_count(finding: Finding, word: str) -> None:
 def _add_abnormality(report: Description, finding: Finding, term: Term, clause: Clause) -> None:
     if finding.region != "node" and term.value not in ("avid", "aggressive"):
         return
+    if term.kind & v.RELATION and finding.sentences[0] != clause.sentence:
+        return
     certainty = min(term.certainty, v.REMOTE if term.value == "mild" else v.CERTAIN)
     # In "縦隔リンパ節、肺門リンパ節の腫大" both are enlarged.
     for each in report.listed_with(finding, clause) if clause.is_head_final else [finding]:
@@ -54,8 +59,10 @@ def _add_abnormality(report: Description, finding: Finding, term: Term, clause: 
 
 
 def _add_texture(finding: Finding, clause: Clause) -> None:
-    words = clause.values(v.TEXTURE | v.MEASURE)
+    terms = clause.all(v.TEXTURE | v.MEASURE)
+    words = [term.value for term in terms if term.kind & v.TEXTURE or term.certainty >= v.POSSIBLE]
     finding.is_spiculated |= "spiculated" in words
+    finding.is_minimal |= "minimal" in words
     # Ground glass in a later sentence lies around the lesion, unless it is called pure.
     if "pure" in words or ("ground_glass" in words and finding.sentences[0] == clause.sentence):
         finding.texture = finding.texture or "ground_glass"
@@ -68,6 +75,11 @@ def _add_sizes(finding: Finding, clause: Clause) -> None:
     if finding.region == "node":
         finding.sizes += sizes.short
         return
+    # "Ground glass of 25 mm, with an 8 mm nodule inside."
+    is_core = clause.links & v.INSIDE or finding.texture == "part_solid"
+    if finding.texture and is_core and not (sizes.solid or finding.solid or clause.kinds & v.OTHER):
+        both = finding.sizes + sizes.whole
+        finding.solid = both[-1] if sizes.whole and both[-1] < both[0] else None
     # A bare size after a measured lesion may be of something that the vocabulary lacks.
     if not finding.sizes or finding.sentences[0] == clause.sentence or clause.kinds & (v.MEASURE | v.LESION):
         finding.sizes += sizes.whole

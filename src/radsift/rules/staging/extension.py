@@ -21,7 +21,7 @@ class Extension:
         self._report = report
         # In "it abuts the chest wall, and invasion is suspected" the invasion is of what was last touched.
         self._touched: dict[str, Claim] = {}
-        self._blocked_at = -2
+        self._blocked_at = self._squeezed_at = -2
 
     def read(self, clause: Clause) -> None:
         relations = [term for term in clause.terms if term.kind & v.RELATION]
@@ -73,9 +73,10 @@ class Extension:
             if clause.has_growth or not clause.kinds & v.LESION:
                 self._report.invaded_lobes.append(Claim(lobes[-1].value, invasion.certainty, clause.sentence))
             return
-        for name, claim in self._touched.items():
-            if clause.sentence - claim.sentence > 1:
-                continue
+        touched = {name: each for name, each in self._touched.items() if clause.sentence - each.sentence <= 1}
+        if not touched and invasion.certainty >= v.POSSIBLE and not clause.kinds & (v.SITES | v.BENIGN):
+            self._report.unplaced["t"] = clause.sentence
+        for name, claim in touched.items():
             # "It extends to the chest wall without invasion."
             self._report.reached.pop(name, None)
             if invasion.certainty:
@@ -84,18 +85,26 @@ class Extension:
     def _collapse(self, clause: Clause) -> None:
         """Atelectasis counts if it is called obstructive, fills a lobe, or comes with a mass or a block."""
         terms, side = clause.all(v.COLLAPSE), next(iter(clause.values(v.SIDE)), "")
-        if side == "both" or any(term.value == "unrelated" for term in terms):
+        if "passive" in clause.values(v.COLLAPSE):
+            self._squeezed_at = clause.sentence
+        if side == "both" or any(term.value in ("passive", "unrelated") for term in terms):
             return
         subject = self._report.recent(clause, 0)
         is_squeezed = (subject and subject.noun == "effusion") or "touches" in clause.values(v.RELATION)
-        is_explained = (
-            clause.sentence - self._blocked_at <= 1
-            or (not is_squeezed and any(lobe != ANY_LOBE for lobe in clause.values(v.LOBE)))
-            or clause.kinds & (v.LESION | v.CANCER | v.STATION)
+        is_passive = clause.sentence - self._squeezed_at <= 1
+        is_blocked = clause.sentence - self._blocked_at <= 1 or (
+            clause.kinds & (v.LESION | v.CANCER | v.STATION) and not is_passive
         )
+        lobes = [lobe for lobe in clause.values(v.LOBE) if lobe != ANY_LOBE]
         for term in terms:
-            if term.value == "obstructive" or is_explained:
-                self._report.collapses.append(Claim("", term.certainty, clause.sentence, side))
+            claim = Claim("", term.certainty, clause.sentence, side)
+            if term.value == "obstructive" or is_blocked:
+                self._report.collapses.append(claim)
+            elif not (is_squeezed or is_passive or clause.kinds & v.BENIGN):
+                # It counts only in the tumour's lobe, or "beyond" the tumour.
+                claim = claim._replace(certainty=min(term.certainty, v.POSSIBLE))
+                names = lobes or [""] * (term.value == "distal")
+                self._report.collapses += [claim._replace(name=name) for name in names]
 
 
 def _structures(clause: Clause) -> list[Term]:

@@ -62,9 +62,9 @@ class Facts:
         return counts
 
 
-def read_facts(corpus: Corpus) -> Iterator[Facts]:
+def read_facts(corpus: Corpus, *, needs_tumour: bool = False) -> Iterator[Facts]:
     """Each report's facts, from the sentences of a corpus that the stager's analyser has read."""
-    for phrases in find_phrases(corpus):
+    for phrases in find_phrases(corpus, needs_tumour):
         report, regions = describe(find_clauses(phrases)), defaultdict(list)
         for finding in report.findings:
             regions["node" if _is_nodal(finding) else finding.region].append(finding)
@@ -106,7 +106,12 @@ def _find_extension(facts: Facts, primary: Primary, organs: list[Finding]) -> No
             if claim.name == "other" or (primary.lobes and claim.name not in primary.lobes)
         ),
     ]
-    facts.collapses = [claim for claim in report.collapses if claim.side != OPPOSITE.get(primary.side)]
+    facts.collapses = [
+        claim
+        for claim in report.collapses
+        if claim.side != OPPOSITE.get(primary.side)
+        and (claim.name in ("", *primary.lobes) or not primary.lobes)
+    ]
 
 
 def _find_nodules(facts: Facts, primary: Primary, lungs: list[Finding]) -> None:

@@ -1,5 +1,7 @@
 """The stager's facts as numbers, for methods that learn."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from radsift.core.arrays import Floats
@@ -7,7 +9,6 @@ from radsift.rules.staging import vocabulary as v
 from radsift.rules.staging.categories import RANKS, categorise
 from radsift.rules.staging.facts import OTHER_LOBE, OTHER_LUNG, SAME_LOBE, SAME_SIDE, Facts, read_facts
 from radsift.rules.staging.reasons import n_reasons
-from radsift.text.codes import BODY_SECTIONS
 from radsift.text.corpus import Corpus
 
 FACT_NAMES = (
@@ -20,13 +21,20 @@ _NODULES = ((SAME_LOBE, SAME_SIDE), (OTHER_LOBE,), (OTHER_LUNG,))
 
 
 def stage_facts(corpus: Corpus) -> tuple[Floats, tuple[str, ...]]:
-    """A (reports, facts) array, and the facts' names. The body of each of the corpus's texts is read anew.
+    """A (reports, facts) array, and the facts' names, from the sentences that the corpus holds.
 
     Sizes are in mm, findings are certainties from 0 to 1, and the 8th edition's categories are ranks.
     A size or a finding that a report does not give is 0.
     """
-    chunks = v.vocabulary().analyser.read_chunks(corpus.texts)
-    rows = [_row(facts) for chunk in chunks for facts in read_facts(chunk.only(BODY_SECTIONS))]
+    # The stager has cues of its own, so it analyses the sentences anew.
+    spans = corpus.spans(corpus.sentences.first, corpus.sentences.end).tolist()
+    texts = [
+        "\n\n".join(text[start:end] for start, end in spans[first:stop])
+        for text, (first, stop) in zip(corpus.texts, pairwise(corpus.sentences.bounds.tolist()), strict=True)
+    ]
+    rows = [
+        _row(facts) for chunk in v.vocabulary().analyser.read_chunks(texts) for facts in read_facts(chunk)
+    ]
     return np.array(rows, dtype=np.float32).reshape(-1, len(FACT_NAMES)), FACT_NAMES
 
 

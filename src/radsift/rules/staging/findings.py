@@ -22,7 +22,8 @@ class Finding:
     """A lesion or a group of them, with all that its sentences say of it.
 
     `abnormal`, `cancer`, `spread` and `benign` are certainties. `spread` is that of metastasis.
-    `destroys` names a bone that the primary tumour may have grown into.
+    `destroys` names a bone that the primary tumour may have grown into. `is_alike` ties it to the finding
+    before it, and `is_minimal` says that its solid part is called slight.
     """
 
     region: Region
@@ -40,6 +41,8 @@ class Finding:
     is_spiculated: bool = False
     is_near: bool = False
     is_another: bool = False
+    is_alike: bool = False
+    is_minimal: bool = False
     is_lymphangitic: bool = False
     is_second_cancer: bool = False
     destroys: str = ""
@@ -84,7 +87,8 @@ class Description:
 
     `reached` has the structures that the tumour "extends to", unless their invasion is denied.
     `cleared` has the sentences that deny disease of the nodes ("n") or elsewhere ("m").
-    `special` has those that call the primary "unseen" or "superficial".
+    `special` has those that call the primary "unseen", "superficial" or "treated".
+    `unplaced` has the words for invasion ("t") and metastasis ("m") that fit no known place.
     """
 
     findings: list[Finding] = field(default_factory=list)
@@ -96,6 +100,7 @@ class Description:
     stated: list[Claim] = field(default_factory=list)
     cleared: dict[str, int] = field(default_factory=dict)
     special: dict[str, int] = field(default_factory=dict)
+    unplaced: dict[str, int] = field(default_factory=dict)
 
     def add(self, clause: Clause, region: Region, places: list[Place] | None = None) -> Finding:
         self.findings.append(Finding(region, [clause.sentence], clause.run, places=places or []))
@@ -147,11 +152,11 @@ class Description:
         listed, before = [finding], self.findings[-_MEMORY:]
         has_own_place = bool(clause.kinds & v.SITES) and finding.sentences[0] == clause.sentence
         for each in reversed(before[: before.index(finding)] if finding in before else []):
-            is_alike = each.region == finding.region
-            reach = is_alike and not has_own_place and each.region == "node"
+            is_same_region = each.region == finding.region
+            reach = finding.is_alike or (is_same_region and not has_own_place and each.region == "node")
             if each.has_verdict or each.sentences[-1] < finding.sentences[0] - reach:
                 break
             is_bare = each.run == finding.run and not each.noun
-            if is_alike or is_bare or not (has_own_place or each.noun == "effusion"):
+            if is_same_region or is_bare or not (has_own_place or each.noun == "effusion"):
                 listed.append(each)
         return listed

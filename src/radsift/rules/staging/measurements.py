@@ -43,12 +43,14 @@ def measure(terms: list[Term], is_subsolid: bool) -> Measurements:
         )
         if term.certainty and not is_aside:
             shift = ("over" in before or "just_over" in after) - ("under" in before or "just_under" in after)
+            is_solid &= "whole" not in after
             if is_solid or not after.isdisjoint(solid_words) or _leads_to_solid(term, rest):
                 found.solid.append(term.longest + shift * _HAIR)
             else:
                 found.whole.append(term.longest + shift * _HAIR)
                 found.short.append(term.shortest + shift * _HAIR)
-        is_solid = is_earlier = False
+        # In "the solid part has grown from 8 mm to 15 mm" both sizes are the solid part's.
+        is_solid, is_earlier = is_solid and is_aside and not found.solid, False
     return found
 
 

@@ -59,7 +59,11 @@ def find_lobes(terms: list[Term], with_segments: bool) -> list[Place]:
     has_lobe = any(term.kind & v.LOBE and term.value != ANY_LOBE for term in terms)
     places = find_places(terms, v.LOBE | (v.SEGMENT if with_segments and not has_lobe else 0))
     side = next((place.side for place in places if place.side), "")
-    lobes = [Place(place.side or side, place.name) for place in places if place.name != ANY_LOBE]
+    lobes = [
+        place if place.side or place.name in ("same", "other") else Place(side, place.name)
+        for place in places
+        if place.name != ANY_LOBE
+    ]
     lobes = [Place("left", "upper") if lobe == ("left", "middle") else lobe for lobe in lobes]
     sides = {lobe.side for lobe in lobes}
     lungs = [place for place in places if place.name == ANY_LOBE and place.side and place.side not in sides]

@@ -3,17 +3,15 @@
 from dataclasses import dataclass
 
 from radsift.rules.staging import vocabulary as v
-from radsift.rules.staging.findings import MASS_SIZE, Description, Finding
+from radsift.rules.staging.findings import MANY, MASS_SIZE, Description, Finding
 from radsift.rules.staging.places import OPPOSITE
 
-# A nodule that nothing calls suspicious is taken for a tumour from this size, in mm.
-_SMALLEST_UNEXPLAINED = 8
 _NO_CANDIDATE, _UNEXPLAINED, _SUSPECT, _DIAGNOSED = range(4)
 
 
 @dataclass(slots=True)
 class Primary:
-    """`findings` are all its descriptions. It is not `is_diagnosed` if the report never calls it a tumour."""
+    """`findings` are all its descriptions. It is not `is_diagnosed` unless the report calls it a cancer."""
 
     findings: set[Finding]
     side: str
@@ -21,6 +19,7 @@ class Primary:
     whole: float | None
     solid: float | None
     texture: str
+    is_minimal: bool
     sentences: list[int]
     is_diagnosed: bool
     is_one_of_several: bool
@@ -33,6 +32,7 @@ def find_primary(report: Description, lungs: list[Finding]) -> Primary | None:
     chief, *others = sorted(lungs, key=standings.__getitem__, reverse=True)
     own, sized, is_one_of_several = [chief], chief, False
     side, lobes = _location(chief)
+    smallest = v.data("tables")["size"]["unexplained"]
     for each in others:
         other_side, other_lobes = _location(each)
         is_elsewhere = (side and other_side and side != other_side) or (
@@ -44,8 +44,9 @@ def find_primary(report: Description, lungs: list[Finding]) -> Primary | None:
         else:
             # A mass that is not measured is not the small nodule that is.
             is_slight = (
-                each.size < _SMALLEST_UNEXPLAINED
+                each.size < smallest
                 or each.benign
+                or not (each.is_thoracic or each.noun in ("mass", "nodule"))
                 or (chief.noun, each.noun) == ("mass", "nodule")
             )
             is_same = standings[each][0] >= _SUSPECT or not is_slight
@@ -56,16 +57,18 @@ def find_primary(report: Description, lungs: list[Finding]) -> Primary | None:
         elif each.cancer >= v.POSSIBLE and each.outweighs_benign(each.cancer) and not each.spread:
             is_one_of_several = True
     whole = sized.size or max(each.size for each in own)
-    is_slight = standings[chief][0] == _UNEXPLAINED and (whole < _SMALLEST_UNEXPLAINED or chief.benign)
-    if (is_slight and not (report.stated or chief.cancer)) or not any(
-        each.is_thoracic or each.cancer for each in own
-    ):
+    is_incidental = standings[chief][0] == _UNEXPLAINED and (
+        whole < smallest or chief.benign or chief.count == MANY
+    )
+    is_in_lung = any(each.is_thoracic for each in own) or (whole and any(each.cancer for each in own))
+    if (is_incidental and not (report.stated or chief.cancer)) or not is_in_lung:
         return None
-    is_diagnosed = standings[chief][0] == _DIAGNOSED or bool(report.stated)
+    is_cancer = any(each.cancer >= v.POSSIBLE and each.outweighs_benign(each.cancer) for each in own)
+    is_diagnosed = bool(report.stated) or (is_cancer and (sized.count != MANY or sized.noun == "mass"))
     sentences = list(dict.fromkeys([*sized.sentences, *chief.sentences]))
     return Primary(
         *({*own}, side or _implied_side(report), lobes, whole or None, sized.solid, sized.texture),
-        *(sentences, is_diagnosed, is_one_of_several),
+        *(any(each.is_minimal for each in own), sentences, is_diagnosed, is_one_of_several),
     )
 
 

@@ -50,7 +50,7 @@ def _is_foreign(finding: Finding | None, clause: Clause) -> bool:
 
 def _read_stated(report: Description, clause: Clause) -> None:
     for term in clause.terms:
-        if term.kind & v.SPECIAL and (term.certainty or term.value == "unseen"):
+        if term.kind & v.SPECIAL and (term.certainty or term.value != "superficial"):
             report.special[term.value] = clause.sentence
         elif term.kind & v.STATED:
             # "No nodal disease (N0)" states N0, whatever the scope of its "no".

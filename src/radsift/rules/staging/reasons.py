@@ -32,6 +32,12 @@ def _because(what: str, label: str, certainty: int, sentence: int, options: Sequ
     return Reason(label, f"{_HEDGES.get(certainty, '')}{what}, so {label}", [sentence], certainty, options)
 
 
+def _unplaced(facts: Facts, label: str, what: str) -> list[Reason]:
+    """A doubt, so that a sentence which the stager could not read is flagged wherever it might matter."""
+    sentence = facts.report.unplaced.get(label[0].lower())
+    return [] if sentence is None else [_because(f"{what} of no recognised site", label, v.REMOTE, sentence)]
+
+
 def t_reasons(facts: Facts) -> list[Reason]:
     primary, special = facts.primary, facts.report.special
     if not primary or ("unseen" in special and not (primary.whole or primary.lobes)):
@@ -50,6 +56,7 @@ def t_reasons(facts: Facts) -> list[Reason]:
         if where != OTHER_LUNG:
             label = "T4" if where == OTHER_LOBE else "T3"
             reasons.append(_because(f"separate nodule in {where}", label, certainty, sentence))
+    reasons += _unplaced(facts, "T4", "invasion")
     is_unsized = reasons[0].label == "TX"
     return [
         each._replace(rule=f"{each.rule} (size not given)", needs_review=True)
@@ -70,13 +77,17 @@ def _by_size(primary: Primary) -> Reason:
         return Reason(
             "TX", "no usable size or extent, so TX", primary.sentences, options=_SIZED, needs_review=True
         )
-    is_small, options = whole <= limits["lepidic"], _SIZED[:0]
+    is_small = whole <= limits["lepidic"]
+    options: Sequence[str] = ()
     extent = f"{'up to' if is_small else 'over'} {limits['lepidic']}"
     if solid == 0 or (solid is None and primary.texture == "ground_glass"):
         label, rule = "Tis" if is_small else "T1a", f"ground glass {whole:g} mm with no solid part: {extent}"
     elif solid and solid <= limits["minimal"] and (primary.texture or whole > solid):
         label = "T1mi" if is_small else "T1a"
         rule = f"solid part {solid:g} mm: up to {limits['minimal']}, in a lesion of {extent}"
+    elif primary.is_minimal and not solid:
+        label, options = "T1mi" if is_small else "T1a", ("T1mi", "T1a")
+        rule = f"solid part called minimal but not measured, in a lesion of {extent}"
     else:
         size = solid or whole
         label = next(name for name, limit in limits["solid"].items() if size <= limit)
@@ -157,6 +168,7 @@ def m_reasons(facts: Facts, edition: int) -> list[Reason]:
     for where, certainty, sentence, _ in facts.nodules:
         if where == OTHER_LUNG:
             reasons.append(_because(f"tumour nodule in {where}", "M1a", certainty, sentence))
+    reasons += _unplaced(facts, "M1b", "metastasis")
     # The firm deposits alone give one reason, and each weaker grade adds another.
     for least in {each.certainty for each in facts.distant}:
         if counts := facts.count_distant(least):

@@ -64,7 +64,7 @@ class LungStager:
 
     def _classify(self, whole: Corpus) -> Results:
         corpus = whole.only(BODY_SECTIONS)
-        all_facts = list(read_facts(corpus))
+        all_facts = list(read_facts(corpus, needs_tumour=True))
         has_tumour = np.array([_has_tumour(facts) for facts in all_facts], dtype=bool)
         problems = [
             problem or (self._coverage.problem if not is_covered else None if found else NO_TUMOUR)
@@ -109,7 +109,13 @@ def _has_tumour(facts: Facts) -> bool:
 
 
 def _is_primary_in_doubt(facts: Facts) -> bool:
-    return not facts.primary or facts.primary.is_one_of_several or not facts.primary.is_diagnosed
+    primary = facts.primary
+    return (
+        not primary
+        or primary.is_one_of_several
+        or not primary.is_diagnosed
+        or "treated" in facts.report.special
+    )
 
 
 def _padded(sentences: Iterable[int]) -> list[int]:

@@ -9,7 +9,8 @@ _CODES = re.compile(_CODE)
 _CATEGORIES = rf"(?:y?[cpr])?(?P<codes>(?:{_CODE}[cp]?)+)"
 _GROUP = r"(?:[Ss]tage|STAGE|病期|ステージ)[ :は]*(?:group )?c?(?P<group>(?:IV|I{1,3}|[1-4]) ?[ABCabc][123]?)"
 _STATED = re.compile(rf"(?<![A-Za-z0-9])(?:{_CATEGORIES}|c?{_GROUP})(?![A-Za-z0-9]|\.[0-9])")
-_SIGN = re.compile(r"[TNMＴＮＭ][0-4０-４xXiｘＸｉ]|tage|TAGE|病期|ステージ")
+_SIGN = re.compile(r"[TNMＴＮＭ][0-4０-４xXiｘＸｉ]")
+_GROUP_SIGNS = ("tage", "TAGE", "病期", "ステージ")
 # One character for one, so that offsets stay true.
 _NARROW = {code: unicodedata.normalize("NFKC", chr(code)) for code in (*range(0xFF01, 0xFF5F), 0x3000)}
 _ROMAN = {"1": "I", "2": "II", "3": "III", "4": "IV"}
@@ -18,7 +19,7 @@ _NUMERALS = re.compile(r"(?<=[a-z期ジ :は])[Ⅰ-Ⅳ]")
 
 def find_stated(text: str) -> Iterator[tuple[int, str]]:
     """The offset and name of each category or stage group. TX, NX and MX state nothing."""
-    if not _SIGN.search(text):
+    if not (_SIGN.search(text) or any(sign in text for sign in _GROUP_SIGNS)):
         return
     narrow = _NUMERALS.sub(lambda numeral: str(ord(numeral[0]) - ord("Ⅰ") + 1), text.translate(_NARROW))
     for found in _STATED.finditer(narrow):

@@ -120,6 +120,8 @@ def _referent(report: Description, clause: Clause, own: Clause) -> Finding | Non
         if is_same_sentence or subject.noun == "mass" or not (has_contact or kinds & v.NEAR):
             subject.count = MANY if is_another and not subject.destroys else subject.count
             return report.add(clause, subject.region) if subject.noun == "effusion" else subject
+    if subject and subject.texture and clause.links & v.INSIDE and not is_another:
+        return subject
     if is_another or (kinds & v.NEAR and "nodule" in own.values(v.LESION)):
         return None
     is_inside = "solid" in own.values(v.MEASURE) or (not kinds & v.SIZE and "pure" in own.values(v.TEXTURE))
@@ -237,12 +239,22 @@ def _continue(report: Description, clause: Clause) -> Finding | None:
         subject.destroys = _chest_bone(subject)
     elif subject.region == "node" and "near" in relations:
         subject.stations = subject.stations + find_stations(clause.terms)
-    elif subject.region == "node" and "opposite" in clause.values(v.SIDE) and kinds & v.METASTASIS:
-        subject.stations = [*subject.stations, Place("opposite", "")]
+    elif subject.region == "node" and _adds_nodes(clause):
+        subject.stations = subject.stations + (find_stations(clause.terms) or [Place("opposite", "")])
     elif subject.region == "lung" and not (subject.places or kinds & v.HEADS):
         subject.places = find_lobes(clause.terms, True)
         subject.is_thoracic |= bool(subject.places)
     return None if kinds & v.SITES and not kinds & (v.HEADS | v.SIZE) else subject
+
+
+def _adds_nodes(clause: Clause) -> bool:
+    """Whether it is like "左鎖骨上窩にも認めます" or "extending to the contralateral side"."""
+    if clause.denied or clause.kinds & (v.LOBE | v.ORGAN):
+        return False
+    is_more = clause.links & (v.ALSO | v.ALIKE)
+    if clause.kinds & v.STATION:
+        return bool(is_more) and not clause.kinds & v.RELATION
+    return "opposite" in clause.values(v.SIDE) and bool(is_more or clause.kinds & (v.METASTASIS | v.RELATION))
 
 
 def _own_words(clause: Clause) -> Clause:
@@ -259,7 +271,7 @@ def _own_words(clause: Clause) -> Clause:
     kinds = 0
     for term in terms:
         kinds |= term.kind
-    return Clause(terms, kinds, 0, clause.sentence, clause.run, clause.is_head_final, [])
+    return Clause(terms, kinds, 0, clause.sentence, clause.run, clause.is_head_final, [], clause.links)
 
 
 def _without_objects(terms: list[Term], is_head_final: bool) -> list[Term]:

@@ -20,12 +20,15 @@ _CERTAINTY = np.array([v.CERTAIN, v.DENIED, v.PROBABLE, v.DENIED, v.REMOTE])
 _LIST_ROLES = (c.COMMA, c.AND, c.OR, c.VERSUS)
 _PAUSE_ROLES = (c.STOP, c.WITH, c.FORWARD + c.ABSENT, c.EITHER + c.ABSENT)
 _LONGEST_LABEL = 12
+# How many explanations a "than" can set aside, and across how many tokens.
+_RIVALS, _RIVAL_GAP = 3, 10
 # In tokens. The work on a phrase grows with the square of its length.
 _LONGEST_PHRASE = 200
 [_NUMBER_SIGN] = word_hashes("#")
 # "No cavity in the mass" leaves the mass standing, but "no metastasis in the nodes" clears the nodes.
 _LANDMARKS = v.LESION | v.CANCER | v.SIZE | v.TEXTURE
-_UNREAD = v.HEDGE | v.OPEN | v.PAUSE | v.IGNORE
+_SIGNS = v.CANCER | v.METASTASIS | v.STATED
+_UNREAD = v.HEDGE | v.OPEN | v.PAUSE | v.IGNORE | v.LINKS | v.THAN
 
 
 class Term(NamedTuple):
@@ -45,6 +48,7 @@ class Phrase(NamedTuple):
     """The terms between two separators. `kinds` are those asserted and `denied` the others.
 
     `run` changes at each pause stronger than a comma or "and". `field` changes at each label or section.
+    `links` are the kinds of word that tie its sentence to an earlier one.
     """
 
     terms: list[Term]
@@ -56,6 +60,7 @@ class Phrase(NamedTuple):
     is_label: bool
     is_head_final: bool
     has_subject: bool
+    links: int
 
 
 class _Spots(NamedTuple):
@@ -72,8 +77,8 @@ class _Spots(NamedTuple):
         return _Spots._make(column[rows] for column in self)
 
 
-def find_phrases(corpus: Corpus) -> Iterator[list[Phrase]]:
-    """Each report's phrases, in order."""
+def find_phrases(corpus: Corpus, needs_tumour: bool) -> Iterator[list[Phrase]]:
+    """Each report's phrases, in order. With `needs_tumour`, a report with no sign of one has none."""
     spots = _find_spots(corpus)
     roles = np.where(_covered(spots, len(corpus.marks.role), inner=True), c.NO_ROLE, corpus.marks.role)
     roles[spots.first[spots.kind & (v.HEDGE | v.IGNORE) != 0]] = c.NO_ROLE
@@ -86,7 +91,11 @@ def find_phrases(corpus: Corpus) -> Iterator[list[Phrase]]:
     phrase = token_phrase[spots.first]
     certainty = _certainty(corpus, spots, phrase)
 
+    links = np.zeros(len(corpus.sentences.first), dtype=np.int64)
+    np.bitwise_or.at(links, spots.sentence, spots.kind & v.LINKS)
     is_read = spots.kind & _UNREAD == 0
+    if needs_tumour:
+        is_read &= _may_have_tumour(corpus, spots, certainty)
     spots, phrase, certainty = spots.take(is_read), phrase[is_read], certainty[is_read]
     columns = (spots.kind, spots.value, spots.first, spots.end, certainty, phrase, *spots[-2:])
     # Made as they are needed: a whole batch of them would keep the garbage collector busy.
@@ -106,11 +115,20 @@ def find_phrases(corpus: Corpus) -> Iterator[list[Phrase]]:
         first < label_ends[sentence],
         is_japanese[sentence],
         (roles[next_verb] == c.VERB) & (token_phrase[next_verb] == phrase[starts]),
+        links[sentence],
     )
     pieces = (list(islice(terms, count)) for count in np.diff(starts, append=len(phrase)).tolist())
     phrases = map(Phrase._make, zip(pieces, *(column.tolist() for column in about), strict=True))
     for count in np.diff(np.searchsorted(sentence, corpus.sentences.bounds)).tolist():
         yield list(islice(phrases, count))
+
+
+def _may_have_tumour(corpus: Corpus, spots: _Spots, certainty: Ints) -> Flags:
+    """Per spot: whether its report asserts a word for a tumour, or a length that a nodule could count by."""
+    is_sign = (spots.kind & _SIGNS != 0) | (spots.value == "mass") | (spots.value == "spiculated")
+    is_sign |= spots.longest >= v.data("tables")["size"]["unexplained"]
+    reports = corpus.sentence_reports()[spots.sentence]
+    return np.isin(reports, reports[is_sign & (certainty != v.DENIED) | (spots.kind & v.SPECIAL != 0)])
 
 
 def _find_spots(corpus: Corpus) -> _Spots:
@@ -135,7 +153,21 @@ def _find_spots(corpus: Corpus) -> _Spots:
     pairs = np.flatnonzero(spots.value == "pair")
     spots.value[pairs] = "both"
     spots.kind[pairs[np.append(spots.kind, 0)[pairs + 1] & v.SITES == 0]] = v.IGNORE
+    _drop_rejected(spots)
     return _in_order(spots, _stated_spots(corpus, spots))
+
+
+def _drop_rejected(spots: _Spots) -> None:
+    """Of two explanations, the one that is set aside: "adenoma rather than metastasis", "膿瘍より肺癌"."""
+    verdicts = np.flatnonzero(spots.kind & v.VERDICTS)
+    for at in np.flatnonzero(spots.kind == v.THAN).tolist():
+        middle = np.searchsorted(verdicts, at)
+        near = verdicts[max(middle - _RIVALS, 0) : middle + _RIVALS]
+        near = near[spots.sentence[near] == spots.sentence[at]]
+        before, after = near[near < at], near[near > at]
+        if len(before) and len(after) and spots.value[at] != "neither":
+            rejected = before if spots.value[at] == "before" else after
+            spots.kind[rejected[abs(spots.first[rejected] - spots.first[at]) <= _RIVAL_GAP]] = v.IGNORE
 
 
 def _stated_spots(corpus: Corpus, spots: _Spots) -> _Spots:

@@ -49,6 +49,9 @@ def _call_spread(report: Description, finding: Finding | None, term: Term, claus
             finding.region = "pleura"
         else:
             finding = report.subject = report.add(clause, "pleura")
+    is_firm = term.certainty >= v.POSSIBLE and term.value != "malignant"
+    if not finding or finding.region == "other":
+        report.unplaced |= {"m": clause.sentence} if is_firm else {}
     if not finding:
         return
     if finding.region == "lung" and finding.cancer and not finding.stations and term.value != "malignant":
@@ -70,6 +73,8 @@ def _call_spread(report: Description, finding: Finding | None, term: Term, claus
             each.benign = max(each.benign, v.PROBABLE)
         elif _can_take(report, each, term, clause, is_subject=each is finding):
             each.spread = max(each.spread, term.certainty)
+    if is_firm and not any(each.spread for each in report.latest(finding.region)):
+        report.unplaced["m"] = clause.sentence
     is_one_gland = any(place.name == "adrenal" and place.side for place in finding.places)
     if not (finding.count or is_one_gland) and term.value == "any":
         finding.count = MANY if term.kind & v.PLURAL else ONE
@@ -110,7 +115,7 @@ def _call_cancer(report: Description, finding: Finding | None, term: Term, claus
         _diagnosed(report, finding, clause),
         finding is not None and finding.region == "pleura",
     )
-    if lesion is None and (term.value != "primary" or not finding):
+    if lesion is None and (term.value != "primary" or not finding or is_pleural):
         lesion = report.add(clause, "lung")
     if lesion and term.certainty == v.UNLIKELY:
         lesion.benign = max(lesion.benign, v.PROBABLE)

@@ -17,18 +17,22 @@ from radsift.text.word_forms import with_word_forms
 _KINDS = (
     *("side", "lobe", "segment", "station", "number", "structure", "organ", "near", "texture", "lesion"),
     *("node", "abnormal", "effusion", "collapse", "other", "relation", "cancer", "metastasis", "benign"),
-    *("count", "measure", "hedge", "open", "special", "pause", "ignore", "size", "stated", "plural"),
+    *("count", "measure", "hedge", "open", "special", "pause", "ignore", "also", "alike", "inside"),
+    *("than", "size", "stated", "plural"),
 )
 (
     SIDE, LOBE, SEGMENT, STATION, NUMBER, STRUCTURE, ORGAN, NEAR, TEXTURE, LESION,
     NODE, ABNORMAL, EFFUSION, COLLAPSE, OTHER, RELATION, CANCER, METASTASIS, BENIGN,
-    COUNT, MEASURE, HEDGE, OPEN, SPECIAL, PAUSE, IGNORE, SIZE, STATED, PLURAL,
+    COUNT, MEASURE, HEDGE, OPEN, SPECIAL, PAUSE, IGNORE, ALSO, ALIKE, INSIDE,
+    THAN, SIZE, STATED, PLURAL,
 ) = (1 << bit for bit in range(len(_KINDS)))  # fmt: skip
 SITES = LOBE | SEGMENT | STATION | STRUCTURE | ORGAN
 VERDICTS = CANCER | METASTASIS | BENIGN
+LINKS = ALSO | ALIKE | INSIDE
 THINGS = LESION | NODE | EFFUSION | OTHER
 HEADS = THINGS | ABNORMAL | COLLAPSE | RELATION | VERDICTS | SPECIAL | STATED
 _NOUNS = (SITES | HEADS) & ~(RELATION | ABNORMAL | SPECIAL | SEGMENT)
+_LONG_WORD = 9
 
 # How firmly a report asserts a term.
 DENIED, UNLIKELY, REMOTE, POSSIBLE, PROBABLE, CERTAIN = range(6)
@@ -53,6 +57,9 @@ class Vocabulary:
                     is_inflected = language == "en" and 1 << bit & _NOUNS
                     for phrase in _inflect(phrases) if is_inflected else phrases:
                         groups[1 << bit | (PLURAL if _is_plural(phrase) else 0), value].add(phrase)
+        known = {phrase.lower() for phrases in groups.values() for phrase in phrases}
+        for phrases in groups.values():
+            phrases |= _misspell(phrases) - known
         keys = sorted(groups, key=lambda key: key[0] & ~PLURAL)
         self.matcher = Matcher([groups[key] for key in keys])
         self.kinds = np.array([kind for kind, _ in keys])
@@ -70,6 +77,17 @@ def _inflect(phrases: list[str]) -> set[str]:
     """Codes such as "4R" and "AIS" stay as they are."""
     words = [phrase for phrase in phrases if phrase.strip()[-3:].islower() and phrase.strip()[-3:].isalpha()]
     return {*phrases, *with_word_forms(words)}
+
+
+def _misspell(phrases: set[str]) -> set[str]:
+    """Long words with an inner letter lost or swapped: "enlargment", "carcionma"."""
+    words = [word for word in phrases if len(word) >= _LONG_WORD and word.isascii() and word.isalpha()]
+    return {
+        word[:at] + middle + word[at + 2 :]
+        for word in words
+        for at in range(2, len(word) - 2)
+        for middle in (word[at + 1], word[at + 1] + word[at])
+    }
 
 
 def _is_plural(phrase: str) -> bool:
