@@ -68,6 +68,13 @@ def main():
 
     sets = {f"RadNLP, {name}": [row["text"] for row in rows] * 20 for name, rows in radnlp.items()}
     sets["CT-RATE"] = read_set("ctrate/findings18")[0]
+    results = LungStager().classify(sets["CT-RATE"])
+    staged = [each for each in results if not each.problem]
+    print_table(
+        ["Unselected chest CT reports", "Staged", "Staged and unflagged"],
+        [[len(results), len(staged), sum(not each.needs_review for each in staged)]],
+    )
+
     stager = {"stager": LungStager().classify}
     print_table(
         ["Reports", "Characters each", "Reports per second"],

@@ -143,6 +143,8 @@ def test_a_stated_stage_is_set_against_the_findings(words, label, needs_review):
             "no lung tumour",
         ),
         ("A 4 cm mass in the pancreas, suspicious for adenocarcinoma. Liver metastases.", "no lung tumour"),
+        ("Scattered nodules in both lungs, up to 9 mm.", "no lung tumour"),
+        ("Operated lung cancer. Clear lungs.", "no lung tumour"),
         ("Irregular 5 cm rectal tumour, T3 N1.", "no lung tumour"),
         ("肺癌術後。再発や転移を疑う所見はない。", "no lung tumour"),
         (
@@ -158,10 +160,26 @@ def test_a_report_with_no_lung_tumour_gets_a_problem_and_no_stage(text, problem)
     assert result.needs_review
 
 
-def test_a_nodule_that_is_never_called_a_tumour_needs_review():
-    result = stage("A 14 mm nodule in the left lower lobe.")
+@pytest.mark.parametrize("lesion", ["A 14 mm nodule", "A 44 mm mass"])
+def test_a_lesion_that_is_never_called_a_cancer_needs_review(lesion):
+    result = stage(f"{lesion} in the left lower lobe.")
     assert result.needs_review
     assert "if this lesion is a cancer" in result["t"].rule
+
+
+def test_a_tumour_after_lung_surgery_needs_review():
+    assert not stage(TUMOUR).needs_review
+    assert stage("Left lower lobectomy. " + TUMOUR).needs_review
+
+
+@pytest.mark.parametrize(
+    ("words", "name", "label"),
+    [("It invades the thoracic duct.", "t", "T1c"), ("Old emphysema. Metastasis to the tongue.", "m", "M0")],
+)
+def test_a_staging_word_with_no_known_site_needs_review(words, name, label):
+    result = stage(TUMOUR + words)
+    assert (result[name].label, result.needs_review) == (label, True)
+    assert "no recognised site" in result[name].rule
 
 
 def test_only_two_editions():
@@ -202,6 +220,7 @@ def test_facts_as_features():
     }
     assert found == {"tumour size": 25, "T3 invasion": 1, "distant organ systems": 1, "distant metastases": 2}
     assert not values[1, : names.index("guideline T")].any()
+    assert stage_facts(corpus.by_sentence())[0][:, 0].tolist() == [25, 0, 0, 0]
     assert stage_facts(make_analyser().read([]))[0].shape == (0, len(names))
 
 

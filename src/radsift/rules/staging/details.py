@@ -52,8 +52,9 @@ def _add_abnormality(report: Description, finding: Finding, term: Term, clause: 
     if term.kind & v.RELATION and finding.sentences[0] != clause.sentence:
         return
     certainty = min(term.certainty, v.REMOTE if term.value == "mild" else v.CERTAIN)
-    # In "縦隔リンパ節、肺門リンパ節の腫大" both are enlarged.
-    for each in report.listed_with(finding, clause) if clause.is_head_final else [finding]:
+    # In "縦隔リンパ節、肺門リンパ節の腫大" and "nodes in the mediastinum and hilum are enlarged" both are.
+    is_shared = clause.is_head_final or (finding.region == "node" and not clause.kinds & v.NODE)
+    for each in report.listed_with(finding, clause) if is_shared else [finding]:
         if each is finding or (each.run == finding.run and each.region == finding.region):
             each.abnormal = max(each.abnormal, certainty)
 
@@ -63,8 +64,9 @@ def _add_texture(finding: Finding, clause: Clause) -> None:
     words = [term.value for term in terms if term.kind & v.TEXTURE or term.certainty >= v.POSSIBLE]
     finding.is_spiculated |= "spiculated" in words
     finding.is_minimal |= "minimal" in words
-    # Ground glass in a later sentence lies around the lesion, unless it is called pure.
-    if "pure" in words or ("ground_glass" in words and finding.sentences[0] == clause.sentence):
+    # Ground glass in a later sentence lies around the lesion, unless it is called pure or the whole of it.
+    is_own = finding.sentences[0] == clause.sentence or ("whole" in words and not clause.kinds & v.SIZE)
+    if "pure" in words or ("ground_glass" in words and is_own):
         finding.texture = finding.texture or "ground_glass"
     if "part_solid" in words or (finding.texture and ("solid" in words or "solid_word" in words)):
         finding.texture = "part_solid"
@@ -76,10 +78,14 @@ def _add_sizes(finding: Finding, clause: Clause) -> None:
         finding.sizes += sizes.short
         return
     # "Ground glass of 25 mm, with an 8 mm nodule inside."
-    is_core = clause.links & v.INSIDE or finding.texture == "part_solid"
+    is_core = clause.links & v.INSIDE or (finding.texture == "part_solid" and finding.count != MANY)
     if finding.texture and is_core and not (sizes.solid or finding.solid or clause.kinds & v.OTHER):
         both = finding.sizes + sizes.whole
         finding.solid = both[-1] if sizes.whole and both[-1] < both[0] else None
+    # "42 mm including the collapse" is more than the tumour that was already measured.
+    if "including" in clause.values(v.MEASURE) and not (finding.texture or sizes.solid):
+        finding.sizes = finding.sizes or sizes.whole[:1]
+        return
     # A bare size after a measured lesion may be of something that the vocabulary lacks.
     if not finding.sizes or finding.sentences[0] == clause.sentence or clause.kinds & (v.MEASURE | v.LESION):
         finding.sizes += sizes.whole

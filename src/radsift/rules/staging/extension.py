@@ -37,13 +37,16 @@ class Extension:
             has_object = term in verbs or clause.kinds & v.NODE or (clause.kinds & v.ORGAN and not structures)
             if term.value == "invades" and is_last and not has_object:
                 self._invade_unnamed(term, clause)
+            elif term.value == "destroys" and structures and term.certainty and not has_object:
+                # "The ribs that it touches are destroyed."
+                self._report.invasions += [self._touched[name] for name in _BONES if name in self._touched]
         if clause.kinds & v.COLLAPSE:
             self._collapse(clause)
 
     def _relate(self, structure: Term, verb: Term | None, clause: Clause) -> None:
         name, how = structure.value, verb.value if verb else ""
         certainty = verb.certainty if verb and structure.certainty else structure.certainty
-        side = next(iter(clause.values(v.SIDE)), "") if name == _BRONCHUS else ""
+        side = _side(clause) if name == _BRONCHUS else ""
         claim = Claim(name, certainty, clause.sentence, side)
         is_inside = name == _BRONCHUS and (
             how == "blocks" or (not verb and clause.kinds & (v.LESION | v.CANCER))
@@ -63,7 +66,7 @@ class Extension:
 
     def _invade_unnamed(self, invasion: Term, clause: Clause) -> None:
         """An invasion with no structure of its own is of a lobe, or of what was just touched."""
-        lobes = [term for term in clause.all(v.LOBE) if term.value != ANY_LOBE]
+        lobes = [term for term in clause.all(v.LOBE | v.SEGMENT) if term.value != ANY_LOBE]
         if clause.is_head_final:
             lobes = [term for term in lobes if 0 <= invasion.first - term.end <= 2 * _GAP]
         else:
@@ -71,7 +74,8 @@ class Extension:
         if lobes:
             # Opacities that "involve" a lobe merely lie in it.
             if clause.has_growth or not clause.kinds & v.LESION:
-                self._report.invaded_lobes.append(Claim(lobes[-1].value, invasion.certainty, clause.sentence))
+                claim = Claim(lobes[-1].value, invasion.certainty, clause.sentence, _side(clause))
+                self._report.invaded_lobes.append(claim)
             return
         touched = {name: each for name, each in self._touched.items() if clause.sentence - each.sentence <= 1}
         if not touched and invasion.certainty >= v.POSSIBLE and not clause.kinds & (v.SITES | v.BENIGN):
@@ -84,7 +88,7 @@ class Extension:
 
     def _collapse(self, clause: Clause) -> None:
         """Atelectasis counts if it is called obstructive, fills a lobe, or comes with a mass or a block."""
-        terms, side = clause.all(v.COLLAPSE), next(iter(clause.values(v.SIDE)), "")
+        terms, side = clause.all(v.COLLAPSE), _side(clause)
         if "passive" in clause.values(v.COLLAPSE):
             self._squeezed_at = clause.sentence
         if side == "both" or any(term.value in ("passive", "unrelated") for term in terms):
@@ -105,6 +109,10 @@ class Extension:
                 claim = claim._replace(certainty=min(term.certainty, v.POSSIBLE))
                 names = lobes or [""] * (term.value == "distal")
                 self._report.collapses += [claim._replace(name=name) for name in names]
+
+
+def _side(clause: Clause) -> str:
+    return next(iter(clause.values(v.SIDE)), "")
 
 
 def _structures(clause: Clause) -> list[Term]:

@@ -96,14 +96,16 @@ def _certainty(finding: Finding, unexplained: int) -> int:
 def _find_extension(facts: Facts, primary: Primary, organs: list[Finding]) -> None:
     report = facts.report
     bones = [each for each in organs if each.destroys and not (each.spread or each.benign)]
+    of_metastases = {each.sentences[0] for each in organs if each.spread}
     facts.invasions = [
         *report.invasions,
-        *report.reached.values(),
+        *(claim for claim in report.reached.values() if claim.sentence not in of_metastases),
         *(Claim(each.destroys, v.CERTAIN, each.sentences[0]) for each in bones),
         *(
             claim._replace(name="adjacent lobe")
             for claim in report.invaded_lobes
-            if claim.name == "other" or (primary.lobes and claim.name not in primary.lobes)
+            if claim.name == "other" or (primary.lobes and claim.name not in (*primary.lobes, "same"))
+            if claim.side != OPPOSITE.get(primary.side)
         ),
     ]
     facts.collapses = [
@@ -181,10 +183,11 @@ def _find_nodes(facts: Facts, nodes: list[Finding]) -> None:
 
 def _find_serosal(facts: Facts, findings: list[Finding]) -> None:
     has_effusion = any(each.noun == "effusion" for each in findings)
+    has_plaques = any(each.benign and each.noun != "effusion" for each in findings)
     for finding in findings:
         # One small nodule on the pleura is most often a lymph node or a plaque.
         is_telling = finding.noun == "mass" or finding.count == MANY or finding.abnormal or has_effusion
-        is_nodular = is_telling and finding.noun in ("nodule", "mass")
+        is_nodular = is_telling and finding.noun in ("nodule", "mass") and not has_plaques
         if certainty := _certainty(finding, v.POSSIBLE if is_nodular else v.DENIED):
             layer = "pleural" if finding.region == "pleura" else "pericardial"
             name = f"malignant {layer} {'effusion' if finding.noun == 'effusion' else 'deposits'}"

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from radsift.rules.staging import vocabulary as v
 from radsift.rules.staging.clauses import Clause
-from radsift.rules.staging.places import Place
+from radsift.rules.staging.places import ANY_LOBE, Place
 
 Region = Literal["lung", "node", "organ", "pleura", "pericardium", "other"]
 UNCOUNTED, ONE, MANY = range(3)
@@ -55,6 +55,12 @@ class Finding:
     @property
     def size(self) -> float:
         return max(self.sizes) if self.sizes else 0
+
+    @property
+    def is_mediastinal(self) -> bool:
+        """Whether it lies in the mediastinum and in no lobe, and so may be a mass of nodes."""
+        is_in_lobe = any(place.name != ANY_LOBE for place in self.places)
+        return not is_in_lobe and any(station.name == "mediastinal" for station in self.stations)
 
     @property
     def has_verdict(self) -> bool:
@@ -135,7 +141,7 @@ class Description:
 
     def may_be_spread(self, finding: Finding | None) -> bool:
         """Whether this is a lung lesion that a report could go on to call a metastasis."""
-        if not finding or finding.region != "lung" or finding.cancer:
+        if not finding or finding.region != "lung" or (finding.cancer and not finding.is_second_cancer):
             return False
         return finding.noun != "mass" or finding.count == MANY or self.is_lesser(finding)
 
@@ -143,7 +149,7 @@ class Description:
         """The nodule of "a mass and a nodule: cancer and a metastasis"."""
         for each in self.latest("lung"):
             is_fresh = not each.has_verdict and clause.sentence - each.sentences[-1] <= 1
-            if is_fresh and each.noun in ("nodule", "mass") and self.may_be_spread(each):
+            if is_fresh and (each.noun in ("nodule", "mass") or each.is_alike) and self.may_be_spread(each):
                 return each
         return None
 

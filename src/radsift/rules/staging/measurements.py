@@ -10,6 +10,7 @@ from radsift.rules.staging.terms import Term
 _GAP, _ASIDE, _ADJECTIVES = 1, 4, 7
 # "Over 7 cm" is on the far side of a limit of 70 mm, and still prints as 70.
 _HAIR = 1e-6
+_WHOLE = ("whole", "including")
 _MARKS = v.SIZE | v.MEASURE | v.LESION | v.OTHER | v.BENIGN
 
 
@@ -25,15 +26,16 @@ def measure(terms: list[Term], is_subsolid: bool) -> Measurements:
     found = Measurements([], [], [])
     marks = [term for term in terms if term.kind & _MARKS]
     solid_words = ("solid", "solid_word") if is_subsolid else ("solid",)
+    axes: list[float] = []
     is_solid = is_earlier = False
     for at, term in enumerate(marks):
         last = marks[at - 1] if at else term
         is_earlier &= term.phrase == last.phrase or term.first - last.end <= _ASIDE
         if not term.kind & v.SIZE:
-            is_earlier = term.value == "earlier" or (is_earlier and term.value != "now")
-            if term.value in (*solid_words, "whole"):
-                is_spent = last.kind & v.SIZE and last.end == term.first
-                is_solid = term.value != "whole" and bool(term.certainty) and not is_spent
+            is_spent = last.kind & v.SIZE and last.end == term.first
+            is_earlier = (term.value == "earlier" and not is_spent) or (is_earlier and term.value != "now")
+            if term.value in (*solid_words, *_WHOLE):
+                is_solid = term.value not in _WHOLE and bool(term.certainty) and not is_spent
             continue
         rest = [each for each in marks[at + 1 : at + 5] if each.phrase == term.phrase]
         before = {each.value for each in marks[max(at - 2, 0) : at] if term.first - each.end <= _GAP}
@@ -43,15 +45,16 @@ def measure(terms: list[Term], is_subsolid: bool) -> Measurements:
         )
         if term.certainty and not is_aside:
             shift = ("over" in before or "just_over" in after) - ("under" in before or "just_under" in after)
-            is_solid &= "whole" not in after
+            is_solid &= after.isdisjoint(_WHOLE)
             if is_solid or not after.isdisjoint(solid_words) or _leads_to_solid(term, rest):
                 found.solid.append(term.longest + shift * _HAIR)
             else:
                 found.whole.append(term.longest + shift * _HAIR)
-                found.short.append(term.shortest + shift * _HAIR)
-        # In "the solid part has grown from 8 mm to 15 mm" both sizes are the solid part's.
+                is_axis = last.value == "short" and term.first - last.end <= _ASIDE
+                (axes if is_axis else found.short).append(term.shortest + shift * _HAIR)
+        # In "solid core up from 6 mm to 9 mm" both sizes are the solid part's.
         is_solid, is_earlier = is_solid and is_aside and not found.solid, False
-    return found
+    return found._replace(short=axes) if axes else found
 
 
 def _leads_to_solid(size: Term, rest: list[Term]) -> bool:

@@ -26,7 +26,8 @@ class Primary:
 
 
 def find_primary(report: Description, lungs: list[Finding]) -> Primary | None:
-    standings = {each: _standing(each) for each in lungs}
+    is_staged = bool(report.stated) or any(each.spread >= v.PROBABLE for each in report.latest("node"))
+    standings = {each: _standing(each, is_staged) for each in lungs}
     if not any(each.is_thoracic for each in lungs) or not max(standings.values())[0]:
         return None
     chief, *others = sorted(lungs, key=standings.__getitem__, reverse=True)
@@ -58,13 +59,17 @@ def find_primary(report: Description, lungs: list[Finding]) -> Primary | None:
             is_one_of_several = True
     whole = sized.size or max(each.size for each in own)
     is_incidental = standings[chief][0] == _UNEXPLAINED and (
-        whole < smallest or chief.benign or chief.count == MANY
+        whole < smallest or chief.benign or (chief.count == MANY and not chief.texture)
     )
     is_in_lung = any(each.is_thoracic for each in own) or (whole and any(each.cancer for each in own))
     if (is_incidental and not (report.stated or chief.cancer)) or not is_in_lung:
         return None
-    is_cancer = any(each.cancer >= v.POSSIBLE and each.outweighs_benign(each.cancer) for each in own)
-    is_diagnosed = bool(report.stated) or (is_cancer and (sized.count != MANY or sized.noun == "mass"))
+    is_cancer = any(each.cancer > max(each.benign, v.REMOTE) and each.benign <= v.POSSIBLE for each in own)
+    # A nodule may be taken for the cancer only because the report measures nothing else.
+    is_measured = (
+        sized.cancer or sized.noun == "mass" or any(_location(each)[1] for each in own if each.cancer)
+    )
+    is_diagnosed = bool(report.stated or (is_cancer and is_measured and sized.is_thoracic))
     sentences = list(dict.fromkeys([*sized.sentences, *chief.sentences]))
     return Primary(
         *({*own}, side or _implied_side(report), lobes, whole or None, sized.solid, sized.texture),
@@ -72,24 +77,29 @@ def find_primary(report: Description, lungs: list[Finding]) -> Primary | None:
     )
 
 
-def _standing(finding: Finding) -> tuple[int, float]:
-    """How likely a lesion is to be the primary, and then how advanced it is."""
+def _standing(finding: Finding, is_staged: bool) -> tuple[int, float]:
+    """How likely a lesion is to be the primary, and then how advanced it is.
+
+    In a report that tells of a category or of metastatic nodes, and so `is_staged`, any opacity will do.
+    """
     size = finding.size or finding.solid or 0
     is_cancer = finding.cancer > v.UNLIKELY and finding.outweighs_benign(finding.cancer)
     is_mass = finding.noun == "mass" or (
         finding.noun == "nodule" and size >= MASS_SIZE and not finding.texture
     )
     if not is_cancer and (finding.benign > v.POSSIBLE or finding.spread):
-        return _NO_CANDIDATE, 0
+        # "Probably inflammation, but cancer must be excluded."
+        return _UNEXPLAINED if finding.cancer and not finding.spread else _NO_CANDIDATE, 0
     if (is_cancer and finding.cancer >= v.POSSIBLE and not finding.is_second_cancer) or (
-        is_mass and finding.is_thoracic
+        is_mass and finding.is_thoracic and not finding.is_mediastinal
     ):
         standing = _DIAGNOSED
     elif is_cancer or is_mass or (finding.is_spiculated and size):
         standing = _SUSPECT
     else:
         is_growth = finding.noun == "nodule" or finding.texture or finding.abnormal
-        standing = _UNEXPLAINED if size and is_growth and finding.is_thoracic else _NO_CANDIDATE
+        is_candidate = (size and is_growth) or (is_staged and (size or finding.noun))
+        standing = _UNEXPLAINED if is_candidate and finding.is_thoracic else _NO_CANDIDATE
     if finding.solid is not None or finding.texture == "ground_glass":
         # The whole size only breaks ties between solid parts.
         return standing, (finding.solid or 0) + size / 1000

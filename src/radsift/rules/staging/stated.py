@@ -19,7 +19,7 @@ _NUMERALS = re.compile(r"(?<=[a-z期ジ :は])[Ⅰ-Ⅳ]")
 
 def find_stated(text: str) -> Iterator[tuple[int, str]]:
     """The offset and name of each category or stage group. TX, NX and MX state nothing."""
-    if not (_SIGN.search(text) or any(sign in text for sign in _GROUP_SIGNS)):
+    if not (any(sign in text for sign in _GROUP_SIGNS) or _SIGN.search(text)):
         return
     narrow = _NUMERALS.sub(lambda numeral: str(ord(numeral[0]) - ord("Ⅰ") + 1), text.translate(_NARROW))
     for found in _STATED.finditer(narrow):

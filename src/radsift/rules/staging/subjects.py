@@ -21,6 +21,8 @@ _CHEST_BONES = {"bone: rib": "rib", "bone: spine": "vertebra", "bone: thoracic s
 _LANDMARK_STATIONS = ("hilar", "mediastinal", "intrapulmonary")
 _CONTACTS = frozenset(("invades", "reaches", "touches", "borders", "near", "blocks", "spares"))
 _EROSIONS = frozenset(("destroys", "lytic"))
+# In sentences.
+_LATEST_SIZE = 6
 _NEWS = v.THINGS | v.ABNORMAL | v.VERDICTS | v.SIZE | v.TEXTURE
 
 
@@ -84,7 +86,7 @@ def _open(report: Description, clause: Clause) -> Finding | None:
         if name == "chest wall" and kinds & v.METASTASIS:
             return report.add(clause, "organ", [Place("", name)])
         if name in ("great vessel", "heart") and not kinds & (v.LESION | v.VERDICTS | v.LOBE):
-            return report.add(clause, "other")
+            return None if "fused" in own.values(v.ABNORMAL) else report.add(clause, "other")
     return _open_lung(report, clause, own, lobes)
 
 
@@ -95,10 +97,15 @@ def _open_lung(report: Description, clause: Clause, own: Clause, lobes: list[Pla
         is_bare = not kinds & v.LESION or (subject and not kinds & (v.NEAR | v.COUNT))
         if is_bare and kinds & v.VERDICTS and not kinds & v.SIZE:
             # "肺内転移を疑います" explains the last nodule, or else tells of a new one.
-            if not kinds & v.METASTASIS or (report.may_be_spread(subject) and subject and not subject.benign):
+            is_open = subject and (subject.benign <= v.POSSIBLE or subject.sentences[-1] == clause.sentence)
+            if not kinds & v.METASTASIS or (is_open and report.may_be_spread(subject)):
                 return None
             if nodule := report.unexplained_nodule(clause):
                 return nodule
+            # "Primary or metastatic lung cancer is possible" is about one lesion.
+            is_rival = subject and subject.cancer and subject.sentences[-1] == clause.sentence
+            if is_rival and not kinds & v.NEAR and own.all(v.VERDICTS)[0].certainty <= v.POSSIBLE:
+                return None
         elif not lobes and (known := _referent(report, clause, own)):
             return known
     if kinds & v.SIDE and not any(lobe.side for lobe in lobes):
@@ -107,6 +114,9 @@ def _open_lung(report: Description, clause: Clause, own: Clause, lobes: list[Pla
         lobes = subject.places
     finding = report.add(clause, "lung", lobes)
     finding.stations, finding.is_thoracic = stations, bool(kinds & v.LOBE)
+    if subject and clause.links & v.ALIKE and not kinds & v.LESION:
+        # "The largest is 18 mm" is one of the nodules just described.
+        finding.texture = subject.texture
     return finding
 
 
@@ -124,7 +134,8 @@ def _referent(report: Description, clause: Clause, own: Clause) -> Finding | Non
         return subject
     if is_another or (kinds & v.NEAR and "nodule" in own.values(v.LESION)):
         return None
-    is_inside = "solid" in own.values(v.MEASURE) or (not kinds & v.SIZE and "pure" in own.values(v.TEXTURE))
+    is_inside = not {"solid", "including"}.isdisjoint(own.values(v.MEASURE))
+    is_inside |= not kinds & v.SIZE and "pure" in own.values(v.TEXTURE)
     if is_inside and subject and subject.region == "lung":
         return subject
     last = report.last_growth()
@@ -151,7 +162,7 @@ def _open_nodes(report: Description, clause: Clause, own: Clause) -> Finding:
         phrases = {term.phrase for term in own.all(v.NODE | v.STATION)}
         if organs := find_places([term for term in own.terms if term.phrase not in phrases], v.ORGAN):
             add_verdicts(report, report.add(clause, "organ", organs), clause)
-    stations = find_stations(_without_neighbours(own)) or [Place(side, "") for side in own.values(v.SIDE)]
+    stations = _stations_of_nodes(own)
     if not stations and subject and (kinds & (v.VERDICTS | v.ABNORMAL) or subject.region == "node"):
         # "Soft tissue at the hilum, probably nodal metastasis."
         if subject.region == "organ" and subject.noun and not subject.has_verdict and subject.stations:
@@ -175,7 +186,8 @@ def _open_nodes(report: Description, clause: Clause, own: Clause) -> Finding:
 
 def _open_organs(report: Description, clause: Clause, own: Clause) -> Finding:
     organs, subject = find_places(own.terms, v.ORGAN), report.recent(clause, 2)
-    if own.kinds & v.VERDICTS and not own.kinds & v.LESION:
+    is_remark = own.kinds & v.VERDICTS or (own.kinds & v.ABNORMAL and not own.kinds & v.SIDE)
+    if is_remark and not own.kinds & v.LESION:
         # "肝転移を疑います" is about the liver lesions described before it.
         systems = {organ.system for organ in organs}
         for earlier in report.latest("organ"):
@@ -222,6 +234,10 @@ def _continue(report: Description, clause: Clause) -> Finding | None:
     """The finding that a clause with no lesion of its own goes on about."""
     kinds, relations = clause.kinds, clause.values(v.RELATION)
     subject = report.recent(clause, 2 if kinds & (v.SIZE | v.MEASURE | v.METASTASIS) else 1)
+    if not subject and kinds & v.SIZE and not kinds & (v.SITES | v.HEADS):
+        # A tumour's size may follow a long account of its shape.
+        subject = report.recent(clause, _LATEST_SIZE)
+        return subject if subject and not subject.sizes else None
     if not subject:
         return None
     if kinds & v.COLLAPSE and not kinds & (v.SIZE | v.CANCER):
@@ -311,9 +327,14 @@ def _implies_nodes(own: Clause) -> bool:
     )
 
 
-def _without_neighbours(own: Clause) -> list[Term]:
-    """Nodes that press on the aorta are not para-aortic."""
-    if {"touches", "invades", "blocks"}.isdisjoint(own.values(v.RELATION)):
-        return own.terms
-    structures = {term.first for term in own.all(v.STRUCTURE) if term.value != "mediastinum"}
-    return [term for term in own.terms if term.first not in structures]
+def _stations_of_nodes(own: Clause) -> list[Place]:
+    """Nodes that press on the aorta are para-aortic only if nothing else says where they are."""
+    terms = own.terms
+    if not {"touches", "invades", "blocks"}.isdisjoint(own.values(v.RELATION)):
+        structures = {term.first for term in own.all(v.STRUCTURE) if term.value != "mediastinum"}
+        terms = [term for term in terms if term.first not in structures]
+    if stations := find_stations(terms) or find_stations(own.terms):
+        return stations
+    if not {"oesophagus", "great vessel"}.isdisjoint(own.values(v.STRUCTURE)):
+        return [Place("", "mediastinal")]
+    return [Place(side, "") for side in own.values(v.SIDE)]

@@ -158,7 +158,7 @@ def _find_spots(corpus: Corpus) -> _Spots:
 
 
 def _drop_rejected(spots: _Spots) -> None:
-    """Of two explanations, the one that is set aside: "adenoma rather than metastasis", "膿瘍より肺癌"."""
+    """Of two explanations, the one that is set aside: "adenoma rather than metastasis", "炎症より肺癌"."""
     verdicts = np.flatnonzero(spots.kind & v.VERDICTS)
     for at in np.flatnonzero(spots.kind == v.THAN).tolist():
         middle = np.searchsorted(verdicts, at)

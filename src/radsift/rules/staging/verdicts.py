@@ -7,6 +7,8 @@ from radsift.rules.staging.terms import Term
 
 # A diagnosis of cancer can follow its lesion by this many sentences.
 _REACH = 3
+# A mediastinal mass is no likelier to be the primary than a lung nodule of this size, in mm.
+_MEDIASTINAL_WEIGHT = 10
 _DIAGNOSES = ("lung", "any", "primary")
 
 
@@ -50,10 +52,12 @@ def _call_spread(report: Description, finding: Finding | None, term: Term, claus
         else:
             finding = report.subject = report.add(clause, "pleura")
     is_firm = term.certainty >= v.POSSIBLE and term.value != "malignant"
-    if not finding or finding.region == "other":
-        report.unplaced |= {"m": clause.sentence} if is_firm else {}
+    if is_firm and (not finding or finding.region == "other"):
+        report.unplaced["m"] = clause.sentence
     if not finding:
         return
+    if finding.is_second_cancer and term.certainty > finding.cancer and term.value != "malignant":
+        finding.cancer, finding.is_second_cancer = v.DENIED, False
     if finding.region == "lung" and finding.cancer and not finding.stations and term.value != "malignant":
         finding = report.unexplained_nodule(clause) or finding
     finding.is_lymphangitic |= term.value == "lymphangitic"
@@ -92,6 +96,10 @@ def _can_take(report: Description, finding: Finding, term: Term, clause: Clause,
 
 
 def _call_cancer(report: Description, finding: Finding | None, term: Term, clause: Clause) -> None:
+    # A mass that fills the pleural cavity may be the tumour itself.
+    is_only_mass = finding and finding.noun == "mass" and not (finding.spread or report.last_growth())
+    if finding and is_only_mass and finding.region == "pleura" and not clause.kinds & v.METASTASIS:
+        finding.region = "lung"
     if finding and finding.region not in ("lung", "other"):
         if (
             term.value == "any"
@@ -145,4 +153,5 @@ def _diagnosed(report: Description, finding: Finding | None, clause: Clause) -> 
 
 
 def _prominence(finding: Finding) -> tuple[float, int]:
-    return finding.size or MASS_SIZE * (finding.noun == "mass"), NOUNS.index(finding.noun)
+    size = finding.size or MASS_SIZE * (finding.noun == "mass")
+    return min(size, _MEDIASTINAL_WEIGHT) if finding.is_mediastinal else size, NOUNS.index(finding.noun)

@@ -57,9 +57,9 @@ class Vocabulary:
                     is_inflected = language == "en" and 1 << bit & _NOUNS
                     for phrase in _inflect(phrases) if is_inflected else phrases:
                         groups[1 << bit | (PLURAL if _is_plural(phrase) else 0), value].add(phrase)
-        known = {phrase.lower() for phrases in groups.values() for phrase in phrases}
-        for phrases in groups.values():
-            phrases |= _misspell(phrases) - known
+        known = {phrase.lower() for group in groups.values() for phrase in group}
+        for group in groups.values():
+            group |= _misspell(group) - known
         keys = sorted(groups, key=lambda key: key[0] & ~PLURAL)
         self.matcher = Matcher([groups[key] for key in keys])
         self.kinds = np.array([kind for kind, _ in keys])
