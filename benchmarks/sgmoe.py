@@ -1,6 +1,6 @@
 """The SGMoE paper's tables 5 and 7, by paired 5-fold cross-validation with MiniLM and default settings.
 
-    python benchmarks/sgmoe.py DATA_FOLDER [--seeds 3] [--minutes 5] [--work FOLDER]
+    python benchmarks/sgmoe.py DATA_FOLDER [--seeds 3] [--table 5] [--minutes 5] [--work FOLDER]
 
 Each fit's answers are kept in the work folder, so the command goes on from where it stopped. A seed draws the
 folds and the weights. The tables use the seeds that are complete. Answers are taken before calibration.
@@ -35,8 +35,8 @@ VARIANTS = {
     "Random assignment": ("sgmoe", {"assignment": "random"}),
 }
 TABLES = {
-    "Table 5": ("One encoder", ["LSTM", "One encoder", "SGMoE"]),
-    "Table 7": ("SGMoE", list(VARIANTS)[2:]),
+    5: ("One encoder", ["LSTM", "One encoder", "SGMoE"]),
+    7: ("SGMoE", list(VARIANTS)[2:]),
 }
 
 
@@ -46,10 +46,10 @@ def part_path(work, name, variant, seed, fold):
     return work / f"{hashlib.sha256(key.encode()).hexdigest()[:20]}.npy"
 
 
-def run_parts(work, sets, seeds, deadline):
+def run_parts(work, sets, variants, seeds, deadline):
     # A model that is kept alive shares its cache of the frozen layers with the next.
     latest = {}
-    for seed, name, fold, variant in product(seeds, sets, range(FOLDS), VARIANTS):
+    for seed, name, fold, variant in product(seeds, sets, range(FOLDS), variants):
         path, (method, options) = part_path(work, name, variant, seed, fold), VARIANTS[variant]
         if not path.exists() and time.monotonic() < deadline:
             examples, (training, testing) = sets[name].examples, sets[name].folds(FOLDS, seed)[fold]
@@ -81,10 +81,10 @@ def shown(draws, sign=""):
 
 
 def print_tables(work, name, data, seeds):
-    for title, (base, variants) in TABLES.items():
+    for number, (base, variants) in TABLES.items():
         parts = list(product(variants, range(FOLDS)))
         done = [seed for seed in seeds if all(part_path(work, name, v, seed, f).exists() for v, f in parts)]
-        print(f"{title}, {name}: {len(done)} of {len(seeds)} seeds are complete.\n")
+        print(f"Table {number}, {name}: {len(done)} of {len(seeds)} seeds are complete.\n")
         if not done:
             continue
         draws, rows = {variant: measure(work, name, data, variant, done) for variant in variants}, []
@@ -103,11 +103,13 @@ if __name__ == "__main__":
     parser.add_argument("data")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--set", action="append", choices=SETS, help="By default, both.")
+    parser.add_argument("--table", type=int, choices=TABLES, help="Fit only what this table needs.")
     parser.add_argument("--minutes", type=float, default=np.inf, help="Start no fit after this long.")
     parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "radsift-sgmoe"))
     given = parser.parse_args()
     given.work.mkdir(parents=True, exist_ok=True)
     sets = {name: prepare(make_settings(), *read_set(name)) for name in given.set or SETS}
-    run_parts(given.work, sets, range(given.seeds), time.monotonic() + 60 * given.minutes)
+    variants = TABLES[given.table][1] if given.table else VARIANTS
+    run_parts(given.work, sets, variants, range(given.seeds), time.monotonic() + 60 * given.minutes)
     for name, data in sets.items():
         print_tables(given.work, name, data, range(given.seeds))

@@ -23,11 +23,13 @@ from radsift.classifier.settings import make_settings
 from radsift.classifier.training_set import prepare
 from radsift.embeddings.encoders import DEFAULT_ENCODER
 from radsift.methods.sgmoe import Sgmoe
+from radsift.methods.sgmoe.assignment import Assignment
+from radsift.methods.sgmoe.mixture import Mixture
 from radsift.methods.sgmoe.training import Trainer
 
 CLUSTERS, BATCH = 4, 32
 # At the paper's own rate of 2e-5, a few epochs learn next to nothing.
-SHORT_PAPER = {"preset": "paper", "epochs": 8, "learning_rate": 1e-3, "validation": 0}
+SHORT_PAPER = {"preset": "paper", "epochs": 6, "learning_rate": 2e-3, "validation": 0}
 
 
 def seconds(work, *arguments):
@@ -41,7 +43,7 @@ def options_with(encoder, **changes):
 
 
 def time_reference(encoder, training, testing, batches):
-    """The number of experts, the seconds of an epoch, and the reports predicted in a second."""
+    """The experts' roles, the seconds of an epoch, and the reports predicted in a second."""
     texts, codes = np.array(training.corpus.texts, dtype=object), training.codes[:, 0]
     # Its clusters come from a sample, to save time. They have no bearing on the cost of a step.
     sample = np.union1d(np.unique(codes, return_index=True)[1], np.arange(96))
@@ -58,15 +60,20 @@ def time_reference(encoder, training, testing, batches):
     unseen = testing.corpus.texts[: batches.size]
     with torch.inference_mode():
         spent = sum(seconds(reference, unseen[at : at + BATCH]) for at in range(0, len(unseen), BATCH))
-    return len(reference.roles), epoch, len(unseen) / spent
+    owns, holds = (
+        np.array([np.isin(np.arange(size), role[part]) for role in reference.roles])
+        for part, size in enumerate((CLUSTERS, training.task.bounds[-1]))
+    )
+    return Assignment(holds, owns, reference.centroids.numpy()), epoch, len(unseen) / spent
 
 
-def time_radsift(options, training, testing, batches):
-    """As for the reference. An epoch bears its share of the pass through the trunk and of the clustering."""
+def time_radsift(options, roles, training, testing, batches):
+    """With the reference's experts. An epoch bears its share of loading, the trunk and the clustering."""
     method, rows = Sgmoe(training.task, options, {}), np.arange(len(training.codes))
     start = time.process_time()
     network, windows = method.prepare(training, rows, 0)
     preparing = time.process_time() - start
+    network = Mixture(training.task, options, network.trunk, roles, 0)
     trainer = Trainer(network, windows, training.codes, options)
     if options.preset:
         trainer.step(batches[0][:2], 2e-5)
@@ -80,18 +87,25 @@ def time_radsift(options, training, testing, batches):
     gc.collect()
     method.network  # noqa: B018
     unseen = testing.corpus.take(np.arange(min(batches.size, len(testing.codes))))
-    return method.network.count, epoch, len(unseen) / seconds(method.score, unseen)
+    return method.roles, epoch, len(unseen) / seconds(method.score, unseen)
 
 
 def speed(encoder, training, testing, steps):
     batches = np.random.default_rng(0).permutation(len(training.codes))[: steps * BATCH].reshape(steps, BATCH)
     timed = {"Reference": time_reference(encoder, training, testing, batches)}
+    roles, slow_epoch, slow_rate = timed["Reference"]
     for name, changes in (("`preset=paper`", {"preset": "paper"}), ("Defaults", {})):
-        timed[name] = time_radsift(options_with(encoder, **changes), training, testing, batches)
-    _, slow_epoch, slow_rate = timed["Reference"]
+        timed[name] = time_radsift(options_with(encoder, **changes), roles, training, testing, batches)
     rows = [
-        (name, experts, f"{epoch:.1f}", f"{slow_epoch / epoch:.1f}", f"{rate:.1f}", f"{rate / slow_rate:.1f}")
-        for name, (experts, epoch, rate) in timed.items()
+        (
+            name,
+            len(own.holds),
+            f"{epoch:.1f}",
+            f"{slow_epoch / epoch:.1f}",
+            f"{rate:.1f}",
+            f"{rate / slow_rate:.1f}",
+        )
+        for name, (own, epoch, rate) in timed.items()
     ]
     print_table(
         ["Model", "Experts", "Seconds an epoch", "Times as fast", "Reports a second", "Times as fast"], rows
@@ -100,7 +114,7 @@ def speed(encoder, training, testing, steps):
 
 def accuracy(encoder, training, testing):
     rows = []
-    for name, changes in (("Defaults", {}), ("`preset=paper`, short", SHORT_PAPER)):
+    for name, changes in (("`preset=paper`, short", SHORT_PAPER), ("Defaults", {})):
         method = Sgmoe.fit(training, options_with(encoder, **changes), 0)
         is_right = method.score(testing.corpus)[0].argmax(axis=1) == testing.codes[:, 0]
         rows.append(
@@ -120,7 +134,7 @@ if __name__ == "__main__":
     parser.add_argument("--part", action="append", choices=["speed", "accuracy"], help="By default, both.")
     parser.add_argument("--set", action="append", help="By default, openi/patterns and medpix/categories.")
     parser.add_argument("--encoder", default=DEFAULT_ENCODER)
-    parser.add_argument("--steps", type=int, default=3)
+    parser.add_argument("--steps", type=int, default=2)
     given = parser.parse_args()
     for name in given.set or ("openi/patterns", "medpix/categories"):
         data = prepare(make_settings(), *read_set(name))

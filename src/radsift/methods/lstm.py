@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 class LstmOptions(NeuralOptions):
     learning_rate: float = Field(1e-2, gt=0, le=1, description="AdamW's highest rate.")
-    dropout: float = Field(0.3, ge=0, lt=1, description="Dropout on word vectors and a report's encoding.")
     dimensions: int = Field(96, ge=1, le=2048, description="Length of a word vector, and of a state.")
 
 

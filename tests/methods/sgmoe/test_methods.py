@@ -88,7 +88,7 @@ def test_every_expert_s_adapters_move_from_a_start_of_their_own(learn, quick):
 
 def test_each_ablation_removes_its_own_part(learn, quick):
     def consult(**ablation):
-        method, examples = learn("sgmoe", {**quick, "epochs": 2, "clusters": 6, "abstain": False, **ablation})
+        method, examples = learn("sgmoe", {**quick, "epochs": 2, "clusters": 6, "fusion": "sum", **ablation})
         weights, chances = method.network.consult(method.network.read(examples.corpus))
         return method.roles.holds, weights.exp().detach().numpy(), chances.exp().detach().numpy()
 
@@ -104,12 +104,12 @@ def test_each_ablation_removes_its_own_part(learn, quick):
     assert not np.allclose(consult(prior_scale=50)[1], weights)
 
 
-def test_with_abstaining_a_class_takes_the_weighted_mean_of_its_own_experts(learn, quick):
+def test_in_a_vote_an_expert_counts_half_on_a_class_that_is_not_its_own(learn, quick):
     method, examples = learn("sgmoe", {**quick, "epochs": 1, "clusters": 6})
     opinions = method.network.consult(method.network.read(examples.corpus))
     weights, chances = (each.exp().detach().numpy() for each in opinions)
-    holds = method.roles.holds
-    means = (weights[..., None] * chances * holds).sum(axis=1) / (weights @ holds)
+    says = weights[..., None] * np.where(method.roles.holds, 1, 0.5)
+    means = np.exp(np.average(np.log(chances), axis=1, weights=says))
     expected = means / means.sum(axis=1, keepdims=True)
     np.testing.assert_allclose(np.exp(method.score(examples.corpus)[0]), expected, atol=1e-5)
 

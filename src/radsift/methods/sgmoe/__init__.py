@@ -9,8 +9,9 @@ n_ij / n_i >= 1 / N. Expert m is a LoRA classifier with probabilities p_m over i
     loss = -log p(y) - 0.1 log sum_{m: y in C_m} w_m
 
 `preset=paper` is exactly this. The defaults depart from it to train in a minute on a CPU: they read sentence
-by sentence, adapt the top layer alone over a cached trunk, learn faster, and add each expert's own
-cross-entropy to the loss. docs/methods/sgmoe.md has every difference.
+by sentence, adapt the top layer alone over a cached trunk, and learn faster. For accuracy they add each
+expert's own cross-entropy to the loss, and let experts vote on others' classes at half weight.
+docs/methods/sgmoe.md has every difference.
 """
 
 import os

@@ -17,6 +17,8 @@ from radsift.methods.sgmoe.trunk import Trunk
 from radsift.methods.sgmoe.windows import Windows, runs_within
 
 GATE_UNITS = (128, 64)
+OUTSIDE_SAY = 0.5
+"""In a vote, how much an expert counts on a class that is not its own."""
 # Its exponential is exactly 0. Minus infinity would give gradients that are not numbers.
 _NEVER = -1e4
 
@@ -41,7 +43,7 @@ class Mixture(Experts):
         )
 
     def forward(self, windows: Windows) -> Tensor:
-        return self._mix(*self.consult(windows))
+        return self._fuse(*self.consult(windows))
 
     def consult(self, windows: Windows) -> tuple[Tensor, Tensor]:
         """The gate's weights, (reports, experts), and the experts' chances, (reports, experts, classes)."""
@@ -53,30 +55,31 @@ class Mixture(Experts):
             nearest = torch.where(self.owns, distances[:, None], torch.inf).amin(dim=2)
             prior = (-self.options.prior_scale * nearest).log_softmax(dim=1)
             weights = torch.logaddexp(weights, prior) - math.log(2)
-        logits = self.logits(encodings)
-        return weights, (logits if self.options.abstain else logits + self._routes()).log_softmax(dim=2)
+        logits = self.logits(encodings).masked_fill(~self._answers(), _NEVER)
+        return weights, logits.log_softmax(dim=2)
 
     def loss(self, windows: Windows, codes: Tensor) -> Tensor:
         weights, chances = self.consult(windows)
-        classification = -self._mix(weights, chances).gather(1, codes)[:, 0]
+        classification = -self._fuse(weights, chances).gather(1, codes)[:, 0]
         gating = -torch.logsumexp(weights.masked_fill(~self.holds.T[codes[:, 0]], _NEVER), dim=1)
         right = chances.gather(2, codes[:, None].expand(-1, self.count, 1))[..., 0]
-        is_able = (self._routes() == 0).T[codes[:, 0]] | self.options.abstain
+        is_able = self._answers().T[codes[:, 0]]
         alone = -(right * is_able).sum(dim=1) / is_able.sum(dim=1)
         return (classification + self.options.gating_loss * gating + self.options.expert_loss * alone).sum()
 
-    def _routes(self) -> Tensor:
-        """0 where an expert answers for a class."""
-        answers = self.holds if self.options.routing else self.holds.any(dim=0).expand_as(self.holds)
-        return torch.where(answers, 0.0, _NEVER)
+    def rate_share(self, name: str) -> float:
+        return self.options.gate_rate if name.startswith("gate.") else 1.0
 
-    def _mix(self, weights: Tensor, chances: Tensor) -> Tensor:
-        if not self.options.abstain:
+    def _answers(self) -> Tensor:
+        """The classes that each expert's softmax runs over."""
+        is_confined = self.options.routing and self.options.fusion == "sum"
+        return self.holds if is_confined else self.holds.any(dim=0).expand_as(self.holds)
+
+    def _fuse(self, weights: Tensor, chances: Tensor) -> Tensor:
+        if self.options.fusion == "sum":
             return torch.logsumexp(weights[..., None] + chances, dim=1)
-        # An expert's chances of others' classes are dropped. Each class takes the weighted mean of its own
-        # experts, since a sum would favour the classes that have many.
-        shares = (weights[..., None] + self._routes()).log_softmax(dim=1)
-        return torch.logsumexp(shares + chances, dim=1).log_softmax(dim=1)
+        say = torch.where(self.holds, 0.0, math.log(OUTSIDE_SAY) if self.options.routing else 0.0)
+        return ((weights[..., None] + say).softmax(dim=1) * chances).sum(dim=1).log_softmax(dim=1)
 
 
 def embed_reports(trunk: Trunk, windows: Windows, options: SgmoeOptions) -> Floats:

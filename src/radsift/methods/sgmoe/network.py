@@ -36,6 +36,10 @@ class Network(nn.Module, ABC):
         """The sum over reports. `codes` is (reports, targets)."""
         return cross_entropy(self.task, self(windows), codes)
 
+    def rate_share(self, name: str) -> float:
+        """The share of the learning rate for the weights of this name."""
+        return 1.0
+
     def arrays(self) -> Arrays:
         return {name: weights.cpu().numpy().copy() for name, weights in self.state_dict().items()}
 

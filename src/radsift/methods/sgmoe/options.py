@@ -32,9 +32,9 @@ class NeuralOptions(Options):
     by: Literal["sentence", "report"] = Field("sentence", description="What is read in one piece.")
     epochs: int | None = Field(None, ge=1, le=10_000, description="By default 12, or enough for 80 steps.")
     batch: int = Field(32, ge=1, description="Reports in a step.")
-    learning_rate: float = Field(3e-3, gt=0, le=1, description="AdamW's highest rate.")
+    learning_rate: float = Field(5e-3, gt=0, le=1, description="AdamW's highest rate.")
     schedule: Literal["decay", "constant"] = Field("decay", description="decay warms up, then falls to 0.")
-    dropout: float = Field(0.1, ge=0, lt=1, description="Dropout on a report's encoding.")
+    dropout: float = Field(0.3, ge=0, lt=1, description="Dropout on a report's encoding.")
     validation: float = Field(0.0, ge=0, le=0.5, description="The share of each class that picks the epoch.")
     patience: int | None = Field(None, ge=1, description="Stop after this many epochs with no better one.")
     memory: int | None = Field(None, ge=1, description="Megabytes for a step, and as many for the cache.")
@@ -92,7 +92,8 @@ class SgmoeOptions(EncoderOptions):
         "normalise": False,
         "prior_scale": 1.0,
         "expert_loss": 0.0,
-        "abstain": False,
+        "fusion": "sum",
+        "gate_rate": 1.0,
     }
 
     clusters: int | None = Field(None, ge=2, le=64, description="N. By default the silhouette chooses it.")
@@ -100,8 +101,9 @@ class SgmoeOptions(EncoderOptions):
     max_clusters: int = Field(6, ge=2, le=64, description="The greatest N that it may choose.")
     normalise: bool = Field(True, description="Scale embeddings to unit length.")
     prior_scale: float = Field(1.0, ge=0, description="Multiplies the distances of the prior gate.")
-    expert_loss: float = Field(1.0, ge=0, description="The weight of each expert's own cross-entropy.")
-    abstain: bool = Field(True, description="An expert may find that a report is of none of its classes.")
+    expert_loss: float = Field(10.0, ge=0, description="The weight of each expert's own cross-entropy.")
+    fusion: Literal["vote", "sum"] = Field("vote", description="vote hears experts on others' classes too.")
+    gate_rate: float = Field(0.005, gt=0, le=1, description="The gate's share of the learning rate.")
     prior: bool = Field(True, description="Ablation: false leaves the learned gate alone.")
     gating_loss: float = Field(0.1, ge=0, description="The weight of the gating loss. Ablation: 0.")
     routing: bool = Field(True, description="Ablation: false gives every expert every class.")

@@ -37,7 +37,7 @@ class Recurrent(Network):
         tops = [torch.empty(0, self.head.in_features, device=self.device)]
         for run in runs_within(windows.lengths, _PASS_TOKENS):
             words = rnn.pack_sequence([*map(torch.tensor, windows.tokens[run])], enforce_sorted=False)
-            words = words.to(device=self.device)
+            words = words.to(self.device)  # type: ignore[arg-type]
             states, _ = self.lstm(words._replace(data=self.dropout(self.vectors(words.data))))
             # A state is never below -1.
             tops.append(rnn.pad_packed_sequence(states, padding_value=-1.0)[0].amax(dim=0))

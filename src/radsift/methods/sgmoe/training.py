@@ -14,7 +14,7 @@ from radsift.core.errors import InputError
 from radsift.core.progress import progress
 from radsift.methods.base import Examples
 from radsift.methods.sgmoe.checkpoints import Checkpoint, keeping_checkpoints
-from radsift.methods.sgmoe.devices import working_memory
+from radsift.methods.sgmoe.devices import pick_device, working_memory
 from radsift.methods.sgmoe.network import Network, cross_entropy, in_passes
 from radsift.methods.sgmoe.options import NeuralOptions
 from radsift.methods.sgmoe.windows import Windows, runs_within
@@ -26,8 +26,8 @@ _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 @contextmanager
 def seeded(*seed: int) -> Iterator[np.random.Generator]:
     """Seed torch for the block, and leave the caller's random state as it was."""
-    random = np.random.default_rng(seed)
-    with torch.random.fork_rng(range(torch.cuda.device_count())):
+    random, device = np.random.default_rng(seed), pick_device()
+    with torch.random.fork_rng([device] if device.type == "cuda" else []):
         torch.manual_seed(random.integers(2**63))
         yield random
 
@@ -51,7 +51,10 @@ class Trainer:
         self.network, self._windows, self._options = network, windows, options
         self._codes, self._sizes = codes.astype(np.int64), windows.sizes()
         self._room = working_memory(network.device, options.memory) // network.token_bytes
-        self._optimiser = torch.optim.AdamW(network.parameters(), fused=network.device.type != "mps")
+        groups = [
+            {"params": own, "share": network.rate_share(name)} for name, own in network.named_parameters()
+        ]
+        self._optimiser = torch.optim.AdamW(groups, fused=network.device.type != "mps")
         self._epoch, self._best_epoch, self._least_loss = 0, 0, math.inf
         self._best: Arrays = {}
 
@@ -88,7 +91,8 @@ class Trainer:
         for run in runs_within(self._sizes[rows], self._room):
             codes = torch.as_tensor(self._codes[rows[run]], device=self.network.device)
             torch.autograd.backward(self.network.loss(self._windows.take(rows[run]), codes) / len(rows))
-        self._optimiser.param_groups[0]["lr"] = rate
+        for group in self._optimiser.param_groups:
+            group["lr"] = rate * group["share"]
         self._optimiser.step()
 
     def _rate(self, done: float) -> float:
