@@ -78,7 +78,7 @@ def line_chart(table: Table) -> str:
 def scatter_chart(table: Table) -> str:
     axes = _new_axes(5, 4)
     return _svg(
-        axes, [np.array(points).T for points in table.points().values()][:MAX_SERIES], "o", line="none"
+        axes, [np.array(points).T for points in table.points().values()][:MAX_SERIES], "o", join="none"
     )
 
 
@@ -100,11 +100,11 @@ def _new_axes(width: float, height: float) -> "Axes":
     return axes
 
 
-def _svg(axes: "Axes", series: Sequence[Floats], marker: str, kind: str = "series", line: str = "-") -> str:
+def _svg(axes: "Axes", series: Sequence[Floats], marker: str, kind: str = "series", join: str = "-") -> str:
     import matplotlib
 
     lines = [
-        axes.plot(*points, gid=f"{kind} s{place}", marker=marker, ls=line, markersize=4, clip_on=False)[0]
+        axes.plot(*points, gid=f"{kind} s{place}", marker=marker, ls=join, markersize=4, clip_on=False)[0]
         for place, points in enumerate(series)
     ]
     drawing = io.StringIO()

@@ -4,11 +4,11 @@ import hashlib
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 
 import numpy as np
 import torch
 
-from radsift import __version__
 from radsift.core.arrays import Arrays, Ints
 from radsift.core.errors import InputError
 from radsift.core.progress import progress
@@ -113,7 +113,7 @@ class Trainer:
 
     def _key(self, seed: int, identity: str) -> str:
         """The memory allowed is left out, so that a run which ran out of it can go on with less."""
-        settings = (__version__, identity, seed, self._options.model_dump(exclude={"memory"}))
+        settings = (version("radsift"), identity, seed, self._options.model_dump(exclude={"memory"}))
         digest = hashlib.sha256(repr(settings).encode())
         arrays = (self._windows.ids, self._windows.bounds, self._codes, *map(np.array, self._windows.tokens))
         for array in arrays:
