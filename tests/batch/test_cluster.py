@@ -85,7 +85,7 @@ def test_the_command_line_gives_the_same_file(cluster, model_folder, batches, tm
 def test_a_fault_on_a_worker_quotes_no_report(cluster, model, batches, tmp_path):
     from watched import Watched
 
-    with pytest.raises(RadsiftError, match="A worker failed with KeyError") as fault:
+    with pytest.raises(RadsiftError, match="Unexpected KeyError") as fault:
         label_reports(
             Watched(model, fails=True), batches, Output(tmp_path / "a.csv"), scheduler=cluster.address
         )

@@ -98,7 +98,11 @@ $("unjudged").onclick = () => {
   $("unjudged").blur();
   worklist.reload();
 };
-addEventListener("unhandledrejection", ({ reason }) => say(reason.message, true));
+addEventListener("unhandledrejection", (event) => {
+  say(event.reason.message, true);
+  // A failed request is dealt with once it is shown. Anything else is a fault of the page.
+  if ("status" in event.reason) event.preventDefault();
+});
 addEventListener("changed", () => refreshSoon(POLL_MS / 4));
 addEventListener("focus", () => refreshSoon());
 addEventListener("loaded", () => refresh().then(worklist.reload));
