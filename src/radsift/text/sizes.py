@@ -42,7 +42,7 @@ _MILLIMETRES = (1.0, 10.0)
 _TIMES = frozenset(word_hashes("x", "×", "✕", "*", "by").tolist())
 _RANGE = frozenset(word_hashes("-", "~", "to").tolist())
 _POWERS = frozenset(word_hashes("2", "3", "²", "³", "^").tolist())
-_HYPHEN, _POINT, _COMMA, _OPEN, _CLOSE = word_hashes("-", ".", ",", "(", ")").tolist()
+_HYPHEN, _POINT, _COMMA, _OPEN, _CLOSE, _SLASH = word_hashes("-", ".", ",", "(", ")", "/").tolist()
 _AXES = frozenset(
     word_hashes("ap", "tr", "tv", "cc", "si", "ml", "trans", "transverse", "craniocaudal").tolist()
 )
@@ -102,7 +102,7 @@ def _numbers_before(corpus: Corpus, text: str, unit: int, floor: int) -> tuple[i
         is_range = joint in _RANGE and bool(shapes[first - 2] & NUMBER)
         if is_range and (_number_ending_at(corpus, text, first - 2)[1] or value) >= value:
             break
-        if not is_range and joint not in _TIMES:
+        if not is_range and joint not in _TIMES and joint != _SLASH:
             break
         at = first - 2
     return first, values

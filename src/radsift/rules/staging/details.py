@@ -7,6 +7,7 @@ from radsift.rules.staging.measurements import measure
 from radsift.rules.staging.terms import Term
 
 _CHEST = ("lung", "hilar", "main bronchus", "carina", "ground_glass", "part_solid", "pure")
+_BYSTANDERS = v.OTHER | v.BENIGN | v.COLLAPSE
 _DETAILS = v.LESION | v.COUNT | v.ABNORMAL | v.NODE | v.RELATION
 
 
@@ -82,9 +83,17 @@ def _add_sizes(finding: Finding, clause: Clause) -> None:
     if finding.texture and is_core and not (sizes.solid or finding.solid or clause.kinds & v.OTHER):
         both = finding.sizes + sizes.whole
         finding.solid = both[-1] if sizes.whole and both[-1] < both[0] else None
+    # "The tumour itself is 45 mm" corrects a size that took in more. "The cavity itself" does not.
+    if "itself" in clause.values(v.MEASURE) and sizes.whole and not finding.texture:
+        is_tumour = clause.has_growth or clause.kinds & v.CANCER
+        finding.sizes = sizes.whole[-1:] if is_tumour else finding.sizes or sizes.whole
+        return
     # "42 mm including the collapse" is more than the tumour that was already measured.
     if "including" in clause.values(v.MEASURE) and not (finding.texture or sizes.solid):
         finding.sizes = finding.sizes or sizes.whole[:1]
+        return
+    # "The whole cyst is 6 cm" does not measure the tumour in its wall.
+    if finding.sizes and clause.all(_BYSTANDERS | v.LESION | v.SIZE)[0].kind & _BYSTANDERS:
         return
     # A bare size after a measured lesion may be of something that the vocabulary lacks.
     if not finding.sizes or finding.sentences[0] == clause.sentence or clause.kinds & (v.MEASURE | v.LESION):

@@ -77,7 +77,7 @@ class Extension:
                 claim = Claim(lobes[-1].value, invasion.certainty, clause.sentence, _side(clause))
                 self._report.invaded_lobes.append(claim)
             return
-        touched = {name: each for name, each in self._touched.items() if clause.sentence - each.sentence <= 1}
+        touched = {name: each for name, each in self._touched.items() if clause.sentence - each.sentence <= 2}
         if not touched and invasion.certainty >= v.POSSIBLE and not clause.kinds & (v.SITES | v.BENIGN):
             self._report.unplaced["t"] = clause.sentence
         for name, claim in touched.items():
@@ -100,6 +100,8 @@ class Extension:
             clause.kinds & (v.LESION | v.CANCER | v.STATION) and not is_passive
         )
         lobes = [lobe for lobe in clause.values(v.LOBE) if lobe != ANY_LOBE]
+        last = self._report.recent(clause)
+        follows_tumour = bool(last and not clause.kinds & v.SITES and last is self._report.last_growth())
         for term in terms:
             claim = Claim("", term.certainty, clause.sentence, side)
             if term.value == "obstructive" or is_blocked:
@@ -107,7 +109,7 @@ class Extension:
             elif not (is_squeezed or is_passive or clause.kinds & v.BENIGN):
                 # It counts only in the tumour's lobe, or "beyond" the tumour.
                 claim = claim._replace(certainty=min(term.certainty, v.POSSIBLE))
-                names = lobes or [""] * (term.value == "distal")
+                names = lobes or [""] * (term.value == "distal" or follows_tumour)
                 self._report.collapses += [claim._replace(name=name) for name in names]
 
 

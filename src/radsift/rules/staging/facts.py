@@ -119,6 +119,7 @@ def _find_extension(facts: Facts, primary: Primary, organs: list[Finding]) -> No
 def _find_nodules(facts: Facts, primary: Primary, lungs: list[Finding]) -> None:
     nodules = [each for each in lungs if each not in primary.findings and not each.is_second_cancer]
     is_any_placed = any(place != ("", ANY_LOBE) for each in nodules if each.spread for place in each.places)
+    is_any_placed = is_any_placed or _apply_summary(nodules)
     for finding in nodules:
         # A report says "in the same lobe" only of a nodule that matters for T.
         is_in_same_lobe = any(place.name == "same" for place in finding.places)
@@ -135,6 +136,26 @@ def _find_nodules(facts: Facts, primary: Primary, lungs: list[Finding]) -> None:
             # Within the tumour's lobe it counts only where the report sets it apart from the tumour.
             places -= {SAME_LOBE, SAME_SIDE}
         facts.nodules += [Claim(where, certainty, finding.sentences[0]) for where in sorted(places)]
+
+
+def _apply_summary(nodules: list[Finding]) -> bool:
+    """Lets "the lung nodules are metastases" explain those described before it. Says if there were any."""
+    summary = next((each for each in nodules if each.spread >= v.PROBABLE and _is_unplaced(each)), None)
+    if not summary:
+        return False
+    earlier = [
+        each
+        for each in nodules[: nodules.index(summary)]
+        if each.noun in ("nodule", "mass") and not (each.has_verdict or _is_unplaced(each))
+    ]
+    for each in earlier:
+        each.spread = summary.spread
+    return bool(earlier)
+
+
+def _is_unplaced(finding: Finding) -> bool:
+    is_local = finding.is_near or finding.is_lymphangitic
+    return not is_local and all(place == ("", ANY_LOBE) for place in finding.places)
 
 
 def _seen_from(primary: Primary, place: Place) -> list[str]:

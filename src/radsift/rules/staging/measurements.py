@@ -25,6 +25,11 @@ class Measurements(NamedTuple):
 def measure(terms: list[Term], is_subsolid: bool) -> Measurements:
     found = Measurements([], [], [])
     marks = [term for term in terms if term.kind & _MARKS]
+    sizes = [term for term in marks if term.kind & v.SIZE]
+    if sizes and any(term.value == "solid_and_whole" for term in marks):
+        # "Solid/total = 14/28 mm", in either order.
+        lengths = [term.longest for term in sizes[:2]] if sizes[1:] else [sizes[0].longest, sizes[0].shortest]
+        return Measurements([max(lengths)], [min(lengths)], [])
     solid_words = ("solid", "solid_word") if is_subsolid else ("solid",)
     axes: list[float] = []
     is_solid = is_earlier = False
@@ -43,6 +48,8 @@ def measure(terms: list[Term], is_subsolid: bool) -> Measurements:
         is_aside = (
             is_earlier or "not_next" in before or "not_last" in after or _is_of_another(term, rest, marks)
         )
+        # A lesion may lie "over a length of 6 cm", or touch something over that length.
+        is_aside |= "span" in before | after and any(each.kind & v.RELATION for each in terms)
         if term.certainty and not is_aside:
             shift = ("over" in before or "just_over" in after) - ("under" in before or "just_under" in after)
             is_solid &= after.isdisjoint(_WHOLE)

@@ -94,7 +94,7 @@ def _standing(finding: Finding, is_staged: bool) -> tuple[int, float]:
         is_mass and finding.is_thoracic and not finding.is_mediastinal
     ):
         standing = _DIAGNOSED
-    elif is_cancer or is_mass or (finding.is_spiculated and size):
+    elif is_cancer or is_mass or (finding.is_spiculated and size) or (finding.solid and finding.is_thoracic):
         standing = _SUSPECT
     else:
         is_growth = finding.noun == "nodule" or finding.texture or finding.abnormal

@@ -23,8 +23,13 @@ def describe(clauses: Iterable[Clause]) -> Description:
         if clause.kinds & v.HEADS or (clause.kinds and not clause.denied & v.HEADS):
             finding = find_subject(report, clause)
         if finding:
-            report.subject = finding
+            before, report.subject = report.recent(clause), finding
             add_details(report, finding, clause)
+            # "A liver metastasis. A similar nodule in the adrenal gland."
+            is_unexplained = not (finding.has_verdict or clause.kinds & v.VERDICTS)
+            is_alike = clause.links & v.ALIKE and finding.noun in ("nodule", "mass")
+            if before and before.region != "node" and is_alike and is_unexplained:
+                finding.spread = min(before.spread, v.POSSIBLE)
         if clause.kinds & v.VERDICTS:
             add_verdicts(report, finding, clause)
         if kinds & (v.RELATION | v.STRUCTURE | v.COLLAPSE) and not _is_foreign(finding, clause):
@@ -44,7 +49,8 @@ def _is_foreign(finding: Finding | None, clause: Clause) -> bool:
         return False
     if finding.region == "organ" and clause.kinds & v.ORGAN and finding.sentences[0] == clause.sentence:
         return bool(finding.noun or clause.kinds & v.VERDICTS)
-    is_subject = finding.sentences[0] == clause.sentence or (finding.region == "organ" and finding.noun)
+    is_invader = finding.spread or any(place.system == "bone" for place in finding.places)
+    is_subject = finding.sentences[0] == clause.sentence or (is_invader and finding.noun)
     return bool(is_subject) and not clause.names_tumour
 
 

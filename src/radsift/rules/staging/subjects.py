@@ -77,8 +77,14 @@ def _open(report: Description, clause: Clause) -> Finding | None:
         if lobes and kinds & v.METASTASIS:
             add_verdicts(report, report.add(clause, "lung", lobes), clause)
         return _open_organs(report, clause, own)
+    is_bare = not kinds & (v.SITES | v.LESION)
+    if kinds & v.OTHER and kinds & v.METASTASIS and is_bare and report.recent(clause):
+        # "A fracture due to metastasis" explains the last finding.
+        return None
     if kinds & v.OTHER and not (kinds & (v.CANCER | v.METASTASIS) or own.has_growth):
-        is_cause = kinds & v.BENIGN and not kinds & v.SITES and report.recent(clause, 0)
+        # "Septic emboli are in the differential" explains the last finding.
+        is_guess = own.all(v.OTHER)[0].certainty < v.CERTAIN and report.recent(clause)
+        is_cause = not kinds & v.SITES and (is_guess or (kinds & v.BENIGN and report.recent(clause, 0)))
         return None if is_cause else report.add(clause, "other")
     for name in own.values(v.STRUCTURE):
         if name in _SEROSAE and ("serosal" in own.values(v.METASTASIS) or not (has_lobe or kinds & v.CANCER)):
@@ -127,6 +133,9 @@ def _referent(report: Description, clause: Clause, own: Clause) -> Finding | Non
     is_another = "another" in own.values(v.COUNT)
     if subject and subject.region in ("organ", "pleura", "pericardium") and not kinds & v.CANCER:
         is_same_sentence = subject.sentences[-1] == clause.sentence
+        if subject.spread >= v.PROBABLE and kinds & v.BENIGN and not is_same_sentence:
+            # "One liver metastasis. The other lesions are cysts."
+            return report.add(clause, "other")
         if is_same_sentence or subject.noun == "mass" or not (has_contact or kinds & v.NEAR):
             subject.count = MANY if is_another and not subject.destroys else subject.count
             return report.add(clause, subject.region) if subject.noun == "effusion" else subject
@@ -134,7 +143,7 @@ def _referent(report: Description, clause: Clause, own: Clause) -> Finding | Non
         return subject
     if is_another or (kinds & v.NEAR and "nodule" in own.values(v.LESION)):
         return None
-    is_inside = not {"solid", "including"}.isdisjoint(own.values(v.MEASURE))
+    is_inside = not {"solid", "including", "itself", "solid_and_whole"}.isdisjoint(own.values(v.MEASURE))
     is_inside |= not kinds & v.SIZE and "pure" in own.values(v.TEXTURE)
     if is_inside and subject and subject.region == "lung":
         return subject
@@ -238,7 +247,7 @@ def _continue(report: Description, clause: Clause) -> Finding | None:
         # A tumour's size may follow a long account of its shape.
         subject = report.recent(clause, _LATEST_SIZE)
         return subject if subject and not subject.sizes else None
-    if not subject:
+    if not subject or (kinds & v.BENIGN and clause.denied & v.STATION):
         return None
     if kinds & v.COLLAPSE and not kinds & (v.SIZE | v.CANCER):
         certainty = clause.all(v.COLLAPSE)[0].certainty
@@ -251,9 +260,10 @@ def _continue(report: Description, clause: Clause) -> Finding | None:
         # "A mass, with an opacity around it. It measures 35 mm."
         growth = report.last_growth()
         subject = growth if growth and not growth.sizes else subject
+    is_at_station = "touches" in relations and not clause.denied and _names_station(clause)
     if subject.region == "organ" and "invades" in relations and not (subject.spread or kinds & v.SITES):
         subject.destroys = _chest_bone(subject)
-    elif subject.region == "node" and "near" in relations:
+    elif subject.region == "node" and ("near" in relations or is_at_station):
         subject.stations = subject.stations + find_stations(clause.terms)
     elif subject.region == "node" and _adds_nodes(clause):
         subject.stations = subject.stations + (find_stations(clause.terms) or [Place("opposite", "")])
@@ -261,6 +271,15 @@ def _continue(report: Description, clause: Clause) -> Finding | None:
         subject.places = find_lobes(clause.terms, True)
         subject.is_thoracic |= bool(subject.places)
     return None if kinds & v.SITES and not kinds & (v.HEADS | v.SIZE) else subject
+
+
+def _names_station(clause: Clause) -> bool:
+    """Whether a station is named that is no mere landmark, as "the carina" and "the hilum" may be."""
+    structures = {term.first for term in clause.all(v.STRUCTURE)}
+    return any(
+        term.value not in _LANDMARK_STATIONS and term.first not in structures
+        for term in clause.all(v.STATION)
+    )
 
 
 def _adds_nodes(clause: Clause) -> bool:
@@ -306,6 +325,8 @@ def _without_objects(terms: list[Term], is_head_final: bool) -> list[Term]:
         is_placed = any(term.kind & v.SITES and term.first < verb for term in terms)
         objects = range(verb, terms[-1].end if is_placed or relations[0].value == "invades" else verb)
     structures = {term.first for term in terms if term.kind & v.STRUCTURE and term.value != "airway"}
+    if not is_head_final:
+        structures |= {term.first for term in terms if term.value == "liver" and term.first > verb}
     return [
         term
         for term in terms
@@ -321,10 +342,7 @@ def _implies_nodes(own: Clause) -> bool:
         return False
     if not kinds & v.LESION and kinds & (v.ABNORMAL | v.METASTASIS):
         return True
-    structures = {term.first for term in own.all(v.STRUCTURE)}
-    return any(
-        term.value not in _LANDMARK_STATIONS and term.first not in structures for term in own.all(v.STATION)
-    )
+    return _names_station(own)
 
 
 def _stations_of_nodes(own: Clause) -> list[Place]:
