@@ -52,6 +52,7 @@ class Sizes(NamedTuple):
     """In order. Size s is the tokens `first[s] : end[s]`; report r has the sizes `bounds[r] : bounds[r + 1]`.
 
     "32 x 21 mm" is one size with a `longest` of 32 and a `shortest` of 21. A range counts as its upper end.
+    "14/28 mm" is one size too.
     `corpus.spans(first, end)` gives offsets in the text.
     """
 

@@ -7,6 +7,7 @@ from radsift.rules.staging.places import ANY_LOBE
 from radsift.rules.staging.terms import Term
 
 _BRONCHUS = "main bronchus"
+_AIRWAYS = (_BRONCHUS, "carina", "trachea")
 # A tumour that "extends to" one of these has only reached its surface.
 _SURFACES = ("pleura", "visceral pleura", "parietal pleura", "pericardium", "diaphragm")
 _BONES = ("rib", "vertebra", "chest wall")
@@ -48,9 +49,12 @@ class Extension:
         certainty = verb.certainty if verb and structure.certainty else structure.certainty
         side = _side(clause) if name == _BRONCHUS else ""
         claim = Claim(name, certainty, clause.sentence, side)
-        is_inside = name == _BRONCHUS and (
-            how == "blocks" or (not verb and clause.kinds & (v.LESION | v.CANCER))
+        # A tumour "from the main bronchus to the carina" lies in both.
+        is_airway = name in _AIRWAYS and any(
+            each.value == _BRONCHUS and each.phrase == structure.phrase for each in clause.terms
         )
+        is_inside = is_airway and not verb and clause.kinds & (v.LESION | v.CANCER)
+        is_inside = is_inside or (name == _BRONCHUS and how == "blocks")
         if how == "borders":
             # Whether a border is "unclear" or "not clear", the tumour lies against the structure.
             self._touched[name] = claim

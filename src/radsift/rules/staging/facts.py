@@ -97,8 +97,9 @@ def _find_extension(facts: Facts, primary: Primary, organs: list[Finding]) -> No
     report = facts.report
     bones = [each for each in organs if each.destroys and not (each.spread or each.benign)]
     of_metastases = {each.sentences[0] for each in organs if each.spread}
+    seeded = {(each.chest_bone, each.sentences[0]) for each in organs if each.spread >= v.PROBABLE}
     facts.invasions = [
-        *report.invasions,
+        *(claim for claim in report.invasions if (claim.name, claim.sentence) not in seeded),
         *(claim for claim in report.reached.values() if claim.sentence not in of_metastases),
         *(Claim(each.destroys, v.CERTAIN, each.sentences[0]) for each in bones),
         *(

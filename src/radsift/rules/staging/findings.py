@@ -13,6 +13,7 @@ NOUNS = ("", "effusion", "vague", "nodule", "mass")
 MASS_SIZE = 30
 """In mm: a lesion this large is a mass, and a mass is at least this large."""
 
+_CHEST_BONES = {"bone: rib": "rib", "bone: spine": "vertebra", "bone: thoracic spine": "vertebra"}
 # How many findings back a clause can refer, which keeps the time for a report linear.
 _MEMORY = 24
 
@@ -61,6 +62,11 @@ class Finding:
         """Whether it lies in the mediastinum and in no lobe, and so may be a mass of nodes."""
         is_in_lobe = any(place.name != ANY_LOBE for place in self.places)
         return not is_in_lobe and any(station.name == "mediastinal" for station in self.stations)
+
+    @property
+    def chest_bone(self) -> str:
+        """The structure that a lung tumour would invade by growing into this place, if any."""
+        return max((_CHEST_BONES.get(place.name, "") for place in self.places), default="")
 
     @property
     def has_verdict(self) -> bool:

@@ -104,7 +104,8 @@ class LungStager:
 
 def _has_tumour(facts: Facts) -> bool:
     """A primary, or metastases from one that the report looked for and did not find."""
-    has_spread = any(each.certainty >= POSSIBLE for each in (*facts.nodes, *facts.distant, *facts.serosal))
+    has_spread = any(each.certainty >= POSSIBLE for each in (*facts.nodes, *facts.distant))
+    has_spread |= any(each.certainty >= POSSIBLE for each in facts.serosal)
     return bool(facts.primary) or ("unseen" in facts.report.special and has_spread)
 
 

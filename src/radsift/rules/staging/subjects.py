@@ -16,7 +16,6 @@ _SEROSAE: dict[str, Region] = {
     **dict.fromkeys(("pleura", "visceral pleura", "parietal pleura"), "pleura"),
     "pericardium": "pericardium",
 }
-_CHEST_BONES = {"bone: rib": "rib", "bone: spine": "vertebra", "bone: thoracic spine": "vertebra"}
 # These name a part of the chest as often as a group of nodes.
 _LANDMARK_STATIONS = ("hilar", "mediastinal", "intrapulmonary")
 _CONTACTS = frozenset(("invades", "reaches", "touches", "borders", "near", "blocks", "spares"))
@@ -83,8 +82,10 @@ def _open(report: Description, clause: Clause) -> Finding | None:
         return None
     if kinds & v.OTHER and not (kinds & (v.CANCER | v.METASTASIS) or own.has_growth):
         # "Septic emboli are in the differential" explains the last finding.
-        is_guess = own.all(v.OTHER)[0].certainty < v.CERTAIN and report.recent(clause)
-        is_cause = not kinds & v.SITES and (is_guess or (kinds & v.BENIGN and report.recent(clause, 0)))
+        before, last = report.recent(clause), report.recent(clause, 0)
+        is_guess = before and not before.cancer and own.all(v.OTHER)[0].certainty < v.CERTAIN
+        is_detail = last and (kinds & v.BENIGN or (last.region == "node" and not kinds & v.SIZE))
+        is_cause = not clause.kinds & v.SITES and (is_guess or is_detail)
         return None if is_cause else report.add(clause, "other")
     for name in own.values(v.STRUCTURE):
         if name in _SEROSAE and ("serosal" in own.values(v.METASTASIS) or not (has_lobe or kinds & v.CANCER)):
@@ -215,7 +216,7 @@ def _open_organs(report: Description, clause: Clause, own: Clause) -> Finding:
         follows_tumour = subject and (subject.region == "lung" or subject.destroys)
         is_local = clause.kinds & v.NEAR or "touches" in relations or "invades" in relations
         if is_local or (follows_tumour and "lytic" not in relations):
-            finding.destroys = _chest_bone(finding)
+            finding.destroys = finding.chest_bone
     return finding
 
 
@@ -233,10 +234,6 @@ def _lists_bones(clause: Clause) -> bool:
     is_listed = len({(term.value, term.phrase) for term in bones}) > len({term.value for term in bones})
     is_numbered = clause.is_head_final and len({term.phrase for term in clause.all(v.NUMBER)}) > 1
     return bool(bones) and (is_listed or is_numbered or any(term.kind & v.PLURAL for term in bones))
-
-
-def _chest_bone(finding: Finding) -> str:
-    return max((_CHEST_BONES.get(place.name, "") for place in finding.places), default="")
 
 
 def _continue(report: Description, clause: Clause) -> Finding | None:
@@ -262,7 +259,7 @@ def _continue(report: Description, clause: Clause) -> Finding | None:
         subject = growth if growth and not growth.sizes else subject
     is_at_station = "touches" in relations and not clause.denied and _names_station(clause)
     if subject.region == "organ" and "invades" in relations and not (subject.spread or kinds & v.SITES):
-        subject.destroys = _chest_bone(subject)
+        subject.destroys = subject.chest_bone
     elif subject.region == "node" and ("near" in relations or is_at_station):
         subject.stations = subject.stations + find_stations(clause.terms)
     elif subject.region == "node" and _adds_nodes(clause):
