@@ -2,11 +2,11 @@
 
 import math
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from radsift.core.arrays import Floats
+from radsift.core.progress import progress
 from radsift.core.task import Task
 from radsift.methods.sgmoe.assignment import Assignment
 from radsift.methods.sgmoe.devices import working_memory
@@ -89,9 +89,11 @@ def embed_reports(trunk: Trunk, windows: Windows, options: SgmoeOptions) -> Floa
     def embed(part: Windows) -> Tensor:
         runs = runs_within(part.lengths, trunk.pass_tokens)
         found = [trunk.read(part.tokens[run], room)[1] for run in runs]
+        advance(len(part))
         return _scaled(pool(torch.cat(found), part, "mean"), options)
 
-    return np.asarray(in_passes(embed, windows))
+    with progress("Embedding reports", len(windows)) as advance:
+        return in_passes(embed, windows)
 
 
 def _scaled(embeddings: Tensor, options: SgmoeOptions) -> Tensor:
