@@ -75,7 +75,7 @@ def _assert(shapes: Ints, roles: Ints, hints: Ints, firsts: Ints, ends: Ints) ->
         scope, cue, outer_scope, outer_cue = c.PRESENT, NO_CUE, c.PRESENT, NO_CUE
         # floor: how far back a cue may reach. fresh: no noun yet since the cue or the last conjunction.
         floor, fresh, landmark, verb_before, verb_after = first, True, False, False, False
-        claimed, depth = first, 0
+        claimed, item, depth = first, first, 0
         for at in range(first, end):
             role = roles[at]
             if role == c.NO_ROLE:
@@ -116,7 +116,7 @@ def _assert(shapes: Ints, roles: Ints, hints: Ints, firsts: Ints, ends: Ints) ->
                 if role == c.OR and not scope and not landmark:
                     _mark_alternatives(shapes, roles, status, cues, floor, at)
                     scope, cue = status[at], cues[at]
-                fresh, landmark = True, False
+                fresh, landmark, item = True, False, at
             elif role in (c.VERB, c.AFFIRMING):
                 if roles[cue] == c.FORMER and not fresh and c.AFFIRMING in (role, roles[at + 1]):
                     # "The previous effusion persists."
@@ -128,9 +128,12 @@ def _assert(shapes: Ints, roles: Ints, hints: Ints, firsts: Ints, ends: Ints) ->
                 verb_after |= scope != c.PRESENT and role == c.VERB and not fresh
                 verb_before |= scope == c.PRESENT and role == c.VERB
                 landmark &= scope != c.PRESENT or role != c.VERB
-            elif role == c.TOPIC and scope == c.HISTORICAL and not fresh:
-                # In 2年前に認めた結節は増大, too, the date only says which nodule.
-                status[cue:at], cues[cue:at], scope, cue = c.PRESENT, NO_CUE, c.PRESENT, NO_CUE
+            elif (role == c.TOPIC and scope == c.HISTORICAL and not fresh) or (
+                role == c.EXCEPTION and scope == c.ABSENT
+            ):
+                # 2年前に認めた結節は増大 and "no nodules except in the lingula" take their cue back.
+                item = max(item, cue)
+                status[item:at], cues[item:at], scope, cue = c.PRESENT, NO_CUE, c.PRESENT, NO_CUE
             elif role == c.PREPOSITION:
                 landmark |= not fresh or (not scope and at > first)
             elif role == c.DEFINITE:

@@ -30,12 +30,12 @@ SCOPE_ROLES = (
         "modifier",
     ),
     *("definite", "preposition", "topic", "object", "place", "comma", "and", "or", "with", "colon", "dash"),
-    *("open", "close", "denying", "prefix", "versus", "suffix", "former"),
+    *("open", "close", "denying", "prefix", "versus", "suffix", "former", "exception"),
 )
 (
     NEUTRAL, STOP, CAUSE, RELATIVE, LINK, CHANGE, VERB, AFFIRMING, DESCRIPTOR, MODIFIER,
     DEFINITE, PREPOSITION, TOPIC, OBJECT, PLACE, COMMA, AND, OR, WITH, COLON, DASH,
-    OPEN, CLOSE, DENYING, PREFIX, VERSUS, SUFFIX, FORMER,
+    OPEN, CLOSE, DENYING, PREFIX, VERSUS, SUFFIX, FORMER, EXCEPTION,
 ) = range(1, len(SCOPE_ROLES) + 1)  # fmt: skip
 NO_ROLE = 0
 INSIDE = 31
