@@ -104,9 +104,12 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--set", action="append", choices=SETS, help="By default, both.")
     parser.add_argument("--table", type=int, choices=TABLES, help="Fit only what this table needs.")
+    parser.add_argument("--epochs", type=int, help="For every model, in place of the default.")
     parser.add_argument("--minutes", type=float, default=np.inf, help="Start no fit after this long.")
     parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "radsift-sgmoe"))
     given = parser.parse_args()
+    for _, options in VARIANTS.values():
+        options["epochs"] = given.epochs
     given.work.mkdir(parents=True, exist_ok=True)
     sets = {name: prepare(make_settings(), *read_set(name)) for name in given.set or SETS}
     variants = TABLES[given.table][1] if given.table else VARIANTS
