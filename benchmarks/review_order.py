@@ -9,13 +9,13 @@ from common import SETS, one_core, print_table, read_set
 
 one_core()
 
-import numpy as np  # noqa: E402
-from sklearn.metrics import f1_score  # noqa: E402
-from sklearn.model_selection import GroupKFold  # noqa: E402
+import numpy as np
+from sklearn.metrics import f1_score
+from sklearn.model_selection import GroupKFold
 
-import radsift  # noqa: E402
-from radsift.server.questions import certainty, questions_of  # noqa: E402
-from radsift.server.sample import ONE_IN  # noqa: E402
+import radsift
+from radsift.server.questions import certainty, questions_of
+from radsift.server.sample import ONE_IN
 
 FOLDS = 5
 # The term pack to start from, and the number of reports reviewed after each round.

@@ -13,7 +13,8 @@ from radsift.rules.staging import LungStager
 TEXTS = [
     "A 35 mm carcinoma in the right upper lobe.",
     "An unmeasurable carcinoma in the left upper lobe. Enlarged left hilar nodes.",
-    "A 12 mm pure ground-glass nodule in the left lower lobe, likely adenocarcinoma. Multiple liver metastases.",
+    "A 12 mm pure ground-glass nodule in the left lower lobe, likely adenocarcinoma. "
+    "Multiple liver metastases.",
     "The lungs are clear.",
 ]
 LABELS = {"t": ["T2a", "T0", "T1a", "T3"], "n": ["N0", "n1", "N0", "N0"], "m": ["M0", "M0", "M1b", "M0"]}

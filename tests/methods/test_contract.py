@@ -20,7 +20,7 @@ def quick_options(method, request):
         return (
             vectors | {"knowledge": encoder}
             if method == "kbmwe"
-            else {"encoder": encoder, "epochs": 12, "learning_rate": 0.01}
+            else {"encoder": encoder, "precision": "fp32", "epochs": 12, "learning_rate": 0.01}
         )
     return {
         **dict.fromkeys(("glove", "cbow", "skipgram", "fasttext"), vectors),

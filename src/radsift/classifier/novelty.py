@@ -61,9 +61,8 @@ def fit_novelty(examples: Examples) -> tuple[Novelty, Flags]:
     whole, strangest = _measure(corpus, ngrams, surprise(counts - 1))
     is_healthy = _is_healthy(examples.task, examples.codes)
     report_limit = np.clip(np.quantile(whole, _FAMILIAR_REPORTS), *_LIMITS)
-    sentence_limit = (
-        max(np.quantile(strangest[is_healthy], _FAMILIAR_SENTENCES), _LIMITS[1]) if is_healthy.any() else 1
-    )
+    usual = float(np.quantile(strangest[is_healthy], _FAMILIAR_SENTENCES)) if is_healthy.any() else 1.0
+    sentence_limit = max(usual, _LIMITS[1])
     kept = examples.common(counts)
     novelty = Novelty(ngrams.keys[kept], surprise(counts)[kept], np.array([report_limit, sentence_limit]))
     return novelty, (whole > report_limit) | (is_healthy & (strangest > sentence_limit))

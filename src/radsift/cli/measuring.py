@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Option
@@ -84,11 +85,14 @@ def compare(
     from radsift.render import print_comparison, write_comparison_page
 
     reading.protect(showing.html, *data)
-    contenders = [learning.settings(*each) for each in share_options(names(method), learning.options).items()]
+    own = [learning.settings(*each) for each in share_options(names(method), learning.options).items()]
+    # One method's option can change the task or the sections. A fair comparison gives those to all.
+    lead = max(own, key=lambda each: (getattr(each.options, "combine", False), bool(each.options.sections)))
+    contenders = [replace(each, sections=lead.sections) for each in own]
     readers = (
         _by_target(names(second_reader), names(learning.label), "--second-reader") if second_reader else {}
     )
-    labelled, batch = read_training_set(data, learning, reading, contenders[0], list(readers.values()))
+    labelled, batch = read_training_set(data, learning, reading, lead, list(readers.values()))
     results, seconds = {}, {}
     for settings in contenders:
         start = time.perf_counter()

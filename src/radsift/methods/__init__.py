@@ -15,7 +15,7 @@ _METHODS = {
     "tfidf": "counts.TfIdf",
     "sgmoe": "sgmoe.Sgmoe",
     "encoder": "sgmoe.Encoder",
-    "lstm": "lstm.Lstm",
+    "lstm": "sgmoe.lstm.Lstm",
     "kbmwe": "word_vectors.KbMwe",
     "glove": "word_vectors.GloVe",
     "cbow": "word_vectors.Cbow",
