@@ -14,6 +14,9 @@ from radsift.core.task import NO_LABEL, Label
 
 _DECIMALS = 4
 
+# polars finds numpy on first use, and that step fails when two threads take it at once.
+pl.Series(np.zeros(1))
+
 
 def reports_frame(batch: ReportBatch) -> pl.DataFrame:
     """`id`, `text`, the kept columns and `problem`."""
