@@ -6,7 +6,7 @@ import numpy as np
 
 from radsift import __version__
 from radsift.classifier.model import Model
-from radsift.classifier.review import MAX_MISSED, unkept_promises
+from radsift.classifier.review import MAX_MISSED, is_doubtful, unkept_promises
 from radsift.classifier.top_terms import top_terms
 from radsift.classifier.training_set import TrainingSet
 from radsift.core.card import CardTable, ModelCard
@@ -32,7 +32,7 @@ def describe(
         *data.notes,
         *unkept_promises(model.task, held_out.examples.codes, model.thresholds, settings.max_error),
     ]
-    doubted = (results.confidence < model.thresholds[results.codes + model.task.bounds[:-1]]).mean(axis=0)
+    doubted = is_doubtful(model.task, model.thresholds, results.codes, results.confidence).mean(axis=0)
     if len(doubted) > 1 and doubted.max() > 0.5:
         worst = (
             f"{name} ({share:.0%})"

@@ -78,6 +78,6 @@ def judge(
     """Answers and review flags from probabilities, without evidence."""
     codes, confidence = decide(task, chances)
     unjudged = np.isnan(chances[:, 0])
-    needs_review = is_doubtful(task, thresholds, codes, confidence) | unfamiliar | unjudged
+    needs_review = is_doubtful(task, thresholds, codes, confidence).any(axis=1) | unfamiliar | unjudged
     codes[unjudged] = NO_LABEL
     return Results(task, texts, codes, confidence, needs_review, problems, no_evidence(*codes.shape), chances)

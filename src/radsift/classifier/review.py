@@ -27,7 +27,8 @@ def decide(task: Task, probabilities: Floats) -> tuple[Ints, Floats]:
 
 
 def is_doubtful(task: Task, thresholds: Floats, codes: Ints, confidence: Floats) -> Flags:
-    return np.asarray((confidence < thresholds[codes + task.bounds[:-1]]).any(axis=1))
+    """Shape (reports, targets): whether an answer has less confidence than its class needs."""
+    return np.asarray(confidence < thresholds[codes + task.bounds[:-1]])
 
 
 def fit_thresholds(
@@ -42,7 +43,7 @@ def fit_thresholds(
             thresholds[columns][healthy] = _least_for_misses(cleared, truth[:, at], healthy)
     for attempt in range(_MAX_ROUNDS):
         # First each target alone, with a margin. Then among the reports that no target flags.
-        before, flagged = thresholds.copy(), is_doubtful(task, thresholds, answers, confidence)
+        before, flagged = thresholds.copy(), is_doubtful(task, thresholds, answers, confidence).any(axis=1)
         for at, columns in enumerate(task.columns):
             passes = ~flagged if attempt else confidence[:, at] >= thresholds[columns][answers[:, at]]
             rows = passes & ~unfamiliar & (truth[:, at] != NO_LABEL)

@@ -9,8 +9,9 @@ import numpy as np
 
 from radsift.core.arrays import Flags, Hashes, Ints
 from radsift.core.extras import import_extra
+from radsift.core.runs import expand_runs, totals_before
 from radsift.text.codes import ABSENT
-from radsift.text.corpus import Corpus, expand_runs
+from radsift.text.corpus import Corpus
 from radsift.text.lookup import look_up, make_lookup
 from radsift.text.ngrams import Ngrams, count_sources, find_ngrams
 from radsift.text.tokens import CONTENT, tokenize
@@ -63,7 +64,7 @@ class Terms:
     def numbered(self, numbers: Ints) -> tuple[Ints, Ints]:
         """The sentences as ids and bounds, with a new number for each term. A negative one drops it."""
         ids = numbers[self.ids]
-        return ids[ids >= 0], _bounds_of_kept(ids >= 0, self.bounds)
+        return ids[ids >= 0], totals_before(ids >= 0, self.bounds)
 
 
 def find_terms(corpus: Corpus) -> Terms:
@@ -91,7 +92,7 @@ def find_terms(corpus: Corpus) -> Terms:
         corpus.assertions.status[places[is_kept]] == ABSENT,
         [stems[word] for word in words[firsts].tolist()],
         term_keys,
-        Ngrams(ids, _bounds_of_kept(is_kept, bounds), distinct.keys[words], at[words], at[words]),
+        Ngrams(ids, totals_before(is_kept, bounds), distinct.keys[words], at[words], at[words]),
         [spellings[word] for word in words.tolist()],
         term_of_word,
     )
@@ -113,7 +114,3 @@ def _fold(word: str) -> str:
         return word.lower()
     plain = _ACCENTS_AND_INVISIBLES.sub("", unicodedata.normalize("NFKD", word).casefold())
     return unicodedata.normalize("NFC", plain)
-
-
-def _bounds_of_kept(is_kept: Flags, bounds: Ints) -> Ints:
-    return np.concatenate(([0], np.cumsum(is_kept)))[bounds]

@@ -9,6 +9,7 @@ import numpy as np
 
 from radsift.core.arrays import Floats, Hashes, Ints
 from radsift.core.extras import import_extra
+from radsift.core.runs import totals_before
 from radsift.text.lookup import MISSING, Lookup, look_up
 from radsift.text.ngrams import sum_rows
 
@@ -55,7 +56,7 @@ def compose(stems: Sequence[str], pieces: Lookup, vectors: Floats) -> Floats:
     """For each stem, the mean vector of its known pieces; zeros if it has none."""
     keys = [list(map(crc32, _pieces(stem))) for stem in stems]
     rows = look_up(pieces, np.array([key for own in keys for key in own], np.uint64))
-    bounds = np.concatenate(([0], np.cumsum(rows != MISSING)))[np.cumsum([0, *map(len, keys)])]
+    bounds = totals_before(rows != MISSING, np.cumsum([0, *map(len, keys)]))
     sums = sum_rows(vectors, rows[rows != MISSING], bounds)
     return np.asarray(sums / np.maximum(np.diff(bounds), 1, dtype=np.float32)[:, np.newaxis])
 

@@ -12,6 +12,7 @@ from pydantic import Field
 
 from radsift.core.arrays import Arrays, Floats
 from radsift.core.card import ModelCard
+from radsift.core.runs import totals_before
 from radsift.core.task import Task
 from radsift.methods.base import Examples, Method
 from radsift.methods.classifiers import ClassifierName, ClassifierOptions, fit_classifier, score_classifier
@@ -65,7 +66,7 @@ class BagOfWords(Method):
 
         columns = look_up(self._vocabulary, ngrams.keys)[ngrams.ids]
         is_known = columns != MISSING
-        bounds = np.concatenate(([0], np.cumsum(is_known)))[ngrams.bounds[corpus.sentences.bounds]]
+        bounds = totals_before(is_known, ngrams.bounds[corpus.sentences.bounds])
         ones = np.ones(bounds[-1], dtype=np.float32)
         # scikit-learn's trees and SVM take 32-bit indices only.
         entries = (ones, columns[is_known], bounds.astype(np.int32))

@@ -11,6 +11,7 @@ from radsift.core.card import CardTable, ModelCard
 from radsift.core.errors import InputError
 from radsift.core.labeller import as_texts
 from radsift.core.results import NO_SPAN, Results
+from radsift.core.runs import totals_before
 from radsift.core.task import NO_LABEL, Target, Task
 from radsift.rules.mentions import Mentions, find_mentions
 from radsift.rules.pack_file import PHRASE_KINDS, Finding, Pack, added_languages
@@ -108,7 +109,7 @@ class TermPack:
 
     def _is_off_topic(self, matches: Matches) -> Flags:
         own, other = (
-            np.diff(np.append(0, np.cumsum(matches.group == self._topic_group + offset))[matches.bounds])
+            np.diff(totals_before(matches.group == self._topic_group + offset, matches.bounds))
             for offset in (0, 1)
         )
         return np.asarray((own < other) | ((own == 0) & bool(self.pack.topic)))

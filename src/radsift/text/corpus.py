@@ -10,6 +10,7 @@ import numpy as np
 from radsift.core.arrays import Flags, Hashes, Ints, compiled
 from radsift.core.errors import InputError
 from radsift.core.results import NO_SPAN
+from radsift.core.runs import expand_runs, run_numbers, totals_before
 from radsift.text import codes
 from radsift.text.assertions import NO_CUE, Assertions, assert_tokens
 from radsift.text.language import Language, load_languages
@@ -48,8 +49,8 @@ class Corpus:
         kept = is_wanted[section]
         if kept.all():
             return self
-        kept_before = np.concatenate(([0], np.cumsum(kept)))
-        return replace(self, sentences=Sentences(first[kept], end[kept], section[kept], kept_before[bounds]))
+        kept_bounds = totals_before(kept, bounds)
+        return replace(self, sentences=Sentences(first[kept], end[kept], section[kept], kept_bounds))
 
     def take(self, rows: Ints) -> "Corpus":
         """Just these reports."""
@@ -78,7 +79,7 @@ class Corpus:
         return replace(self, texts=texts, sentences=self.sentences._replace(bounds=np.arange(len(texts) + 1)))
 
     def sentence_reports(self) -> Ints:
-        return np.repeat(np.arange(len(self)), np.diff(self.sentences.bounds))
+        return run_numbers(self.sentences.bounds)
 
     def spans(self, first: Ints, end: Ints) -> Ints:
         """Offsets in the report for runs of tokens, on a new last axis. An empty run gives NO_SPAN."""
@@ -145,13 +146,6 @@ def choose_sections(names: str | Iterable[str] | None) -> tuple[str, ...]:
     if not chosen or not chosen <= {*codes.SECTIONS, "all"}:
         raise InputError(f"Sections must be 'all', or some of: {', '.join(codes.SECTIONS)}.")
     return tuple(name for name in codes.SECTIONS if name in chosen or "all" in chosen)
-
-
-def expand_runs(bounds: Ints, runs: Ints) -> tuple[Ints, Ints]:
-    """The places `bounds[run] : bounds[run + 1]` of these runs, end to end, and the runs' new bounds."""
-    sizes = bounds[runs + 1] - bounds[runs]
-    new_bounds = np.concatenate(([0], np.cumsum(sizes)))
-    return np.repeat(bounds[runs] - new_bounds[:-1], sizes) + np.arange(new_bounds[-1]), new_bounds
 
 
 @compiled

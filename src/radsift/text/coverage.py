@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from radsift.core.arrays import Flags
+from radsift.core.runs import run_numbers
 from radsift.text.corpus import Corpus
 from radsift.text.language import Language, built_in_table
 from radsift.text.matching import Matcher
@@ -33,7 +34,7 @@ class Coverage:
         """For each report of a corpus as it was read. `has_term` says where the rules found a term."""
         matches, starts = self._matcher.find(corpus), corpus.tokens.bounds[:-1]
         votes = np.zeros((len(corpus), len(self._is_covered)), dtype=np.int64)
-        np.add.at(votes, (np.repeat(np.arange(len(corpus)), np.diff(matches.bounds)), matches.group), 1)
+        np.add.at(votes, (run_numbers(matches.bounds), matches.group), 1)
         shapes = corpus.tokens.shape
         words, ideographs, cues = (
             np.add.reduceat(flags != 0, starts, dtype=np.int64)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from radsift.core.arrays import Floats, Ints
+from radsift.core.runs import run_numbers
 from radsift.text.corpus import Corpus
 from radsift.text.matching import Matcher
 from radsift.text.tokens import NUMBER, SPACED, word_hashes
@@ -66,7 +67,7 @@ class Sizes(NamedTuple):
 
 def find_sizes(corpus: Corpus) -> Sizes:
     units, tokens = _UNITS.find(corpus), corpus.tokens
-    reports = np.repeat(np.arange(len(corpus)), np.diff(units.bounds))
+    reports = run_numbers(units.bounds)
     rows: list[tuple[int, int, float, float, int, int]] = []
     columns = (units.first, units.end, units.group, units.sentence, reports)
     for at, end, unit, sentence, report in zip(*(column.tolist() for column in columns), strict=True):

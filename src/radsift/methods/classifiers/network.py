@@ -9,10 +9,10 @@ from itertools import pairwise
 import numpy as np
 
 from radsift.core.arrays import Arrays, Floats, Ints, compiled
+from radsift.core.runs import expand_runs
 from radsift.core.task import NO_LABEL
 from radsift.methods.base import Examples
 from radsift.methods.classifiers.problem import Features, Matrix
-from radsift.text.corpus import expand_runs
 
 _HIDDEN = (256, 128, 64)
 _DROPOUT = 0.2

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from radsift.core.arrays import Arrays, Floats, Ints, compiled
+from radsift.core.runs import expand_runs
 from radsift.core.task import NO_LABEL
 from radsift.methods.base import Examples
 from radsift.methods.evidence.features import MARKED_ENDING, MARKED_PAIR
@@ -14,7 +15,6 @@ from radsift.methods.evidence.heads import Layout, pool_sentences, scale_reports
 from radsift.methods.evidence.optimiser import Adam
 from radsift.methods.evidence.options import EvidenceOptions
 from radsift.methods.evidence.vocabulary import learn_vocabulary
-from radsift.text.corpus import expand_runs
 from radsift.text.lookup import MISSING
 from radsift.text.ngrams import by_report, find_ngrams, sum_rows
 

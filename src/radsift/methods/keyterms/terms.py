@@ -8,11 +8,12 @@ from pydantic import TypeAdapter
 
 from radsift.core.arrays import Ints
 from radsift.core.errors import InputError
+from radsift.core.runs import expand_runs
 from radsift.rules import built_in
 from radsift.rules.pack_file import PHRASE_KINDS, Finding, Pack, added_languages, read_pack
 from radsift.rules.term_pack import TermPack
 from radsift.text.codes import NO_ROLE
-from radsift.text.corpus import Analyser, Corpus, expand_runs
+from radsift.text.corpus import Analyser, Corpus
 from radsift.text.language import BUILT_IN_LANGUAGES, load_languages
 
 PACKS = Path(__file__).with_name("packs")

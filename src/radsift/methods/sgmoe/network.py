@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from radsift.core.arrays import Arrays, Floats
+from radsift.core.runs import run_numbers
 from radsift.core.task import NO_LABEL, Task
 from radsift.methods.sgmoe.windows import Windows, runs_within
 from radsift.text.corpus import Corpus
@@ -65,7 +66,7 @@ def in_passes(compute: Callable[[Windows], Tensor], windows: Windows) -> Floats:
 
 def pool(vectors: Tensor, windows: Windows, how: str) -> Tensor:
     """From a row for each window to one for each report. The mean is weighted by the windows' lengths."""
-    reports = np.repeat(np.arange(len(windows)), np.diff(windows.bounds))
+    reports = run_numbers(windows.bounds)
     shares = (windows.lengths[windows.ids] / windows.sizes()[reports]).astype(np.float32)
     ids, owners, weights = (
         torch.as_tensor(each, device=vectors.device) for each in (windows.ids, reports, shares)

@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 
 from radsift.core.arrays import Ints
-from radsift.text.corpus import Corpus, expand_runs
+from radsift.core.runs import expand_runs, totals_before
+from radsift.text.corpus import Corpus
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,7 +57,7 @@ class Windows:
 
     def sizes(self) -> Ints:
         """Each report's number of tokens."""
-        return np.diff(np.concatenate(([0], np.cumsum(self.lengths[self.ids])))[self.bounds])
+        return np.diff(totals_before(self.lengths[self.ids], self.bounds))
 
 
 def runs_within(sizes: Ints, room: int) -> Iterator[slice]:
