@@ -83,6 +83,11 @@ class Method(ABC):
         """A block around the fits of one training, whose checkpoints are needed until the last has ended."""
         return nullcontext()
 
+    @property
+    def uses_all_cores(self) -> bool:
+        """Such a method is slow, spreads one batch over all cores, and gains nothing from threads."""
+        return False
+
     def describe(self) -> ModelCard:
         """Facts, notes and tables to add to the model's card. Asked for once, right after `fit`."""
         return ModelCard("")

@@ -44,6 +44,10 @@ class NeuralMethod(Method):
     def refits(cls, options: NeuralOptions) -> bool:
         return options.preset is None
 
+    @property
+    def uses_all_cores(self) -> bool:
+        return True
+
     @classmethod
     def resumable(cls) -> AbstractContextManager[object]:
         return keeping_checkpoints()
