@@ -13,6 +13,7 @@ _METHODS = {
     "evidence": "evidence.Evidence",
     "bow": "counts.BagOfWords",
     "tfidf": "counts.TfIdf",
+    "embedding": "embedding.Embedding",
     "sgmoe": "sgmoe.Sgmoe",
     "encoder": "sgmoe.Encoder",
     "lstm": "sgmoe.lstm.Lstm",

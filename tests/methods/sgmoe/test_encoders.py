@@ -10,8 +10,8 @@ import transformers
 
 import radsift
 from radsift import InputError, ModelError, ReportClassifier
+from radsift.embeddings.devices import pick_device, pick_dtype
 from radsift.embeddings.encoders import load_encoder
-from radsift.methods.sgmoe.devices import pick_device, pick_dtype
 from radsift.methods.sgmoe.trunk import Trunk
 from radsift.text.corpus import make_analyser
 

@@ -14,28 +14,23 @@ expert's own cross-entropy to the loss, and let experts vote on others' classes 
 docs/methods/sgmoe.md has every difference.
 """
 
-import os
 from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar, cast
 
-import numpy as np
-
 from radsift.core.arrays import Ints
 from radsift.core.card import ModelCard
-from radsift.core.errors import InputError, ModelError
-from radsift.embeddings.encoders import cached_revision, load_encoder
+from radsift.core.errors import InputError
+from radsift.embeddings.pinning import encoder_facts, open_backbone
 from radsift.methods.base import Examples
 from radsift.methods.sgmoe.assignment import Assignment, assign_experts, cluster_reports, shuffle_classes
 from radsift.methods.sgmoe.base import NeuralMethod
 from radsift.methods.sgmoe.options import EncoderOptions, SgmoeOptions
 
 if TYPE_CHECKING:
+    from radsift.embeddings.windows import Windows
     from radsift.methods.sgmoe.mixture import Mixture
     from radsift.methods.sgmoe.network import Network
     from radsift.methods.sgmoe.trunk import Trunk
-    from radsift.methods.sgmoe.windows import Windows
-
-_DIGEST, _REVISION = "encoder.digest", "encoder.revision"
 
 
 class Encoder(NeuralMethod):
@@ -53,38 +48,15 @@ class Encoder(NeuralMethod):
         return Experts(self.task, self.options, self._trunk(embeds=False), 1, 0)
 
     def describe(self) -> ModelCard:
-        card, revision = super().describe(), self._text(_REVISION)
-        facts = {"encoder": self.options.encoder, "encoder revision": revision or "none: a local folder"}
-        return replace(card, facts={**facts, **card.facts})
+        card = super().describe()
+        return replace(card, facts=encoder_facts(self.options.encoder, self.arrays) | card.facts)
 
     def _trunk(self, embeds: bool) -> "Trunk":
-        """The encoder that the adapters were trained on, and no other."""
-        from radsift.methods.sgmoe.backbone import Backbone
-        from radsift.methods.sgmoe.devices import pick_device, pick_dtype
         from radsift.methods.sgmoe.trunk import share_trunk
 
-        name, expected, device = self.options.encoder, self._text(_DIGEST), pick_device()
-        remedy = "Set RADSIFT_ENCODER to a folder that holds the one it was trained with."
-        if expected:
-            name = os.environ.get("RADSIFT_ENCODER") or name
-        try:
-            encoder = load_encoder(name, revision=self._text(_REVISION) or None)
-        except InputError as error:
-            if expected:
-                raise ModelError(f"This model needs its encoder. {error} {remedy}") from None
-            raise
-        backbone = Backbone(name, encoder)
-        if expected not in ("", backbone.digest):
-            raise ModelError(f"The encoder {name!r} has other weights than this model's had. {remedy}")
-        if not expected:
-            for key, text in ((_DIGEST, backbone.digest), (_REVISION, cached_revision(name) or "")):
-                self.arrays[key] = np.array(list(text.encode()), dtype=np.uint8)
-        backbone.move(device, pick_dtype(device, self.options.precision))
+        backbone = open_backbone(self.options.encoder, self.options.precision, self.arrays)
         depth = max(len(backbone.layers) - self.options.layers, 0) if self.options.layers else 0
         return share_trunk(backbone, depth, embeds)
-
-    def _text(self, key: str) -> str:
-        return self.arrays[key].tobytes().decode() if key in self.arrays else ""
 
 
 class Sgmoe(Encoder):

@@ -16,8 +16,8 @@ from radsift.methods.sgmoe.options import NeuralOptions
 from radsift.text.corpus import Corpus
 
 if TYPE_CHECKING:
+    from radsift.embeddings.windows import Windows
     from radsift.methods.sgmoe.network import Network
-    from radsift.methods.sgmoe.windows import Windows
 
 # A class with no expert has the probability 0, whose logarithm calibration cannot use.
 _LOWEST_LOGIT = -30.0
@@ -55,7 +55,7 @@ class NeuralMethod(Method):
     @classmethod
     def fit(cls, examples: Examples, options: NeuralOptions, seed: int) -> Self:
         with _running():
-            from radsift.methods.sgmoe.devices import pick_device
+            from radsift.embeddings.devices import pick_device
             from radsift.methods.sgmoe.training import Trainer, seeded, set_aside
 
             method = cls(examples.task, options, {})
@@ -85,7 +85,7 @@ class NeuralMethod(Method):
     @property
     def network(self) -> "Network":
         if self._network is None:
-            from radsift.methods.sgmoe.devices import pick_device
+            from radsift.embeddings.devices import pick_device
             from radsift.methods.sgmoe.training import seeded
 
             with seeded(0):
@@ -100,6 +100,6 @@ class NeuralMethod(Method):
 
 def _running() -> AbstractContextManager[None]:
     import_extra("torch", "neural", "A neural method")
-    from radsift.methods.sgmoe.devices import explaining_memory
+    from radsift.embeddings.devices import explaining_memory
 
     return explaining_memory()

@@ -7,12 +7,12 @@ import torch
 from torch import Tensor, nn
 
 from radsift.core.task import Task
-from radsift.methods.sgmoe.backbone import Layout
-from radsift.methods.sgmoe.devices import MEGABYTE, working_memory
+from radsift.embeddings.backbone import Layout
+from radsift.embeddings.devices import MEGABYTE, working_memory
+from radsift.embeddings.windows import Windows, runs_within, unit_texts
 from radsift.methods.sgmoe.network import Network, initial, pool
 from radsift.methods.sgmoe.options import EncoderOptions
 from radsift.methods.sgmoe.trunk import Trunk
-from radsift.methods.sgmoe.windows import Windows, runs_within, unit_texts
 from radsift.text.corpus import Corpus
 
 _ADAPTED = {"query-value": ("query", "value"), "all": ("query", "merge", "up", "down")}
@@ -21,9 +21,7 @@ _SCORING_CACHE = 256 * MEGABYTE
 
 
 def read_windows(trunk: Trunk, corpus: Corpus, by: str) -> Windows:
-    backbone, (texts, bounds) = trunk.backbone, unit_texts(corpus, by)
-    units = backbone.tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"] if texts else []
-    return Windows.cut(units, bounds, backbone.window, backbone.ends)
+    return trunk.backbone.cut(*unit_texts(corpus, by))
 
 
 class Adapter(nn.Module):
@@ -80,7 +78,7 @@ class Experts(Network):
         room = working_memory(self.device, self.options.memory) if self.training else _SCORING_CACHE
         encodings = [torch.empty(0, self.count, backbone.width, device=self.device)]
         embeddings = [torch.empty(0, self.trunk.embedding_width, device=self.device)]
-        tokens = self.trunk.pass_tokens * (4 if len(self._depths) == 1 else 1)
+        tokens = backbone.pass_tokens * (4 if len(self._depths) == 1 else 1)
         for run in runs_within(windows.lengths, tokens):
             states, embedded = self.trunk.read(windows.tokens[run], room)
             layout = Layout(windows.tokens[run], self.device)

@@ -10,10 +10,10 @@ import numpy as np
 from pydantic import Field
 
 from radsift.core.arrays import Ints
+from radsift.embeddings.windows import Windows, unit_tokens
 from radsift.methods.base import Examples
 from radsift.methods.sgmoe.base import NeuralMethod
 from radsift.methods.sgmoe.options import NeuralOptions
-from radsift.methods.sgmoe.windows import Windows, unit_tokens
 
 if TYPE_CHECKING:
     from radsift.methods.sgmoe.network import Network

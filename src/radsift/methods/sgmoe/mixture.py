@@ -8,13 +8,13 @@ from torch import Tensor, nn
 from radsift.core.arrays import Floats
 from radsift.core.progress import progress
 from radsift.core.task import Task
+from radsift.embeddings.devices import working_memory
+from radsift.embeddings.windows import Windows, runs_within
 from radsift.methods.sgmoe.assignment import Assignment
-from radsift.methods.sgmoe.devices import working_memory
 from radsift.methods.sgmoe.experts import Experts
 from radsift.methods.sgmoe.network import in_passes, pool
 from radsift.methods.sgmoe.options import SgmoeOptions
 from radsift.methods.sgmoe.trunk import Trunk
-from radsift.methods.sgmoe.windows import Windows, runs_within
 
 GATE_UNITS = (128, 64)
 OUTSIDE_SAY = 0.5
@@ -87,7 +87,7 @@ def embed_reports(trunk: Trunk, windows: Windows, options: SgmoeOptions) -> Floa
     room = working_memory(trunk.backbone.device, options.memory)
 
     def embed(part: Windows) -> Tensor:
-        runs = runs_within(part.lengths, trunk.pass_tokens)
+        runs = runs_within(part.lengths, trunk.backbone.pass_tokens)
         found = [trunk.read(part.tokens[run], room)[1] for run in runs]
         advance(len(part))
         return _scaled(pool(torch.cat(found), part, "mean"), options)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from radsift.core.arrays import Arrays, Floats
 from radsift.core.runs import run_numbers
 from radsift.core.task import NO_LABEL, Task
-from radsift.methods.sgmoe.windows import Windows, runs_within
+from radsift.embeddings.windows import Windows, runs_within
 from radsift.text.corpus import Corpus
 
 _SCORED_TOKENS = 65_536

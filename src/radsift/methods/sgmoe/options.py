@@ -1,15 +1,14 @@
 """What `--set` can change in `sgmoe`, `encoder` and `lstm`."""
 
 import math
-import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, ClassVar, Literal
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from radsift.core.labels import Labelling
 from radsift.embeddings.encoders import DEFAULT_ENCODER
+from radsift.embeddings.pinning import EncoderName
 from radsift.methods.base import Options
 from radsift.methods.sgmoe.combinations import combine_findings
 
@@ -68,20 +67,13 @@ class EncoderOptions(NeuralOptions):
         "pooling": "mean",
     }
 
-    encoder: str = Field(DEFAULT_ENCODER, min_length=1, description="A Hugging Face name, or a folder.")
+    encoder: EncoderName = Field(DEFAULT_ENCODER, description="A Hugging Face name, or a folder.")
     layers: int = Field(1, ge=0, description="How many of the top layers are adapted; 0 is all.")
     adapt: Literal["query-value", "all"] = Field("all", description="Which matrices of a layer are adapted.")
     rank: int = Field(16, ge=1, le=1024, description="LoRA's rank.")
     alpha: float = Field(32.0, gt=0, description="LoRA's scale, times its rank.")
     pooling: Literal["mean", "max", "both"] = Field("both", description="How a report's pieces are joined.")
     precision: Literal["auto", "fp32"] = Field("auto", description="auto is bf16 where that is fast.")
-
-    @field_validator("encoder", mode="before")
-    @classmethod
-    def _find_from_anywhere(cls, given: object) -> object:
-        if isinstance(given, str | os.PathLike) and given and os.path.isdir(os.path.expanduser(given)):  # noqa: PTH111, PTH112
-            return str(Path(given).expanduser().resolve())
-        return os.fspath(given) if isinstance(given, os.PathLike) else given
 
 
 class SgmoeOptions(EncoderOptions):

@@ -8,9 +8,9 @@ from torch.nn.utils import rnn
 
 from radsift.core.arrays import Hashes
 from radsift.core.task import Task
+from radsift.embeddings.windows import Windows, runs_within, unit_tokens
 from radsift.methods.sgmoe.network import Network, pool
 from radsift.methods.sgmoe.options import NeuralOptions
-from radsift.methods.sgmoe.windows import Windows, runs_within, unit_tokens
 from radsift.text.corpus import Corpus
 from radsift.text.lookup import MISSING, look_up, make_lookup
 

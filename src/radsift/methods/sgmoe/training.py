@@ -12,12 +12,12 @@ import torch
 from radsift.core.arrays import Arrays, Ints
 from radsift.core.errors import InputError
 from radsift.core.progress import progress
+from radsift.embeddings.devices import pick_device, working_memory
+from radsift.embeddings.windows import Windows, runs_within
 from radsift.methods.base import Examples
 from radsift.methods.sgmoe.checkpoints import Checkpoint, keeping_checkpoints
-from radsift.methods.sgmoe.devices import pick_device, working_memory
 from radsift.methods.sgmoe.network import Network, cross_entropy, in_passes
 from radsift.methods.sgmoe.options import NeuralOptions
-from radsift.methods.sgmoe.windows import Windows, runs_within
 
 _WARM_UP = 0.1
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")

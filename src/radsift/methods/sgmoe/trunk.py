@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from radsift.methods.sgmoe.backbone import Backbone, Layout
-from radsift.methods.sgmoe.windows import runs_within
+from radsift.embeddings.backbone import Backbone, Layout
+from radsift.embeddings.windows import runs_within
 
 _Window = tuple[int, ...]
 
@@ -24,8 +24,6 @@ class Trunk:
     def __init__(self, backbone: Backbone, depth: int, embeds: bool) -> None:
         self.backbone, self.depth = backbone, depth
         self.embedding_width = backbone.width if embeds else 0
-        # A CPU is fastest on what fits its own cache.
-        self.pass_tokens = 1024 if backbone.device.type == "cpu" else 16_384
         self._kept: OrderedDict[_Window, tuple[Tensor, Tensor]] = OrderedDict()
         self._bytes, self._lock = 0, Lock()
 
@@ -33,7 +31,7 @@ class Trunk:
         """The states in the windows' `Layout`, and each window's embedding. At most `room` bytes are kept."""
         with self._lock, torch.no_grad():
             new = [window for window in windows if window not in self._kept]
-            for run in runs_within(np.array([len(window) for window in new]), self.pass_tokens):
+            for run in runs_within(np.array([len(window) for window in new]), self.backbone.pass_tokens):
                 self._compute(new[run])
             states, embeddings = zip(*map(self._kept.__getitem__, windows), strict=True)
             for window in windows:
@@ -51,10 +49,7 @@ class Trunk:
         if self.embedding_width:
             for depth in range(self.depth, len(backbone.layers)):
                 top = backbone.run(depth, top, layout)
-            groups = zip(layout.groups(top.float()), layout.is_real, strict=True)
-            embeddings = torch.cat(
-                [(own[0] * real[..., None]).sum(1) / real.sum(1, True) for own, real in groups]
-            )
+            embeddings = layout.means(top)
         for window, own, embedding in zip(
             windows, torch.split(states[0], layout.padded), embeddings, strict=True
         ):

@@ -14,8 +14,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad, scaled_dot_product_attention
 
+from radsift.core.arrays import Ints
 from radsift.core.errors import InputError
 from radsift.embeddings.encoders import DEFAULT_ENCODER, Encoder
+from radsift.embeddings.windows import Windows
 
 Adapt = Callable[[str, Tensor, Tensor], Tensor]
 """From a matrix's name, its input and its frozen output to the adapted output."""
@@ -70,6 +72,11 @@ class Layout:
         *parts, _filler = torch.split(flat, [*sizes, flat.shape[1] - sum(sizes)], dim=1)
         return [torch.unflatten(part, 1, shape) for part, shape in zip(parts, shapes, strict=True)]
 
+    def means(self, states: Tensor) -> Tensor:
+        """Each window's mean over its real tokens, in the first copy."""
+        groups = zip(self.groups(states.float()), self.is_real, strict=True)
+        return torch.cat([(own[0] * real[..., None]).sum(1) / real.sum(1, True) for own, real in groups])
+
 
 class Backbone:
     def __init__(self, name: str, encoder: Encoder) -> None:
@@ -95,6 +102,16 @@ class Backbone:
         if not self._agrees_with_library():
             raise refusal
         self.digest = self._digest()
+
+    @property
+    def pass_tokens(self) -> int:
+        """How many to run at once. A CPU is fastest on what fits its own cache."""
+        return 1024 if self.device.type == "cpu" else 16_384
+
+    def cut(self, texts: Sequence[str], bounds: Ints) -> Windows:
+        """The windows of reports, of which report r has the texts `bounds[r] : bounds[r + 1]`."""
+        units = self.tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"] if texts else []
+        return Windows.cut(units, bounds, self.window, self.ends)
 
     def move(self, device: torch.device, dtype: torch.dtype) -> None:
         self._model.to(device, dtype)
