@@ -146,6 +146,21 @@ def test_a_change_is_noticed(model, batches, tmp_path, change):
     assert output.path.read_bytes() == clean_run(model, batches, output)
 
 
+def test_a_method_that_uses_all_cores_gets_small_batches_on_one_thread(model, tmp_path, monkeypatch):
+    calls, classify = [], type(model).classify
+
+    def noted(self, texts, **options):
+        calls.append((threading.get_ident(), len(texts)))
+        return classify(self, texts, **options)
+
+    monkeypatch.setattr(type(model.method), "uses_all_cores", True)
+    monkeypatch.setattr(type(model), "classify", noted)
+    batch = ReportBatch(list(map(str, range(600))), ["Effusion."] * 600, [None] * 600)
+    label_reports(model, [batch], Output(tmp_path / "a.csv"), cores=2)
+    assert calls == [(calls[0][0], size) for size in (256, 256, 88)]
+    assert pl.read_csv(tmp_path / "a.csv")["id"].to_list() == list(range(600))
+
+
 def test_a_second_run_with_the_same_output_is_refused(model, batches, tmp_path):
     output = Output(tmp_path / "a.csv")
 

@@ -169,6 +169,9 @@ class Changed:
     def __init__(self, model, before):
         self.task, self.card, self._model, self._before = model.task, model.card, model, before
 
+    def __getstate__(self):
+        return {"_model": self._model}  # For its fingerprint.
+
     def classify(self, texts, **options):
         self._before(texts)
         return self._model.classify(texts, **options)

@@ -1,6 +1,7 @@
 import csv
 import io
 import shlex
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -207,6 +208,16 @@ def test_an_edited_model_answers_anew(serve, pack):
     page = serve(pack)
     page.wait()
     assert page.get("reports/1")["answers"]["effusion"]["label"] == "present"
+
+
+@pytest.mark.parametrize("kind", ["pack", "trained"])
+def test_a_copy_of_a_model_is_the_same_model(serve, database, tmp_path, request, kind):
+    model = request.getfixturevalue(kind)
+    copy = (shutil.copytree if model.is_dir() else shutil.copy)(model, tmp_path / f"copy{model.suffix}")
+    serve(model)
+    serve(copy)
+    with closing(sqlite3.connect(database)) as db:
+        assert db.execute("SELECT count() FROM models").fetchone() == (1,)
 
 
 def test_reviews_of_another_task_under_the_same_name_are_not_mixed_in(serve, trained, pack):

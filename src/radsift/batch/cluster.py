@@ -14,8 +14,8 @@ from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 from distributed.comm.addressing import get_address_host_port
 
 import radsift
-from radsift.batch.frames import Columns, Part, label_part
-from radsift.batch.packing import is_neural
+from radsift.batch.frames import Columns, Part, label_part, uses_all_cores
+from radsift.batch.packing import pack_model
 from radsift.batch.workers import Workers
 from radsift.core.errors import RadsiftError, describe_failure
 from radsift.core.labeller import Labeller
@@ -48,7 +48,7 @@ class _Job(WorkerPlugin):
         with self._lock:  # Not in `setup`, where a long load would stop the worker's heartbeat.
             if self._model is None:
                 self._model = pickle.loads(self._packed_model)
-        with self._lock if is_neural(self._model) else nullcontext():
+        with self._lock if uses_all_cores(self._model) else nullcontext():
             return label_part(self._model, self._columns, batch)
 
 
@@ -65,7 +65,7 @@ def _label(job: str, sealed: _Sealed) -> Part | str:
 
 @contextmanager
 def dask_workers(
-    address: str, job: str, packed_model: bytes, columns: Columns, notify: Notify
+    address: str, job: str, model: Labeller, columns: Columns, notify: Notify
 ) -> Iterator[Workers[Part]]:
     """A run that resumes has the same `job`, and so replaces the model that a killed one left on workers."""
     try:
@@ -96,7 +96,7 @@ def dask_workers(
             with _explained(address):
                 if not client.nthreads():
                     notify(f"Waiting for a worker to join {address}.")
-                client.register_plugin(_Job(packed_model, columns), name=job)
+                client.register_plugin(_Job(pack_model(model), columns), name=job)
             yield Workers(start, count)
         finally:
             with suppress(Exception):  # The scheduler may be gone.

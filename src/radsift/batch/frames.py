@@ -12,6 +12,7 @@ from radsift.core.reports import ReportBatch
 from radsift.core.results import Results
 from radsift.formats import results_frame
 from radsift.formats.layouts import layout_frame
+from radsift.methods.base import Method
 
 _Frame = TypeVar("_Frame")
 
@@ -46,6 +47,17 @@ class Columns:
             probabilities=self.probabilities,
             nested_evidence=self.nested_evidence,
         )
+
+
+def uses_all_cores(model: Labeller) -> bool:
+    """Such a model is slow, and must not be called from two threads at once."""
+    method = getattr(model, "method", None)  # Importing `Model` would load scipy for rules too.
+    return isinstance(method, Method) and method.uses_all_cores
+
+
+def slice_batch(batch: ReportBatch, rows: slice) -> ReportBatch:
+    kept = {name: cells[rows] for name, cells in batch.columns.items()}
+    return ReportBatch(batch.ids[rows], batch.texts[rows], batch.problems[rows], kept)
 
 
 def label_part(model: Labeller, columns: Columns, batch: ReportBatch) -> Part:

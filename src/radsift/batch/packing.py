@@ -3,17 +3,17 @@
 The bytes are a pickle. They go only to the user's own Dask workers, and never come from a file.
 """
 
+import hashlib
 import io
 import pickle
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
+import radsift
 from radsift.core.labeller import Labeller
 from radsift.methods.base import Method
 from radsift.rules.term_pack import TermPack
 from radsift.text.corpus import Analyser
-
-_NEURAL = ("sgmoe", "encoder", "lstm")
 
 
 def pack_model(model: Labeller) -> bytes:
@@ -24,9 +24,9 @@ def pack_model(model: Labeller) -> bytes:
     return packed.getvalue()
 
 
-def is_neural(model: Labeller) -> bool:
-    """Such a model is slow, uses all cores by itself, and must not be called from two threads at once."""
-    return getattr(getattr(model, "settings", None), "method", None) in _NEURAL
+def fingerprint_model(model: Labeller) -> str:
+    """Changes with anything that can change an answer, so that saved answers are never another model's."""
+    return hashlib.sha256(radsift.__version__.encode() + pack_model(model)).hexdigest()
 
 
 class _Recipes(pickle._Pickler):  # The compiled pickler does not let sets be put in order.
@@ -40,7 +40,7 @@ class _Recipes(pickle._Pickler):  # The compiled pickler does not let sets be pu
         if isinstance(part, Analyser):
             return Analyser, (part.languages,)
         if isinstance(part, TermPack):
-            return TermPack, (part.pack,)
+            return TermPack, (replace(part.pack, source=""),)  # Moving its file changes no answer.
         if is_dataclass(part) and not isinstance(part, type):
             return type(part), tuple(getattr(part, each.name) for each in fields(part) if each.init)
         return NotImplemented

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import radsift
 from radsift.batch.checkpoint import Checkpoint, batch_digest, digest, open_checkpoint
-from radsift.batch.frames import Columns, Part, label_part
-from radsift.batch.packing import is_neural, pack_model
+from radsift.batch.frames import Columns, Part, label_part, slice_batch, uses_all_cores
+from radsift.batch.packing import fingerprint_model
 from radsift.batch.workers import Workers, threads
 from radsift.core.errors import InputError
 from radsift.core.extras import import_extra
@@ -23,8 +23,8 @@ from radsift.formats.options import Notify, ignore
 from radsift.formats.parallel import ahead
 from radsift.formats.writers import table_writer
 
-# A neural model would take many minutes over a whole batch: too much to lose, and too little to share out.
-_NEURAL_ROWS = 256
+# A slow model would take many minutes over a whole batch: too much to lose, and too little to share out.
+_SLOW_ROWS = 256
 
 
 @dataclass(frozen=True)
@@ -67,16 +67,17 @@ def label_reports(
         return _write_page(model, batches, output)
     nested_evidence = table_writer(output.path).nested_evidence
     columns = Columns(output.evidence, output.probabilities, output.layout, nested_evidence)
-    packed = pack_model(model)
+    if is_slow := uses_all_cores(model):
+        cores = 1
 
     def open_workers() -> AbstractContextManager[Workers[Part]]:
         if not scheduler:
-            return threads(partial(label_part, model, columns), 1 if is_neural(model) else cores)
+            return threads(partial(label_part, model, columns), cores)
         import_extra("distributed", "cluster", "--scheduler")
         from radsift.batch.cluster import dask_workers
 
         job = f"radsift-{digest((platform.node(), str(output.path.resolve())))[:16]}"
-        return dask_workers(scheduler, job, packed, columns, notify)
+        return dask_workers(scheduler, job, model, columns, notify)
 
     counts = Counts()
     with (
@@ -85,8 +86,10 @@ def label_reports(
         open_table(checkpoint.draft) as table,
         progress("Labelling reports") as advance,
     ):
-        checkpoint.expect(model=digest(packed), options=digest(astuple(columns)), version=radsift.__version__)
-        for part, is_resumed in _parts(_split(batches) if is_neural(model) else batches, workers, checkpoint):
+        checkpoint.expect(
+            model=fingerprint_model(model), options=digest(astuple(columns)), version=radsift.__version__
+        )
+        for part, is_resumed in _parts(_split(batches) if is_slow else batches, workers, checkpoint):
             table.write(frame := part.frame())
             counts.reports += frame.height
             counts.resumed += frame.height * is_resumed
@@ -133,10 +136,8 @@ def _parts(
 
 def _split(batches: Iterable[ReportBatch]) -> Iterator[ReportBatch]:
     for batch in batches:
-        for start in range(0, len(batch) or 1, _NEURAL_ROWS):
-            rows = slice(start, start + _NEURAL_ROWS)
-            kept = {name: cells[rows] for name, cells in batch.columns.items()}
-            yield ReportBatch(batch.ids[rows], batch.texts[rows], batch.problems[rows], kept)
+        for start in range(0, len(batch) or 1, _SLOW_ROWS):
+            yield slice_batch(batch, slice(start, start + _SLOW_ROWS))
 
 
 def _write_page(model: Labeller, batches: Iterable[ReportBatch], output: Output) -> Counts:

@@ -12,7 +12,7 @@ from radsift.core.reports import ReportBatch
 from radsift.core.results import NO_SPAN, Results
 from radsift.core.task import NO_LABEL, Label
 
-_DECIMALS = 4
+DECIMALS = 4
 
 # polars finds numpy on first use, and that step fails when two threads take it at once.
 pl.Series(np.zeros(1))
@@ -30,7 +30,7 @@ def reports_frame(batch: ReportBatch) -> pl.DataFrame:
 def results_frame(
     batch: ReportBatch, results: Results, *, evidence: bool, probabilities: bool, nested_evidence: bool
 ) -> pl.DataFrame:
-    """`id`, the kept columns, each target's answer, `needs_review` and `problem`.
+    """`id`, the kept columns, each target's answer, `needs_review` and `problem`, from `label_batch`.
 
     A target `t` has `t`, `t_confidence`, `t_evidence`, a stager's `t_rule`, and `t_probability_c` by class.
     """
@@ -50,8 +50,7 @@ def results_frame(
             for label, shares in zip(target.classes, own.T, strict=True):
                 columns.append(_shares(f"{target.name}_probability_{label}", shares))
     columns.append(pl.Series("needs_review", results.needs_review, pl.Boolean))
-    problems = [own or found for own, found in zip(batch.problems, results.problems, strict=True)]
-    return table_of([*columns, *_strings([("problem", problems)])])
+    return table_of([*columns, *_strings([("problem", results.problems)])])
 
 
 def table_of(columns: list[pl.Series]) -> pl.DataFrame:
@@ -73,7 +72,7 @@ def _classes(classes: Sequence[Label]) -> pl.Series:
 
 
 def _shares(name: str, values: Floats) -> pl.Series:
-    return pl.Series(name, values.astype(np.float64).round(_DECIMALS), nan_to_null=True)
+    return pl.Series(name, values.astype(np.float64).round(DECIMALS), nan_to_null=True)
 
 
 def _spans(texts: pl.Series, offsets: Ints) -> pl.DataFrame:

@@ -39,8 +39,8 @@ class PredictionsPage:
         negatives = [_negative_codes(target) for target in targets]
         article = template("report.html")
         for report, result, codes in zip(batch, results, results.codes.tolist(), strict=True):
-            answers, problem = list(result.values()), result.problem or report.problem
-            judged = [place for place, code in enumerate(codes) if code != NO_LABEL and not problem]
+            answers, problem = list(result.values()), result.problem
+            judged = [place for place, code in enumerate(codes) if code != NO_LABEL]
             found = [place for place in judged if codes[place] not in negatives[place]]
             # A stage that is left open has no label, but its rule gives the range.
             explained = [place for place, answer in enumerate(answers) if place in judged or answer.rule]

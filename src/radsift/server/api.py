@@ -9,9 +9,10 @@ from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
-from radsift.server.answering import Answerer, Json, results_json
+from radsift.batch.turns import Answerer
+from radsift.formats.clinical.observations import bundle_entries
+from radsift.formats.json_results import Json, results_json
 from radsift.server.messages import REPORTS, Results, Submission, read_submission
-from radsift.server.observations import bundle_entries
 
 FHIR = "application/fhir+json"
 _SMALL_BYTES = 20_000  # Reading this much costs less than handing it to a thread.

@@ -1,12 +1,8 @@
 """Putting the server together."""
 
-import json
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
-from dataclasses import asdict
-from hashlib import file_digest, sha256
 from pathlib import Path
-from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -17,32 +13,32 @@ from pydantic import ValidationError
 from starlette.types import ASGIApp
 
 from radsift import __version__
+from radsift.batch.packing import fingerprint_model
+from radsift.batch.turns import Answerer
 from radsift.core.errors import RadsiftError, describe_failure
 from radsift.core.labeller import Labeller
 from radsift.rules.built_in import BUILT_IN
-from radsift.rules.term_pack import TermPack
-from radsift.server.answering import Answerer
 from radsift.server.api import api_routes
-from radsift.server.database import Database
-from radsift.server.guard import STATIC, Guard, refusal
-from radsift.server.intake import Intake
+from radsift.server.guard import STATIC, Guard, log_failure, refusal
 from radsift.server.messages import describe_faults
-from radsift.server.questions import questions_of
 from radsift.server.review import review_routes
-from radsift.server.worklist import Worklist
+from radsift.worklist.database import Database
+from radsift.worklist.decisions import ReportChanged, ReportGone, Worklist
+from radsift.worklist.intake import Intake
+from radsift.worklist.questions import questions_of
 
-_MODEL_FILES = (".json", ".safetensors")
+_STATUSES: dict[type, int] = {ReportGone: 404, ReportChanged: 409}
 
 
 def create_app(
     model: Labeller, name: str, database: Path, token: str, hosts: Collection[str] = ()
 ) -> ASGIApp:
     """`name` is the MODEL that was loaded. `hosts` are names of this server other than the loopback's."""
-    fingerprint = _fingerprint(model, name)
+    fingerprint = fingerprint_model(model)
     title = f"{name if name in BUILT_IN else Path(name).resolve().name} ({fingerprint[:8]})"
     worklist = Worklist(Database(database), questions_of(model), title, fingerprint)
     answerer = Answerer(model)
-    intake = Intake(worklist, answerer)
+    intake = Intake(worklist, answerer, log_failure)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -84,23 +80,6 @@ def create_app(
 async def _error_reply(_: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError | ValidationError):
         return refusal(422, describe_faults(error.errors()))
-    return (
-        refusal(422, str(error)) if isinstance(error, RadsiftError) else refusal(500, describe_failure(error))
-    )
-
-
-def _fingerprint(model: Labeller, name: str) -> str:
-    """Changes with anything that can change an answer, so that stored answers are never another model's."""
-    content: Any = name
-    if isinstance(model, TermPack):
-        content = asdict(model.pack) | {"source": None}
-    elif name not in BUILT_IN:
-        content = [
-            _file_digest(path) for path in sorted(Path(name).rglob("*")) if path.suffix in _MODEL_FILES
-        ]
-    return sha256(json.dumps([__version__, content], default=sorted).encode()).hexdigest()
-
-
-def _file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return file_digest(file, sha256).hexdigest()
+    if isinstance(error, RadsiftError):
+        return refusal(_STATUSES.get(type(error), 422), str(error))
+    return refusal(500, describe_failure(error))

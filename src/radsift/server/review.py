@@ -9,14 +9,14 @@ from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
 from radsift.core.task import Task
-from radsift.server import listing, sample
-from radsift.server.answering import Json
-from radsift.server.database import scalar
-from radsift.server.exporting import export_labels, training_advice
+from radsift.formats.json_results import Json
 from radsift.server.guard import UPLOAD_PATH
-from radsift.server.intake import Intake
-from radsift.server.listing import Number
-from radsift.server.worklist import Worklist
+from radsift.server.uploads import load_upload
+from radsift.worklist import listing
+from radsift.worklist.decisions import Worklist
+from radsift.worklist.exporting import export_labels, training_advice
+from radsift.worklist.intake import Intake
+from radsift.worklist.listing import Number
 
 
 class Step(BaseModel):
@@ -38,14 +38,10 @@ def review_routes(worklist: Worklist, intake: Intake, task: Task) -> APIRouter:
 
     @router.get("/worklist/state")
     def state() -> Json:
-        with worklist.database.reading() as db:
-            counts = listing.counts(db, worklist.model)
-            waiting = scalar(db, "SELECT count() FROM reports") - counts["all"]
-            accuracy = sample.accuracy(db, worklist)
-        if waiting and not intake.failure:
+        totals = listing.totals(worklist)
+        if totals["waiting"] and not intake.failure:
             intake.wake()  # Another server on this database may have added them.
-        progress = {"read": intake.read, "waiting": waiting, "failure": intake.failure}
-        return {"counts": counts, "accuracy": accuracy, **progress}
+        return totals | {"read": intake.read, "failure": intake.failure}
 
     # A POST, to keep the words searched for out of the URL.
     @router.post("/worklist/list")
@@ -70,7 +66,7 @@ def review_routes(worklist: Worklist, intake: Intake, task: Task) -> APIRouter:
             async for block in request.stream():
                 await run_in_threadpool(body.write, block)
             body.seek(0)
-            return await run_in_threadpool(intake.load, body, Path(folder))
+            return await run_in_threadpool(load_upload, intake, body, Path(folder))
 
     @router.get(UPLOAD_PATH)
     def uploads() -> list[Json]:

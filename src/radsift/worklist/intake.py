@@ -1,42 +1,30 @@
-"""Getting reports into the worklist: reading an upload, and answering in the background."""
+"""Getting reports into the worklist: reading files, and answering in the background."""
 
-import os
 import threading
+from collections.abc import Callable, Sequence
 from hashlib import blake2b
-from pathlib import Path, PureWindowsPath
-from typing import IO
+from pathlib import Path
 
-from pydantic import BaseModel, Field, NonNegativeInt
 from pydantic_core import to_json
 
-from radsift.core.errors import InputError, describe_failure
+from radsift.batch.turns import Answerer
+from radsift.core.errors import describe_failure
 from radsift.core.reports import ReportBatch
 from radsift.formats import ReadOptions, read_batches
-from radsift.server.answering import Answerer, Json
-from radsift.server.database import now, scalar
-from radsift.server.guard import log_failure
-from radsift.server.sample import new_draws, was_trained_on
-from radsift.server.worklist import Worklist
+from radsift.formats.json_results import Json
+from radsift.formats.options import Notify
+from radsift.worklist.database import now, scalar
+from radsift.worklist.decisions import Worklist
+from radsift.worklist.sample import new_draws, was_trained_on
 
-_BLOCK_BYTES = 1 << 20
-_MANIFEST_BYTES = 16_000_000
 _REPORTS_AT_ONCE = 4000
-
-
-class Manifest(BaseModel):
-    """The first line of an upload. The files follow, end to end."""
-
-    files: list[tuple[str, NonNegativeInt]] = Field(min_length=1, fail_fast=True)
-    text: tuple[str, ...] = ()
-    id: str | None = None
-    encoding: str | None = None
-    sheet: str | None = None
 
 
 class Intake:
     """`read` counts the reports of the upload in progress. `failure` says why answering stopped."""
 
-    def __init__(self, worklist: Worklist, answerer: Answerer) -> None:
+    def __init__(self, worklist: Worklist, answerer: Answerer, log: Callable[[Exception], None]) -> None:
+        self._log = log
         self._worklist, self._answerer, self._database = worklist, answerer, worklist.database
         self._has_work, self._is_stopping = threading.Event(), False
         self._thread = threading.Thread(target=self._keep_answering, name="radsift-intake", daemon=True)
@@ -55,29 +43,19 @@ class Intake:
     def wake(self) -> None:
         self._has_work.set()
 
-    def load(self, upload: IO[bytes], folder: Path) -> Json:
-        """Add all reports of an upload, or none. `folder` is private scratch."""
-        manifest = Manifest.model_validate_json(upload.readline(_MANIFEST_BYTES))
-        paths = [_unpack(upload, size, folder, name) for name, size in manifest.files]
-        options = ReadOptions(**manifest.model_dump(exclude={"files"}))
+    def load(self, paths: Sequence[Path], options: ReadOptions, notify: Notify) -> tuple[int, int]:
+        """Add all reports of the files, or none. Returns how many are new, and how many were there."""
         name = paths[0].name + (f" and {len(paths) - 1:,} more" if paths[1:] else "")
-        notes: list[str] = []
-
-        def as_sent(message: str) -> str:
-            return message.replace(f"{folder}{os.sep}", "")
-
         with self._database.connect() as db, db:
             # Staged apart, so that decisions can be saved while a long file is read.
             db.execute("CREATE TEMP TABLE staged (digest, id, problem, text)")
             db.execute("BEGIN")
             try:
-                for batch in read_batches(paths, options, notes.append):
+                for batch in read_batches(paths, options, notify):
                     rows = zip(batch.ids, batch.problems, batch.texts, strict=True)
                     staged = [(blake2b(to_json(row), digest_size=16).digest(), *row) for row in rows]
                     db.executemany("INSERT INTO staged VALUES (?, ?, ?, ?)", staged)
                     self.read += len(batch)
-            except InputError as error:
-                raise InputError(as_sent(str(error))) from None
             finally:
                 self.read = 0
             db.execute("COMMIT")
@@ -91,7 +69,7 @@ class Intake:
             if not added:
                 db.rollback()
         self.wake()
-        return {"added": added, "repeats": repeats, "notes": list(map(as_sent, notes))}
+        return added, repeats
 
     def uploads(self) -> list[Json]:
         query = (
@@ -116,7 +94,7 @@ class Intake:
                 while not self._is_stopping and self._answer_next():
                     self.failure = None
             except Exception as error:
-                log_failure(error)
+                self._log(error)
                 self.failure = describe_failure(error)
 
     def _answer_next(self) -> bool:
@@ -141,18 +119,3 @@ class Intake:
             if self._is_stopping:
                 break
         return True
-
-
-def _unpack(upload: IO[bytes], size: int, folder: Path, name: str) -> Path:
-    """The file keeps its own name, which tells its format and is the id of a lone report."""
-    path = folder / PureWindowsPath(name).name
-    try:
-        file = path.open("xb")
-    except (OSError, ValueError):
-        raise InputError("Two files have the same name, or one has a name that no file can have.") from None
-    with file:
-        while size and (block := upload.read(min(size, _BLOCK_BYTES))):
-            size -= file.write(block)
-    if size:
-        raise InputError("The upload was cut short. Load it again.")
-    return path

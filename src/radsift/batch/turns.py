@@ -1,18 +1,16 @@
-"""The model behind one thread, which all requests share, and its answers as JSON."""
+"""A model behind one thread, on which large batches and single reports take turns."""
 
 import asyncio
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
-import numpy as np
-
+from radsift.batch.frames import slice_batch
 from radsift.core.labeller import Labeller, label_batch
 from radsift.core.reports import ReportBatch
-from radsift.core.results import NO_SPAN, Results
+from radsift.core.results import Results
+from radsift.formats.json_results import Json, results_json
 
-Json = dict[str, Any]
 _Waiting = tuple[ReportBatch, asyncio.Future[Json]]
 
 _TURN_SECONDS = 0.1
@@ -36,8 +34,7 @@ class Answerer:
         """The results of a batch, part by part. This blocks."""
         start = 0
         while start < len(batch):
-            rows = slice(start, start := start + self._turn_size)
-            part = ReportBatch(batch.ids[rows], batch.texts[rows], batch.problems[rows])
+            part = slice_batch(batch, slice(start, start := start + self._turn_size))
             yield self._thread.submit(self._take_turn, part).result()
 
     async def answer_one(self, report: ReportBatch) -> Json:
@@ -76,39 +73,3 @@ class Answerer:
         elif len(part) == self._turn_size:
             self._turn_size = min(2 * len(part), _LARGEST_TURN)
         return results
-
-
-def results_json(results: Results) -> list[Json]:
-    """`answers`, `needs_review` and `problem` for each report, with the values of `predict`'s JSON Lines."""
-    labels = [(*target.classes, None) for target in results.task.targets]  # NO_LABEL is -1.
-    confidence = results.confidence.astype(np.float64).round(4)
-    answers: list[list[Json]] = [
-        [
-            {"label": own[code], "confidence": None if share != share else share, "evidence": []}
-            for own, code, share in zip(labels, codes, shares, strict=True)
-        ]
-        for codes, shares in zip(results.codes.tolist(), confidence.tolist(), strict=True)
-    ]
-    places = np.nonzero(results.evidence[..., 0] != NO_SPAN)
-    rows = places[0].tolist()
-
-    def spans(offsets: Any) -> list[Any]:
-        return [
-            None if start == NO_SPAN else {"text": results.texts[row][start:end], "start": start, "end": end}
-            for row, (start, end) in zip(rows, offsets[places].tolist(), strict=True)
-        ]
-
-    sentences = spans(results.evidence)
-    for name, offsets in (("term", results.terms), ("cue", results.cues)):
-        for sentence, span in () if offsets is None else zip(sentences, spans(offsets), strict=True):
-            sentence[name] = span
-    for row, target, sentence in zip(rows, places[1].tolist(), sentences, strict=True):
-        answers[row][target]["evidence"].append(sentence)
-    for row, rules in enumerate(results.rules or ()):
-        for answer, rule in zip(answers[row], rules, strict=True):
-            answer["rule"] = rule
-    names = results.task.names
-    return [
-        {"answers": dict(zip(names, own, strict=True)), "needs_review": flag, "problem": problem}
-        for own, flag, problem in zip(answers, results.needs_review.tolist(), results.problems, strict=True)
-    ]

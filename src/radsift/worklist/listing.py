@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from radsift.server import sample
-from radsift.server.answering import Json
-from radsift.server.database import scalar
-from radsift.server.worklist import Worklist, pack_codes, unpack_codes, unpack_result
+from radsift.formats.json_results import Json
+from radsift.worklist import sample
+from radsift.worklist.database import scalar
+from radsift.worklist.decisions import Worklist, pack_codes, unpack_codes, unpack_result
 
 PAGE_ROWS = 90
 _QUOTE_CHARACTERS = 160
@@ -65,10 +65,14 @@ def page(worklist: Worklist, view: View) -> Json:
     return {"rows": summaries, "total": total, "next": following}
 
 
-def counts(db: Connection, model: int) -> dict[str, int]:
+def totals(worklist: Worklist) -> Json:
+    """The reports of each status, those that wait for an answer, and the sample's accuracy."""
     sums = ", ".join(f"count() FILTER (WHERE {condition})" for condition in _STATUSES.values())
-    row = db.execute(f"SELECT {sums} FROM ranks WHERE +model = ?", (model,)).fetchone()
-    return dict(zip(_STATUSES, row, strict=True))
+    with worklist.database.reading() as db:
+        row = db.execute(f"SELECT {sums} FROM ranks WHERE +model = ?", (worklist.model,)).fetchone()
+        counts = dict(zip(_STATUSES, row, strict=True))
+        waiting = scalar(db, "SELECT count() FROM reports") - counts["all"]
+        return {"counts": counts, "waiting": waiting, "accuracy": sample.accuracy(db, worklist)}
 
 
 def _condition(view: View) -> tuple[str, list[object]]:

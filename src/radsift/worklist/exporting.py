@@ -12,10 +12,10 @@ from radsift.core.errors import InputError
 from radsift.core.labels import label_key
 from radsift.core.task import Task
 from radsift.formats import open_table
+from radsift.formats.json_results import Json
 from radsift.formats.output import table_of
-from radsift.server.answering import Json
-from radsift.server.database import Database
-from radsift.server.sample import sampled
+from radsift.worklist.database import Database
+from radsift.worklist.sample import sampled
 
 _ROWS_AT_ONCE = 5000
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from uuid import uuid4
 
-from radsift.server.answering import Json
+from radsift.formats.json_results import Json
 
 _TERMINOLOGY = "http://terminology.hl7.org/CodeSystem"
 _IMAGING = {"coding": [{"system": f"{_TERMINOLOGY}/observation-category", "code": "imaging"}]}

@@ -6,16 +6,23 @@ from sqlite3 import Connection, Row
 
 import numpy as np
 from pydantic_core import from_json, to_json
-from starlette.exceptions import HTTPException
 
 from radsift.core.errors import InputError
 from radsift.core.results import Results
 from radsift.core.task import NO_LABEL
-from radsift.server.answering import Json, results_json
-from radsift.server.database import Database, now, scalar
-from radsift.server.questions import Question, certainty, normality
+from radsift.formats.json_results import Json, results_json
+from radsift.worklist.database import Database, now, scalar
+from radsift.worklist.questions import Question, certainty, normality
 
 _FIRST_CODE = ord("A")
+
+
+class ReportGone(InputError):
+    """The report was removed."""
+
+
+class ReportChanged(InputError):
+    """The reviewer saw an earlier version of the report."""
 
 
 def pack_codes(codes: Iterable[int]) -> str:
@@ -122,13 +129,13 @@ class Worklist:
         )
         row: Row | None = db.execute(query, (number, self.model)).fetchone()
         if row is None:
-            raise HTTPException(404, "This report is no longer in the worklist.")
+            raise ReportGone("This report is no longer in the worklist.")
         return row
 
     def _advance(self, db: Connection, number: int, version: int) -> Row:
         row = self._row(db, number)
         if row["version"] != version:
-            raise HTTPException(409, "This report was changed in another tab. Here is how it stands now.")
+            raise ReportChanged("This report was changed in another tab. Here is how it stands now.")
         db.execute("UPDATE reports SET version = version + 1 WHERE number = ?", (number,))
         return row
 

@@ -1,0 +1,1 @@
+"""Reports kept for review: their answers under each model, their order, and the decisions on them."""
