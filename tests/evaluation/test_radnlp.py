@@ -35,6 +35,16 @@ def test_tx_is_t0_letters_count_only_when_fine_and_an_unjudged_report_is_wrong()
     assert values(scores.coarse) == [0.75, 0.75, 0.75, 0.75]
 
 
+@pytest.mark.parametrize("edition", [8, 9])
+@pytest.mark.parametrize(("n", "m"), [("N2", "M1c"), ("n2a", "M1c1")])
+def test_either_edition_is_scored_in_the_eighth(edition, n, m):
+    texts = [f"{TEXTS[0]} Enlarged subcarinal node. Multiple liver metastases.", TEXTS[0]]
+    labels = {"t": ["T2a", "T2a"], "n": [n, "N0"], "m": [m, "M0"]}
+    evaluation, results = evaluate(LungStager(edition), texts, labels)
+    assert [results[0][name].label for name in "nm"] == {8: ["N2", "M1c"], 9: ["N2a", "M1c1"]}[edition]
+    assert values(evaluation.radnlp.fine) == [1, 1, 1, 1]
+
+
 def test_a_missing_label_leaves_its_report_out_of_that_measure_and_the_joint_one():
     scores = evaluate(LungStager(), TEXTS, LABELS | {"t": ["T2a", "T0", None, ""]})[0].radnlp
     assert values(scores.fine) == [1, 1, 0.75, 0.5]

@@ -5,11 +5,13 @@ import re
 import numpy as np
 
 from radsift.core.arrays import Ints
-from radsift.core.labels import label_key
+from radsift.core.labels import encode_labels, label_key
 from radsift.core.results import Results
+from radsift.core.task import Label
 from radsift.evaluation.bootstrap import Bootstrap
 from radsift.evaluation.evaluating import LabelColumns
 from radsift.evaluation.summaries import RadnlpScores, StagingAccuracy
+from radsift.formats.layouts import radnlp_category
 
 _CATEGORY = re.compile(r"[tnm](\d|x|is)")
 
@@ -21,26 +23,25 @@ def score_radnlp(
     places = {name.casefold(): at for at, name in enumerate(results.task.names) if name in labels}
     if not places.keys() >= {*"tnm"}:
         return None
-    truth, answers = [], []
+    true, answered = [], []
     for name in "tnm":
         target = results.task.targets[places[name]]
-        classes = [label_key(label) or "" for label in target.classes]
-        if not all(map(_CATEGORY.match, classes)):
+        if not all(_CATEGORY.match(label_key(label) or "") for label in target.classes):
             return None
-        truth.append([label_key(label) or "" for label in labels[target.name]])
-        answers.append(np.array([*classes, ""])[results.codes[:, places[name]]].tolist())
-    bootstrap, labelled = Bootstrap(len(results), clusters, resamples, seed), np.array(truth) != ""
+        extended, codes = encode_labels(target, labels[target.name])
+        grades = np.array([*map(_grades, extended.classes), ("", "")])  # NO_LABEL is the last.
+        true.append(grades[codes])
+        answered.append(grades[results.codes[:, places[name]]])
+    truth = np.array(true)  # (categories, reports, grades)
+    bootstrap, labelled = Bootstrap(len(results), clusters, resamples, seed), truth[..., 0] != ""
     accuracies = []
-    for grade in (np.vectorize(_fine, otypes=[object]), np.vectorize(_coarse, otypes=[object])):
-        is_right = grade(truth) == grade(answers)
+    for is_right in np.moveaxis(truth == np.array(answered), -1, 0):
         joint = bootstrap.share(is_right.all(axis=0), labelled.all(axis=0))
         accuracies.append(StagingAccuracy(joint, *map(bootstrap.share, is_right, labelled)))
     return RadnlpScores(*accuracies)
 
 
-def _fine(category: str) -> str:
-    return "t0" if category == "tx" else category
-
-
-def _coarse(category: str) -> str:
-    return "t1" if category == "tis" else _fine(category)[:2]
+def _grades(label: Label) -> tuple[str, str]:
+    """The fine category and the coarse one."""
+    fine = label_key(radnlp_category(label)) or ""
+    return fine, "t1" if fine == "tis" else fine[:2]

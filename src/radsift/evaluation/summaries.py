@@ -126,7 +126,7 @@ class StagingAccuracy:
 
 @dataclass(frozen=True)
 class RadnlpScores:
-    """TX counts as T0. `coarse` leaves out the letters, so that T2a is T2, and counts Tis as T1."""
+    """In the 8th edition, with TX as T0. `coarse` leaves out letters, so T2a is T2, and counts Tis as T1."""
 
     fine: StagingAccuracy
     coarse: StagingAccuracy

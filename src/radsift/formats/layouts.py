@@ -1,9 +1,12 @@
 """Other tools' output layouts, so that scripts written for them keep working."""
 
+from collections.abc import Callable
+
 import numpy as np
 import polars as pl
 
 from radsift.core.errors import InputError
+from radsift.core.labels import label_key
 from radsift.core.reports import ReportBatch
 from radsift.core.results import Results
 from radsift.core.task import Label
@@ -16,7 +19,12 @@ _CHEXPERT_COLUMNS = (
 )
 _CHEXPERT_VALUES: dict[Label | None, float] = {"present": 1.0, "absent": 0.0, "uncertain": -1.0}
 # The task uses the 8th edition, and its T0 stands for a tumour that cannot be sized.
-_RADNLP_VALUES = {"TX": "T0", "N2a": "N2", "N2b": "N2", "M1c1": "M1c", "M1c2": "M1c"}
+_RADNLP_VALUES = {"tx": "T0", "n2a": "N2", "n2b": "N2", "m1c1": "M1c", "m1c2": "M1c"}
+
+
+def radnlp_category(label: Label) -> str:
+    """A T, N or M category of either edition, as RadNLP 2024 has it."""
+    return _RADNLP_VALUES.get(label_key(label) or "", str(label))
 
 
 def layout_frame(layout: str, batch: ReportBatch, results: Results) -> pl.DataFrame:
@@ -37,15 +45,15 @@ def _chexpert(batch: ReportBatch, results: Results) -> list[pl.Series]:
 
 
 def _radnlp(batch: ReportBatch, results: Results) -> list[pl.Series]:
-    categories = (_labels(results, name, "lung-tnm8").replace(_RADNLP_VALUES) for name in "tnm")
+    categories = (_labels(results, name, "lung-tnm8", radnlp_category) for name in "tnm")
     return [pl.Series("id", batch.ids, pl.String), *categories]
 
 
-def _labels(results: Results, name: str, example: str) -> pl.Series:
+def _labels(results: Results, name: str, example: str, spell: Callable[[Label], str] = str) -> pl.Series:
     if name not in results.task.names:
         raise InputError(f"This layout needs a model with the target {name!r}, such as {example}.")
     at = results.task.names.index(name)
-    classes = np.array([*map(str, results.task.targets[at].classes), None], dtype=object)
+    classes = np.array([*map(spell, results.task.targets[at].classes), None], dtype=object)
     return pl.Series(name, classes[results.codes[:, at]].tolist(), pl.String)
 
 

@@ -107,7 +107,10 @@ def radnlp_tables(evaluation: Evaluation) -> list[Table]:
         (name.capitalize(), getattr(scores.fine, name), getattr(scores.coarse, name))
         for name in ("joint", "t", "n", "m")
     ]
-    caption = "In this table TX counts as T0. Coarse leaves out the letters, and counts Tis as T1."
+    caption = (
+        "In this table TX counts as T0, N2a and N2b as N2, and M1c1 and M1c2 as M1c. "
+        "Coarse leaves out the letters, and counts Tis as T1."
+    )
     return [Table("RadNLP's measures", ("Accuracy", "Fine", "Coarse"), rows, ("Fine", "Coarse"), caption)]
 
 
