@@ -33,7 +33,8 @@ def as_yes_or_no(results: Results, labels: LabelColumns, uncertain: str) -> tupl
 
 def settle_uncertain(labels: LabelColumns, uncertain: str) -> dict[str, list[Any]]:
     """Labels in CheXpert's style, with each -1 put to the same rule."""
-    return {
-        name: [UNCERTAIN_RULES[uncertain] if label_key(value) == "-1" else value for value in column]
-        for name, column in labels.items()
-    }
+    settled = {}
+    for name, column in labels.items():
+        doubts = {value for value in set(column) if label_key(value) == "-1"}
+        settled[name] = [UNCERTAIN_RULES[uncertain] if value in doubts else value for value in column]
+    return settled

@@ -12,6 +12,7 @@ from radsift.core.labeller import Labeller, label_batch
 from radsift.core.reports import ReportBatch
 from radsift.core.results import Results
 from radsift.core.task import Label
+from radsift.evaluation.combinations import ANOTHER, as_combinations, combines_findings
 from radsift.evaluation.evaluating import LabelColumns, evaluate_results
 from radsift.evaluation.radnlp import score_radnlp
 from radsift.evaluation.statuses import as_yes_or_no, settle_uncertain
@@ -32,7 +33,10 @@ def evaluate_model(
     uncertain: str = "positive",
     seed: int = 0,
 ) -> tuple[Evaluation, Results]:
-    """The evaluation, and the results that it scored. A note says how many reports were trained on."""
+    """The evaluation, and the results that it scored. A note says how many reports were trained on.
+
+    For a model that `combines_findings`, `labels` may also be the columns that it was trained on.
+    """
     results, notes = label_batch(model, batch), []
     if isinstance(model, Model):
         fingerprints = model.settings.analyser.fingerprints(results.texts, model.settings.sections)
@@ -43,6 +47,14 @@ def evaluate_model(
             )
     else:
         fingerprints = make_analyser().fingerprints(results.texts, BODY_SECTIONS)
+    if combines_findings(model) and len(labels) > 1:
+        (target,) = model.task.targets
+        truth = as_combinations(target, labels, positive)
+        if others := truth.count(ANOTHER):
+            notes.append(f"Reports left out, as in training, as their combination is no class: {others:,}.")
+        labels = {target.name: [None if label == ANOTHER else label for label in truth]}
+        second_reader = second_reader and {target.name: as_combinations(target, second_reader, positive)}
+        positive = None
     if isinstance(model, TermPack):
         results, rule = as_yes_or_no(results, labels, uncertain)
         notes += [rule] if rule else []
