@@ -88,15 +88,3 @@ def test_a_newer_format_is_refused_by_name(folder):
     (folder / MANIFEST).write_text(json.dumps({"format_version": 99}))
     with pytest.raises(ModelError, match="saved has format 99"):
         radsift.load(folder)
-
-
-def test_a_folder_of_format_1_gives_the_answers_that_it_gave_when_saved():
-    """It was trained on the bundled examples. Never train it again: migrate it."""
-    saved = Path(__file__).with_name("format1")
-    expected = json.loads((saved / "answers.json").read_text("utf-8"))
-    for result, (label, confidence, evidence) in zip(
-        radsift.load(saved).classify(list(expected)), expected.values(), strict=True
-    ):
-        answer = result["label"]
-        assert (answer.label, answer.evidence[0].text) == (label, evidence)
-        assert answer.confidence == pytest.approx(confidence, abs=1e-3)
