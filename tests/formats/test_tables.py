@@ -367,7 +367,17 @@ def test_a_few_windows_signs_are_not_taken_for_japanese(save, text):
 
 def test_rich_text_is_not_judged_as_words(save):
     (report,) = read_reports(save("id,text\n1,{\\rtf1 No effusion\\par Mass}\n"))
+    (sections,) = read_reports(save("id,findings,impression\n1,Clear.,{\\rtf1 No effusion\\par Mass}\n"))
     assert "RTF" in report.problem
+    assert sections.problem == report.problem
+
+
+def test_numbered_rows_in_parquet_are_joined_though_one_has_no_number(tmp_path):
+    rows = {"id": [1, 1, 2], "line": [2, 1, None], "text": ["effusion.", "No", "Clear."]}
+    pl.DataFrame(rows).write_parquet(tmp_path / "a.parquet")
+    joined, unnumbered = read_reports(tmp_path / "a.parquet")
+    assert (joined.text, joined.problem) == ("No\neffusion.", None)
+    assert "no line number" in unnumbered.problem
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)

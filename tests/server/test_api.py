@@ -81,6 +81,14 @@ def test_every_report_keeps_its_place_and_id(serve, pack):
     assert classify(page).json() == {"results": []}
 
 
+def test_rich_text_gets_no_label_as_in_a_file(serve, pack):
+    page, rich = serve(pack), r"{\rtf1 No pneumothorax\par Effusion}"
+    for reply in (classify(page, rich), page.http.post("/v1/classify", content=HL7.replace(TEXT, rich))):
+        (result,) = reply.json()["results"]
+        assert "RTF" in result["problem"]
+        assert result["answers"]["effusion"]["label"] is None
+
+
 @pytest.mark.parametrize(
     ("body", "report_id"),
     [

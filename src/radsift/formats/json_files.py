@@ -41,11 +41,10 @@ def json_values(path: Path, encoding: str) -> Iterator[Any]:
         lines = ((number, line) for number, line in enumerate(source, 1) if not line.isspace())
         for start, first in islice(lines, 1):
             is_whole = plain_name(path).suffix.lower() == ".json" or first.strip() in ("{", "[", "[{")
-            if is_whole and isinstance(parse_json(first), Unreadable):
-                values = iter([parse_json(_rest(path, first, source), start)])
-            else:
-                values = (parse_json(line, number) for number, line in chain([(start, first)], lines))
-            for value in values:
+            opening = parse_json(first, start)
+            if is_whole and isinstance(opening, Unreadable):
+                opening = parse_json(_rest(path, first, source), start)
+            for value in chain([opening], (parse_json(line, number) for number, line in lines)):
                 yield from value if isinstance(value, list) else [value]
 
 

@@ -91,15 +91,19 @@ def _quoted(texts: pl.Series, results: Results, target: int) -> pl.Series:
 
 
 def _nested(texts: pl.Series, results: Results, target: int) -> pl.Series:
-    def span(offsets: Ints, **parts: pl.Series) -> pl.Series:
-        spans = _spans(texts, offsets).with_columns(**parts)
-        return spans.select(pl.when(pl.col("start").is_not_null()).then(pl.struct(pl.all()))).to_series()
-
-    parts = {
-        name: part for name, part in (("term", results.terms), ("cue", results.cues)) if part is not None
-    }
-    sentences = [
-        span(offsets, **{name: span(part[:, target, at]) for name, part in parts.items()})
-        for at, offsets in enumerate(results.evidence[:, target].swapaxes(0, 1))
-    ] or [span(np.full((len(texts), 2), NO_SPAN))]
-    return pl.select(pl.concat_list(sentences).list.drop_nulls()).to_series()
+    """Only the spans that there are get built: joining columns of structs into lists is slow in polars."""
+    is_given = results.evidence[:, target, :, 0] != NO_SPAN
+    rows = np.nonzero(is_given)[0]
+    quoted = texts.gather(rows)
+    sentences = _spans(quoted, results.evidence[:, target][is_given])
+    for name, offsets in (("term", results.terms), ("cue", results.cues)):
+        if offsets is not None:
+            part = pl.when(pl.col("start").is_not_null()).then(pl.struct(pl.all())).alias(name)
+            sentences = sentences.hstack(_spans(quoted, offsets[:, target][is_given]).select(part))
+    flat = sentences.to_struct("spans")
+    lists = (
+        pl.DataFrame({"row": rows, "spans": flat}).group_by("row", maintain_order=True).agg("spans")["spans"]
+    )
+    has_any = is_given.any(axis=1)
+    # An empty list comes first. Gathering from two chunks would take a hundred times as long.
+    return flat.clear().implode().append(lists).rechunk().gather(has_any * has_any.cumsum())

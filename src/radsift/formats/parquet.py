@@ -17,7 +17,7 @@ def parquet_table(path: Path) -> Table:
         schema = scan.collect_schema()
         has_lines = any(map(is_line_name, schema))
         first_rows = scan.head(500).collect().rows() if has_lines else []
-    head = [[str(cell).removesuffix(".0") for cell in row] for row in first_rows]
+    head = [[None if cell is None else str(cell).removesuffix(".0") for cell in row] for row in first_rows]
 
     def read(places: Sequence[int]) -> Iterator[pl.DataFrame]:
         cells = (_as_text(place, schema.dtypes()[place]) for place in places)

@@ -16,6 +16,13 @@ TOO_DEEP = f"{UNREADABLE}nested deeper than the limit of {limits.NESTING} levels
 RICH_TEXT = f"{UNREADABLE}the report is in RTF; export it as plain text"
 BAD_BYTES = f"{UNREADABLE}some bytes are not text in this encoding (see --encoding)"
 
+RTF_MARK = "{\\rtf"  # RTF's line breaks are words, so a negation would run on into the next line.
+
+
+def of_text(text: str) -> str | None:
+    """The problem of a text that is too long, or is RTF."""
+    return TOO_LONG if len(text) > limits.REPORT_CHARACTERS else RICH_TEXT if RTF_MARK in text else None
+
 
 class Unreadable(Exception):
     """A fault that costs one record. Its message is that record's problem."""

@@ -20,11 +20,9 @@ from radsift.formats.numbered import join_rows
 from radsift.formats.options import Notify, ReadOptions, ignore
 from radsift.formats.scratch import RepeatCounter
 from radsift.formats.streams import BAD_BYTE, check_encoding
-from radsift.formats.tables import BATCH_CHARACTERS, Table, add_problem, frames
+from radsift.formats.tables import BATCH_CHARACTERS, Table, add_problem, cells_at, frames
 
 PathLike = str | os.PathLike[str]
-
-_NOTHING = pl.lit(None, pl.String)
 
 
 def read_reports(
@@ -133,20 +131,17 @@ def _report_frames(
 
 
 def _report_columns(layout: Layout, columns: Sequence[str]) -> Iterator[pl.Expr]:
-    def cells(place: int | None) -> pl.Expr:
-        return _NOTHING if place is None else pl.col(str(place))
-
-    yield (cells(layout.id) if layout.id is None else cells(layout.id).fill_null("")).alias("id")
+    yield (cells_at(layout.id) if layout.id is None else cells_at(layout.id).fill_null("")).alias("id")
     if len(layout.texts) == 1:
-        yield cells(layout.texts[0][0]).alias("text")
+        yield cells_at(layout.texts[0][0]).alias("text")
     else:
         sections = (
-            pl.when(cells(place).str.contains(r"\S")).then(pl.lit(f"{heading}: ") + cells(place))
+            pl.when(cells_at(place).str.contains(r"\S")).then(pl.lit(f"{heading}: ") + cells_at(place))
             for place, heading in layout.texts
         )
         yield pl.concat_str(sections, separator="\n", ignore_nulls=True).alias("text")
-    yield from (cells(layout.columns.get(name)).alias(str(at)) for at, name in enumerate(columns))
-    earlier = cells(layout.problem)
+    yield from (cells_at(layout.columns.get(name)).alias(str(at)) for at, name in enumerate(columns))
+    earlier = cells_at(layout.problem)
     yield add_problem(earlier.str.contains(f"^({'|'.join(problems.KINDS)})"), earlier)
 
 
@@ -166,8 +161,8 @@ def _checked(frame: pl.DataFrame, rows_above: int) -> pl.DataFrame:
     is_long = text.str.len_chars() > limits.REPORT_CHARACTERS
     is_damaged = pl.any_horizontal(pl.exclude("problem").str.contains(BAD_BYTE, literal=True))
     is_wide = text.str.count_matches("\0", literal=True) * 4 > text.str.len_chars()
-    # RTF's line breaks are words, so a negation would run on into the next line.
-    frame = frame.with_columns(add_problem(text.str.starts_with("{\\rtf"), problems.RICH_TEXT))
+    is_rich = text.str.contains(problems.RTF_MARK, literal=True)  # It may follow a section's heading.
+    frame = frame.with_columns(add_problem(is_rich, problems.RICH_TEXT))
     frame = frame.with_columns(add_problem(is_long, problems.TOO_LONG)).with_columns(
         # A bare number could be another report's id.
         pl.when(ids != "").then(ids).when(ids.is_null()).then(number).otherwise("row " + number).alias("id"),

@@ -55,6 +55,11 @@ def table_of_rows(source: str, names: Sequence[str], rows: Iterable[Row]) -> Tab
     return Table(source, names, read)
 
 
+def cells_at(place: int | None) -> pl.Expr:
+    """The column at a place of a table's frames, or nulls for no place."""
+    return pl.lit(None, pl.String) if place is None else pl.col(str(place))
+
+
 def add_problem(where: pl.Expr, problem: str | pl.Expr) -> pl.Expr:
     """The `problem` column, with this one in the rows `where` there was none."""
     problem = pl.lit(problem) if isinstance(problem, str) else problem

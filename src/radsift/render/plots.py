@@ -14,7 +14,7 @@ import numpy as np
 
 from radsift.core.arrays import Floats
 from radsift.evaluation.summaries import ClassScores, TargetEvaluation
-from radsift.render.tables import Table, number
+from radsift.render.cells import Table, number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

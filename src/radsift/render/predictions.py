@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import TextIO
 
@@ -12,6 +14,7 @@ from radsift.core.labels import healthy_class
 from radsift.core.reports import ReportBatch
 from radsift.core.results import Results
 from radsift.core.task import NO_LABEL, Target
+from radsift.render.cells import figure
 from radsift.render.highlights import highlight
 from radsift.render.templating import open_text, template, write_page
 
@@ -38,6 +41,8 @@ class PredictionsPage:
         self.targets = targets = results.task.targets
         negatives = [_negative_codes(target) for target in targets]
         article = template("report.html")
+        # Most answers are alike, and drawing each anew would be half of the page's cost.
+        item = cache(attrgetter("answer")(template("parts.html").module))
         for report, result, codes in zip(batch, results, results.codes.tolist(), strict=True):
             answers, problem = list(result.values()), result.problem
             judged = [place for place, code in enumerate(codes) if code != NO_LABEL]
@@ -45,15 +50,18 @@ class PredictionsPage:
             # A stage that is left open has no label, but its rule gives the range.
             explained = [place for place, answer in enumerate(answers) if place in judged or answer.rule]
             shown = found if len(targets) > _MAX_UNFOLDED_TARGETS else explained
+            items = []
+            for place, (name, answer) in enumerate(result.answers.items()):
+                share = None if answer.confidence is None else figure(answer.confidence)
+                items.append(
+                    item(place, codes[place], name, answer.label, share, answer.rule, place in found)
+                )
             self._body.write(
                 article.render(
                     report=report,
                     problem=problem,
                     needs_review=result.needs_review,
-                    names=list(result),
-                    answers=answers,
-                    codes=codes,
-                    found=found,
+                    items=items,
                     shown=shown,
                     folded=[place for place in judged if place not in shown],
                     pieces=highlight(report.text, answers, shown, found),

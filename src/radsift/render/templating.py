@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, cast
 
-from radsift.render import plots, tables
+from radsift.render import cells, plots, tables
 
 if TYPE_CHECKING:
     from jinja2 import Environment, Template
@@ -46,7 +46,7 @@ def _environment() -> "Environment":
         "base-uri 'none'; form-action 'none'"
     )
     environment.globals.update(style=style, script=script, policy=policy, tables=tables, plots=plots)
-    environment.filters.update(figure=tables.figure, interval=tables.interval)
+    environment.filters.update(figure=cells.figure, interval=cells.interval)
     return environment
 
 

@@ -14,7 +14,7 @@ from rich.text import Text
 from radsift.core.card import ModelCard
 from radsift.evaluation.summaries import Comparison, Evaluation
 from radsift.render import tables
-from radsift.render.tables import Table, figure, interval
+from radsift.render.cells import Table, figure, interval
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _BRIEF = {
@@ -89,15 +89,14 @@ def _print(shown: Iterable[Table], notes: Sequence[str], console: Console) -> No
 
 def _scattered(table: Table, width: int) -> Text:
     """Each point as its group's letter, and a legend."""
-    groups, lines = (
-        dict(zip(ascii_letters, table.points().items(), strict=False)),
-        [[" "] * width for _ in range(_PLOT_LINES)],
-    )
+    groups = dict(zip(ascii_letters, table.points().items(), strict=False))
+    lines = [[" "] * width for _ in range(_PLOT_LINES)]
     xs, ys = zip(*(point for _, points in groups.values() for point in points), strict=True)
+    left, across, top, down = min(xs), max(xs) - min(xs) or 1, max(ys), max(ys) - min(ys) or 1
     for letter, (_, points) in groups.items():
         for x, y in points:
-            column = (x - min(xs)) / (max(xs) - min(xs) or 1) * (width - 1)
-            lines[round((max(ys) - y) / (max(ys) - min(ys) or 1) * (_PLOT_LINES - 1))][round(column)] = letter
+            line = lines[round((top - y) / down * (_PLOT_LINES - 1))]
+            line[round((x - left) / across * (width - 1))] = letter
     legend = ", ".join(f"{letter}: {name}" for letter, (name, _) in groups.items())
     return Text("".join("".join(line).rstrip() + "\n" for line in lines)) + _plain(legend, "dim")
 

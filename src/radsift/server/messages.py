@@ -13,7 +13,7 @@ from typing_extensions import TypedDict
 
 from radsift.core.reports import ReportBatch
 from radsift.core.results import Answer
-from radsift.formats import limits, parse_fhir, parse_hl7, problems
+from radsift.formats import parse_fhir, parse_hl7, problems
 from radsift.formats.clinical.documents import Document
 from radsift.formats.clinical.fhir import resources
 from radsift.formats.streams import check_encoding
@@ -71,8 +71,7 @@ def read_submission(body: bytes, content_type: str) -> Submission:
         raise HTTPException(422, f"{describe_faults(error.errors())} Send {shape}.") from None
     ids = [str(row) if (own := each.get("id")) is None else own for row, each in enumerate(reports, 1)]
     texts = [each["text"] or "" for each in reports]
-    faults = [problems.TOO_LONG if len(text) > limits.REPORT_CHARACTERS else None for text in texts]
-    return Submission(ids, ReportBatch(list(map(str, ids)), texts, faults))
+    return Submission(ids, ReportBatch(list(map(str, ids)), texts, list(map(problems.of_text, texts))))
 
 
 def describe_faults(errors: Iterable[Mapping[str, Any]]) -> str:
@@ -117,5 +116,6 @@ def _from_documents(documents: list[Document], links: list[dict[str, Any]], if_n
     if len(documents) > MAX_REPORTS:
         raise HTTPException(413, f"A request holds at most {MAX_REPORTS:,} reports.")
     ids = [each.id or str(row) for row, each in enumerate(documents, 1)]
-    batch = ReportBatch(ids, [each.text for each in documents], [each.problem for each in documents])
+    faults = [each.problem or problems.of_text(each.text) for each in documents]
+    batch = ReportBatch(ids, [each.text for each in documents], faults)
     return Submission(list(ids), batch, dict(enumerate(links)))

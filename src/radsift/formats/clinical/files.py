@@ -18,7 +18,8 @@ from radsift.formats.clinical import versions
 from radsift.formats.clinical.dicom_sr import parse_dicom
 from radsift.formats.clinical.documents import Document
 from radsift.formats.clinical.fhir import Resource, fhir_documents, reference_to, resources
-from radsift.formats.clinical.hl7v2 import parse_hl7, split_messages
+from radsift.formats.clinical.hl7_framing import split_messages
+from radsift.formats.clinical.hl7v2 import parse_hl7
 from radsift.formats.json_files import json_values
 from radsift.formats.options import Notify, ReadOptions, ignore
 from radsift.formats.parallel import Parsers, ahead

@@ -5,9 +5,7 @@ building its objects for the header segments alone takes several times as long a
 """
 
 import base64
-import codecs
 import re
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC
@@ -18,18 +16,12 @@ from radsift.core.errors import RadsiftError
 from radsift.core.extras import import_extra
 from radsift.formats import limits, problems
 from radsift.formats.clinical.documents import Document, Status, judge_text, reads_as_addendum
+from radsift.formats.clinical.hl7_framing import has_open_frame, unframed
 from radsift.formats.clinical.markup import html_text
 from radsift.formats.options import Notify, ignore
 from radsift.formats.streams import decode
 from radsift.formats.text_files import unify_line_ends
 
-_START, _END = b"\x0b", b"\x1c"  # MLLP's frame.
-_MARK = codecs.BOM_UTF8  # Files that were joined end to end each bring their own.
-_HEADER = re.compile(rb"MSH([^\w\s])[^\w\s]{4,5}?\1")
-# "BTS" also names a guideline, which a raw line of a report can start with.
-_ENVELOPE = re.compile(rb"[FB][HT]S(?:(?:\||[^\w\s]{5})[^\r\n\x1c]*|(?:[^\w\s]\d+)?(?![^\r\n\x1c]))")
-_LANDMARK = re.compile(rb"MSH|FHS|BHS|BTS|FTS|\x1c")
-_PADDING = _START + _END + b"\r\n\t \x1a"
 _CHARACTER_SETS = {
     b"ISO IR87": "iso2022_jp_ext",
     b"UNICODE UTF-8": "utf-8",
@@ -49,8 +41,6 @@ _TAGS = {"GDT": "FINDINGS", "IMP": "IMPRESSION", "ADT": "ADDENDUM", "ADN": "ADDE
 _PROSE_TYPES = ("TX", "FT", "ST", "")
 _NO_TEXT = re.compile(r'\d+(\.\d+){4,}|""')  # A UID, or HL7's null.
 _LAYOUT = {".br": "\n", ".sp": "\n", ".ce": "\n", ".sk": " "}
-
-
 _PROSE = re.compile(r"\w \w|^ \w|\w\.$")
 _HTML = re.compile(r"\s*<(?:!doctype|html|body|div|p)\b", re.IGNORECASE)
 _BLANKS = [""] * 12
@@ -83,48 +73,12 @@ class _Order:
     results: list[list[str]] = field(default_factory=list)
 
 
-def split_messages(blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
-    """The messages that end in each block of whole lines of a file, batch or MLLP capture.
-
-    Frame bytes stay on, to show a frame that was cut.
-    """
-    message = b""
-    for block in blocks:
-        start, messages = 0, []
-        for end, following in _boundaries(block):
-            message += block[start:end]
-            if message.strip(_PADDING + _MARK):
-                # A batch has one frame around all its messages.
-                messages.append(message if end == following else message.removeprefix(_START))
-            message, start = b"", following
-        if len(message) <= limits.RECORD_BYTES:
-            message += block[start:]
-        yield messages
-    if message.strip(_PADDING + _MARK):
-        yield [message]
-
-
-def _boundaries(block: bytes) -> Iterator[tuple[int, int]]:
-    """Where each message ends and the next begins. A batch's own segments lie between the two."""
-    for landmark in _LANDMARK.finditer(block):
-        at = landmark.start()
-        before = block[max(at - 4, 0) : at]
-        start = at - len(before) + len(before.removesuffix(_MARK).removesuffix(_START).removesuffix(_MARK))
-        if landmark[0] == _END:
-            yield at + 1, at + 1
-        elif start < at or before[-1:] in b"\r\n" + _END:
-            if _HEADER.match(block, at):
-                yield start, start
-            elif envelope := _ENVELOPE.match(block, at):
-                yield start, envelope.end()
-
-
 def parse_hl7(data: bytes, encoding: str | None = None, notify: Notify = ignore) -> list[Document]:
     """The reports in one message: none if it is of a type, such as ADT or ACK, that carries no results."""
     if len(data) > limits.RECORD_BYTES:
         return [Document("", problem=problems.TOO_LARGE)]
-    body = data.lstrip(_PADDING + _MARK).rstrip(_PADDING)
-    if not _HEADER.match(body):
+    body = unframed(data)
+    if body is None:
         return [Document("", problem=f"{problems.UNREADABLE}not an HL7 message, as it has no MSH segment")]
     # Decoding comes first, because the bytes of kanji include every delimiter.
     encoding = encoding or _declared_encoding(body)
@@ -135,7 +89,7 @@ def parse_hl7(data: bytes, encoding: str | None = None, notify: Notify = ignore)
         raise
     except (LookupError, ValueError):
         return [Document("", problem=f"{problems.UNREADABLE}not a well-formed HL7 message")]
-    if (data.startswith(_START) and _END not in data) or _stops_in_text(segments):
+    if has_open_frame(data) or _stops_in_text(segments):
         return [replace(each, problem=f"{problems.INCOMPLETE}the message is cut short") for each in documents]
     return documents
 
