@@ -1,4 +1,4 @@
-"""The paper preset against the same model written plainly with peft."""
+"""The networks against the same models written plainly, with peft or torch."""
 
 import runpy
 from pathlib import Path
@@ -7,6 +7,10 @@ import numpy as np
 import pytest
 import torch
 
+from radsift.core.task import Target, Task
+from radsift.embeddings.windows import Windows
+from radsift.methods.sgmoe.options import NeuralOptions
+from radsift.methods.sgmoe.recurrent import Recurrent
 from radsift.methods.sgmoe.training import Trainer
 
 pytest.importorskip("peft")
@@ -59,3 +63,16 @@ def test_experts_outputs_loss_and_gradients_are_the_reference_s(
     for theirs, ours, find in pairs:
         torch.testing.assert_close(find(ours.grad), theirs.grad, atol=2e-6, rtol=1e-3)
     assert all(own.abs().max() > 1e-6 for adapter in mixture.adapters.values() for own in adapter.a.grad)
+
+
+def test_the_lstm_gives_what_torch_s_bidirectional_one_gives_each_window_alone():
+    torch.manual_seed(0)
+    task = Task((Target("label", (0, 1, 2)),))
+    network = Recurrent(task, NeuralOptions(), 5, np.arange(1, 9, dtype=np.uint64)).eval()
+    reference = torch.nn.LSTM(5, 5, bidirectional=True)
+    backwards = {f"{name}_reverse": weights for name, weights in network.back.state_dict().items()}
+    reference.load_state_dict(network.onward.state_dict() | backwards)
+    units = [torch.randint(9, (length,)) for length in (7, 1, 512, 4, 2, 3, 300, 6)]
+    tops = torch.stack([reference(network.vectors(unit))[0].amax(dim=0) for unit in units])
+    windows = Windows.cut([unit.tolist() for unit in units], np.arange(len(units) + 1), 512)
+    torch.testing.assert_close(network(windows), network.head(tops))
