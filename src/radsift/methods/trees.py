@@ -8,7 +8,7 @@ import numpy as np
 from radsift.core.arrays import Arrays, Floats, Ints, compiled
 
 LEAF = -1
-_ROWS_IN_CACHE = 32
+_ROWS_AT_ONCE = 32
 
 
 class Tree(NamedTuple):
@@ -99,13 +99,24 @@ def forest_trees(forest: Any) -> Iterator[Tree]:
 def _total(features: Floats, trees: Trees) -> Floats:
     start, roots, links, thresholds, bounds, columns, adds = trees
     total = np.zeros((len(features), len(start)), np.float32) + start
-    for first in range(0, len(features), _ROWS_IN_CACHE):
+    nodes, walking = np.empty(_ROWS_AT_ONCE, np.uint32), np.empty(_ROWS_AT_ONCE, np.uint32)
+    for first in range(0, len(features), _ROWS_AT_ONCE):
+        block, sums = features[first : first + _ROWS_AT_ONCE], total[first : first + _ROWS_AT_ONCE]
         for root in roots:
-            for row in range(first, min(first + _ROWS_IN_CACHE, len(features))):
-                node = np.uint64(root)
-                while links[node, 1] != LEAF:
-                    goes_left = features[row, np.uint64(links[node, 0])] <= thresholds[node]
-                    node = np.uint64(links[node, 1] if goes_left else links[node, 2])
-                for cell in range(bounds[node], bounds[node + np.uint64(1)]):
-                    total[row, np.uint64(columns[np.uint64(cell)])] += adds[np.uint64(cell)]
+            for place in range(len(block)):
+                nodes[place], walking[place] = root, place
+            # Rows take their steps in turn, so that the processor need not wait for one before the next.
+            count = np.uint64(len(block) if links[root, 1] != LEAF else 0)
+            while count:
+                kept = np.uint64(0)
+                for row in walking[:count]:
+                    node = nodes[row]
+                    goes_left = block[row, np.uint64(links[node, 0])] <= thresholds[node]
+                    nodes[row] = links[node, np.uint64(2) - np.uint64(goes_left)]
+                    walking[kept] = row
+                    kept += np.uint64(links[nodes[row], 1] != LEAF)
+                count = kept
+            for place in range(len(block)):
+                for cell in range(bounds[nodes[place]], bounds[nodes[place] + 1]):
+                    sums[place, np.uint64(columns[np.uint64(cell)])] += adds[np.uint64(cell)]
     return total
