@@ -1,24 +1,19 @@
-"""Splitting reports into sentences, and finding the headings between them."""
+"""Splitting reports into sentences and the headings between them."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from radsift.core.arrays import Ints, compiled, inlined
+from radsift.core.arrays import Ints, compiled
 from radsift.text import codes
 from radsift.text import tokens as tk
-from radsift.text.marks import Marks, starts_own_line
-from radsift.text.tokens import EDGE, Tokens, symbol_hash
+from radsift.text.breaks import is_break, skip_list_marks
+from radsift.text.headings import heading_end, is_field
+from radsift.text.marks import Marks
+from radsift.text.tokens import Tokens
 
 NO_HEADING, FIELD = -1, -2
 """In place of a section: a plain sentence, and one that opens with an unknown heading such as "Lungs:"."""
-
-# A line this long was probably broken by the width of the page. An ideograph is about three letters' worth.
-_WRAPPED_LINE, _WRAPPED_IDEOGRAPHS = 40, 20
-_MAX_FIELD_WORDS, _MAX_FIELD_IDEOGRAPHS = 5, 12
-_MAX_DECORATION = 8
-_MAX_LINE_TOKENS = 60
-_POINT, _QUESTION = map(ord, ".?")
 
 
 class Pieces(NamedTuple):
@@ -44,12 +39,12 @@ def _split(tokens: Tokens, marks: Marks) -> tuple[Ints, Ints, Ints, Ints]:
     for report in range(len(bounds) - 1):
         at, stop = tokens.bounds[report], tokens.bounds[report + 1] - 1
         while at < stop:
-            at = _skip_list_marks(tokens, marks, at, stop)
+            at = skip_list_marks(tokens, marks, at, stop)
             if at == stop:
                 break
-            first, heading_end = at, _heading_end(tokens, marks, at, True) if headings[at] else 0
-            if heading_end:
-                kinds[count], at = headings[first] - 1, heading_end
+            first, after_heading = at, heading_end(tokens, marks, at, True) if headings[at] else 0
+            if after_heading:
+                kinds[count], at = headings[first] - 1, after_heading
             else:
                 kinds[count], colon = NO_HEADING, 0
                 for at in range(first + 1, stop + 1):
@@ -61,228 +56,13 @@ def _split(tokens: Tokens, marks: Marks) -> tuple[Ints, Ints, Ints, Ints]:
                         | (roles[at] == codes.COLON)
                     ):
                         continue
-                    if at == stop or _is_break(tokens, marks, first, at, colon):
+                    if at == stop or is_break(tokens, marks, first, at, colon):
                         break
                     if roles[at] == codes.COLON and not shapes[at + 1] & shapes[at - 1] & tk.NUMBER:
-                        if not colon and _is_field(tokens, marks, first):
+                        if not colon and is_field(tokens, marks, first):
                             kinds[count] = FIELD
                         colon = at
             firsts[count], ends[count] = first, at
             count += 1
         bounds[report + 1] = count
     return firsts[:count], ends[:count], kinds[:count], bounds
-
-
-@inlined
-def _skip_list_marks(tokens: Tokens, marks: Marks, at: int, stop: int) -> int:
-    """Pass over bullets, stray stops and numbering, so that a sentence starts at its first word."""
-    words, shapes = tokens.word, tokens.shape
-    while at < stop and not shapes[at] & (tk.WORD | tk.IDEOGRAPH):
-        if shapes[at] & tk.NUMBER:
-            if not _is_numbering(tokens, marks, at):
-                break
-        elif words[at] == symbol_hash(_QUESTION) and shapes[at + 1] & tk.CONTENT:
-            break
-        at += 1
-    return at
-
-
-@inlined
-def _is_numbering(tokens: Tokens, marks: Marks, at: int) -> bool:
-    return bool(
-        tokens.shape[at] & tk.NUMBER != 0
-        and tokens.end[at] - tokens.start[at] <= 2
-        and (tokens.word[at + 1] == symbol_hash(_POINT) or marks.role[at + 1] == codes.CLOSE)
-    )
-
-
-@inlined
-def _is_ornament(tokens: Tokens, marks: Marks, at: int) -> bool:
-    """A bracket, star or the like."""
-    is_symbol = not tokens.shape[at] & tk.CONTENT and marks.role[at] in (
-        codes.NO_ROLE,
-        codes.OPEN,
-        codes.CLOSE,
-    )
-    return is_symbol and not marks.hints[at] & codes.FULL_STOP
-
-
-@inlined
-def _heading_end(tokens: Tokens, marks: Marks, at: int, opens_sentence: bool) -> int:
-    """Where the known heading at this token ends, or 0 if its words are only part of a sentence."""
-    shapes, roles = tokens.shape, marks.role
-    after = end = at + int(marks.heading_length[at])
-    bracketed = _is_ornament(tokens, marks, at - 1) and _is_ornament(tokens, marks, after)
-    bracketed &= not shapes[at] & tk.SPACED and not shapes[after] & tk.SPACED
-    while end - after < _MAX_DECORATION and not shapes[end] & (tk.CONTENT | tk.NEW_LINE):
-        if roles[end] == codes.COLON:
-            # In mid-sentence "given the history: ..." is prose, and a left-out section must not start there.
-            is_body = marks.heading[at] - 1 < codes.INDICATION and not shapes[at] & tk.IDEOGRAPH
-            stands_out = shapes[at] & tk.CAPITAL or (shapes[at] & tk.IDEOGRAPH and shapes[at] & tk.SPACED)
-            return end + 1 if opens_sentence or is_body or stands_out or shapes[at] & tk.NEW_LINE else 0
-        end += 1
-    if bracketed and (opens_sentence or shapes[at] & tk.IDEOGRAPH):
-        return after + 1
-    if not opens_sentence and (
-        not shapes[at] & tk.NEW_LINE or shapes[at] & (tk.WORD | tk.CAPITAL) == tk.WORD
-    ):
-        return 0
-    if shapes[end] & tk.NEW_LINE:
-        # Alone on its line, unless it is the last word of a wrapped sentence.
-        return 0 if marks.hints[after] & codes.FULL_STOP and not opens_sentence else end
-    shouted = shapes[at] & tk.ALL_CAPS and shapes[end] & (tk.CAPITAL | tk.ALL_CAPS) == tk.CAPITAL
-    spaced_off = shapes[after] & (tk.IDEOGRAPH | tk.SPACED) == tk.IDEOGRAPH | tk.SPACED
-    closed = roles[after] == codes.DASH or (roles[after] == codes.CLOSE and shapes[at] & tk.IDEOGRAPH)
-    return end if shouted or closed or (spaced_off and shapes[at] & tk.IDEOGRAPH) else 0
-
-
-@inlined
-def _is_field(tokens: Tokens, marks: Marks, first: int) -> bool:
-    """Whether a short label and a colon start here."""
-    shapes = tokens.shape
-    longest = _MAX_FIELD_IDEOGRAPHS if shapes[first] & tk.IDEOGRAPH else _MAX_FIELD_WORDS
-    for at in range(first + 1, first + longest + 1):
-        if shapes[at] & tk.NEW_LINE or marks.hints[at] & codes.FULL_STOP:
-            return False
-        if marks.role[at] == codes.COLON:
-            return not shapes[at + 1] & shapes[at - 1] & tk.NUMBER
-        if marks.heading[at] and shapes[at] & tk.CAPITAL and _heading_end(tokens, marks, at, False):
-            return False
-    return False
-
-
-@inlined
-def _is_break(tokens: Tokens, marks: Marks, first: int, at: int, colon: int) -> bool:
-    """Whether the sentence that began at `first` ends before this token. `colon` is its latest, or 0."""
-    shapes, hints = tokens.shape, marks.hints
-    if hints[at - 1] & codes.FULL_STOP and _is_full_stop(tokens, marks, at - 1):
-        return True
-    if marks.heading[at] and _heading_end(tokens, marks, at, False):
-        # The last word of an unknown heading, as in "Bone Findings:", is not a heading of its own.
-        is_label_end = (
-            at - first == 1 and not shapes[at] & tk.NEW_LINE and marks.heading[at] - 1 == codes.FINDINGS
-        )
-        return not (
-            is_label_end and marks.role[first] == codes.NO_ROLE and not hints[first] & codes.PLACEHOLDER
-        )
-    if shapes[at] & tk.NEW_LINE:
-        return not _is_wrapped(tokens, marks, first, at)
-    if not shapes[at] & tk.CAPITAL:
-        return False
-    # Run-together templates ("Effusion: none Pneumothorax: small") and list items.
-    if colon and at > colon + 1 and _is_field(tokens, marks, at):
-        return not shapes[at] & shapes[at - 1] & tk.ALL_CAPS or marks.role[at - 1] >= codes.FORWARD
-    # A missing full stop: "No pneumothorax Small effusion", "COMPARISON: None Large mass".
-    follows_word = shapes[at - 1] & (tk.WORD | tk.CAPITAL) == tk.WORD or (
-        marks.role[at - 1] == codes.EITHER + codes.ABSENT and hints[at - 1] & codes.PLACEHOLDER
-    )
-    if follows_word and not hints[at - 1] & codes.UNFINISHED and _opens_statement(tokens, marks, at):
-        return not shapes[at] & tk.ALL_CAPS and shapes[at] & tk.SPACED != 0
-    is_bullet = hints[at - 1] & codes.BULLET and marks.role[at - 1] != codes.DASH and at - 2 != colon
-    return bool(is_bullet and shapes[at - 1] & shapes[at] & tk.SPACED)
-
-
-@inlined
-def _continues_line(shape: int) -> bool:
-    return shape & tk.CONTENT != 0 and not shape & tk.NEW_LINE
-
-
-@inlined
-def _opens_statement(tokens: Tokens, marks: Marks, at: int) -> bool:
-    role, is_letter = marks.role[at], tokens.end[at] - tokens.start[at] == 1
-    return not is_letter and (
-        role in (codes.DESCRIPTOR, codes.MODIFIER, codes.DEFINITE, codes.VERB) or role >= codes.EITHER
-    )
-
-
-@inlined
-def _is_full_stop(tokens: Tokens, marks: Marks, at: int) -> bool:
-    words, shapes, roles = tokens.word, tokens.shape, marks.role
-    following = shapes[at + 1]
-    if roles[at + 1] in (codes.INSIDE, codes.CLOSE, codes.COMMA) or (
-        roles[at + 1] in (codes.TOPIC, codes.OBJECT) and shapes[at - 1] & tk.WORD
-    ):
-        return bool(following & tk.NEW_LINE)
-    if following & tk.NEW_LINE and not marks.hints[at] & codes.ABBREVIATION:
-        return True
-    # "Effusion? No" and "Effusion ..... none" are one statement each.
-    is_answered = (
-        following & tk.WORD and roles[at + 1] != codes.NO_ROLE and not _continues_line(shapes[at + 2])
-    )
-    if words[at] == words[at + 1] or (is_answered and words[at] == words[at - 1]):
-        return bool(following & tk.SPACED and not is_answered)
-    if words[at] == symbol_hash(_QUESTION):
-        is_query_sign = shapes[at] & tk.SPACED and not following & tk.SPACED
-        return bool(following & (tk.CAPITAL | tk.IDEOGRAPH | tk.NUMBER)) and not (
-            is_answered or is_query_sign
-        )
-    if words[at] != symbol_hash(_POINT):
-        return True
-    if marks.hints[at] & codes.ABBREVIATION or roles[at] == codes.INSIDE:
-        return False
-    if following & tk.NUMBER and shapes[at] & tk.SPACED and not following & tk.SPACED:
-        return False
-    is_initial = shapes[at - 1] & tk.CAPITAL and tokens.end[at - 1] - tokens.start[at - 1] == 1
-    is_lower = following & (tk.WORD | tk.CAPITAL) == tk.WORD
-    if marks.hints[at - 1] & codes.ABBREVIATION:
-        return not (is_lower or following & ~shapes[at - 1] & tk.ALL_CAPS)
-    return not (is_lower and is_initial)
-
-
-@inlined
-def _is_wrapped(tokens: Tokens, marks: Marks, first: int, at: int) -> bool:
-    """Whether the line break before this token falls inside a sentence."""
-    shapes, roles, hints = tokens.shape, marks.role, marks.hints
-    shape, previous = shapes[at], at - 1
-    if roles[at] == codes.INSIDE:
-        return True
-    if hints[at] & codes.BULLET and roles[previous] == codes.COLON:
-        return bool(roles[at + 1] >= codes.EITHER and not _continues_line(shapes[at + 2]))
-    if hints[at] & codes.BULLET or (roles[at] == codes.OPEN and shapes[at + 1] & tk.IDEOGRAPH):
-        return False
-    is_lower = shape & (tk.WORD | tk.CAPITAL) == tk.WORD
-    if (
-        _is_numbering(tokens, marks, at)
-        and shapes[at + 2] & tk.CONTENT
-        and not hints[previous] & codes.UNFINISHED
-    ):
-        return False
-    if _is_field(tokens, marks, at) and not (is_lower and shapes[first] & tk.CAPITAL):
-        return False
-    if roles[previous] == codes.COLON:
-        return True
-    is_field_value = roles[previous - 1] == codes.COLON or roles[previous - 1] == codes.DASH
-    is_field_value |= (
-        roles[previous] >= codes.EITHER
-        and roles[previous - 1] == codes.NO_ROLE
-        and starts_own_line(shape)
-        and previous > first
-    )
-    if hints[previous] & codes.UNFINISHED and not (is_field_value and not is_lower):
-        return True
-    if is_lower and shapes[previous] & tk.NUMBER and hints[at] & codes.ABBREVIATION:
-        return True
-    if hints[previous] & codes.FINISHED:
-        return False
-    if roles[at] in (codes.OR, codes.COMMA, codes.CLOSE, codes.TOPIC, codes.OBJECT, codes.PLACE):
-        return True
-    if is_lower and shapes[first] & tk.CAPITAL:
-        is_list_item = (
-            shapes[first] & tk.NEW_LINE and tokens.end[previous] - tokens.start[first] < _WRAPPED_LINE // 2
-        )
-        return not (is_list_item and _opens_statement(tokens, marks, at))
-    if shape & tk.NEW_PARAGRAPH or shape & (tk.CAPITAL | tk.ALL_CAPS) == tk.CAPITAL:
-        return False
-    # Case says nothing here. Wrapped prose has long lines, and full stops further on.
-    line = previous
-    while not shapes[line] & tk.NEW_LINE and previous - line < _MAX_LINE_TOKENS:
-        line -= 1
-    wrapped = _WRAPPED_IDEOGRAPHS if (shapes[previous] | shape) & tk.IDEOGRAPH else _WRAPPED_LINE
-    if tokens.end[previous] - tokens.start[line] < wrapped:
-        return False
-    for ahead in range(at, at + 2 * _MAX_LINE_TOKENS):
-        if tokens.word[ahead] == EDGE or shapes[ahead] & tk.NEW_PARAGRAPH:
-            return False
-        if hints[ahead] & codes.FULL_STOP:
-            return True
-    return True
