@@ -107,3 +107,13 @@ def test_a_user_can_add_a_language(tmp_path):
 def test_a_term_needs_a_letter():
     with pytest.raises(radsift.InputError):
         radsift.find("No mass.", " - ")
+
+
+@pytest.mark.parametrize(
+    "tables", ['[lists]\na = ["{b}"]\nb = 3', '[absent]\nforward = ["{b}"]\n[lists]\nb = [1]']
+)
+def test_a_faulty_list_is_named_even_if_a_phrase_uses_it_first(tmp_path, tables):
+    path = tmp_path / "de.toml"
+    path.write_text(f'[language]\nname = "de"\ncommon_words = ["aber"]\n{tables}')
+    with pytest.raises(radsift.ModelError, match=r"\[lists\] b must be a list of phrases"):
+        radsift.find("Kein Erguss.", "Erguss", languages=[path])

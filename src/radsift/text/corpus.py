@@ -1,6 +1,6 @@
 """The one way from report text to sections, sentences, tokens and their statuses."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -42,7 +42,7 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.texts)
 
-    def only(self, sections: Iterable[str]) -> "Corpus":
+    def only(self, sections: Collection[str]) -> "Corpus":
         """The same reports with just the sentences of these sections."""
         is_wanted = np.array([name in sections for name in codes.SECTIONS])
         first, end, section, bounds = self.sentences
@@ -65,9 +65,12 @@ class Corpus:
 
     def problems(self, sections: Sequence[str]) -> list[str | None]:
         """Per report: why there is nothing to judge in these sections, or None."""
-        reasons = (EMPTY_REPORT, f"no text in the sections read: {', '.join(sections)}", None)
-        found = self.has_words().astype(int) + self.only(sections).has_words()
-        return [reasons[each] for each in found.tolist()]
+        problems: list[str | None] = [None] * len(self)
+        if len(rows := np.flatnonzero(~self.only(sections).has_words())):
+            elsewhere = f"no text in the sections read: {', '.join(sections)}"
+            for row, has_words in zip(rows.tolist(), self.take(rows).has_words().tolist(), strict=True):
+                problems[row] = elsewhere if has_words else EMPTY_REPORT
+        return problems
 
     def fingerprints(self) -> Hashes:
         """Per report: a hash of its sentences' words, whatever their case, spacing and punctuation."""

@@ -60,27 +60,32 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def entries(language: Language, source: str = "language table") -> Iterator[tuple[str, str, list[str]]]:
     """Each (table, key, plain phrases) of a language. A mistake is reported with its place."""
-    lists = language.get("lists", {})
-    for table, content in language.items():
-        if table == "language":
-            continue
+    tables = {table: content for table, content in language.items() if table != "language"}
+    # Shapes first, because a phrase may use a list that stands later in the file.
+    for table, content in tables.items():
         if table not in (*_KEYS, "lists") or not isinstance(content, dict):
             raise ModelError(f"{source}: [{table}] is not one of the tables lists, {', '.join(_KEYS)}.")
         for key, patterns in content.items():
-            place = f"{source}: [{table}] {key}"
             if key not in _KEYS.get(table, (key,)):
-                raise ModelError(f"{place} is not one of {', '.join(_KEYS[table])}.")
-            phrases = expand_all(patterns, lists, place)
+                raise ModelError(f"{source}: [{table}] {key} is not one of {', '.join(_KEYS[table])}.")
+            _as_patterns(patterns, f"{source}: [{table}] {key}")
+    for table, content in tables.items():
+        for key, patterns in content.items():
+            phrases = expand_all(patterns, tables.get("lists", {}), f"{source}: [{table}] {key}")
             if table != "lists":
                 yield table, key, phrases
 
 
-def expand_all(patterns: object, lists: Mapping[str, list[str]], place: str) -> list[str]:
-    """The plain phrases of a list of patterns that stands at `place` in a user's file."""
+def _as_patterns(patterns: object, place: str) -> list[str]:
     if not isinstance(patterns, list) or not all(isinstance(pattern, str) for pattern in patterns):
         raise ModelError(f'{place} must be a list of phrases in quotes, such as ["one", "another"].')
+    return patterns
+
+
+def expand_all(patterns: object, lists: Mapping[str, list[str]], place: str) -> list[str]:
+    """The plain phrases of a list of patterns that stands at `place` in a user's file."""
     phrases = []
-    for number, pattern in enumerate(patterns, 1):
+    for number, pattern in enumerate(_as_patterns(patterns, place), 1):
         try:
             forms = expand(pattern, lists)
             if not all(map(str.strip, forms)):

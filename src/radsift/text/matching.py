@@ -1,6 +1,5 @@
 """Finding the places where any of many phrases occurs."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -38,16 +37,15 @@ class Matcher:
     """
 
     def __init__(self, groups: Sequence[Iterable[str]]) -> None:
-        phrases = [(phrase, group) for group, members in enumerate(groups) for phrase in members]
-        keys, beginnings, _ = phrase_keys([phrase for phrase, _ in phrases])
-        groups_of: dict[int, set[int]] = defaultdict(set, {key: set() for key in beginnings.tolist()})
-        for key, (_, group) in zip(keys.tolist(), phrases, strict=True):
-            groups_of[key].add(group)
-        self._lookup = make_lookup(np.array(list(groups_of), dtype=np.uint64))
-        self._groups = np.array(
-            [group for each in groups_of.values() for group in sorted(each)], dtype=np.int32
-        )
-        self._bounds = np.cumsum([0, *map(len, groups_of.values())])
+        members = [list(phrases) for phrases in groups]
+        keys, beginnings, _ = phrase_keys([phrase for phrases in members for phrase in phrases])
+        distinct, entries = np.unique(np.concatenate([keys, beginnings]), return_inverse=True)
+        owners = np.repeat(np.arange(len(members)), [len(phrases) for phrases in members])
+        entries, owners = np.divmod(np.unique(entries[: len(keys)] * len(members) + owners), len(members))
+        self._lookup = make_lookup(distinct)
+        # The key with entry e is a whole phrase of the groups `_groups[_bounds[e] : _bounds[e + 1]]`.
+        self._groups = owners.astype(np.int32)
+        self._bounds = np.searchsorted(entries, np.arange(len(distinct) + 1))
 
     def find(self, corpus: Corpus) -> Matches:
         capacity = len(corpus.tokens.word)

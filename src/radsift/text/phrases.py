@@ -18,6 +18,7 @@ from radsift.text.tokens import tokenize
 MAX_FORMS = 20_000
 MAX_NESTING = 10
 
+_SYNTAX = frozenset("\\(){}|")
 _PIECE = re.compile(r"\\.|\{[^{}]*\}\??|\)\??|[(|]|[^\\(){}|]+|.", re.DOTALL)
 
 
@@ -29,6 +30,8 @@ def expand(pattern: str, lists: Mapping[str, Sequence[str]], depth: int = 0) -> 
     """Every plain phrase that a pattern stands for."""
     if depth > MAX_NESTING:
         raise PhraseError("its lists refer to each other in a circle")
+    if _SYNTAX.isdisjoint(pattern):
+        return [pattern]
     # For each open bracket: its finished alternatives, and the parts of the one being read.
     groups: list[tuple[list[str], list[list[str]]]] = [([], [])]
     for piece in _PIECE.findall(pattern):
@@ -59,7 +62,7 @@ def expand(pattern: str, lists: Mapping[str, Sequence[str]], depth: int = 0) -> 
 def _combine(parts: list[list[str]]) -> list[str]:
     if prod(map(len, parts)) > MAX_FORMS:
         raise PhraseError(f"it stands for more than {MAX_FORMS:,} phrases")
-    return ["".join(choice) for choice in product(*parts)]
+    return list(map("".join, product(*parts)))
 
 
 def phrase_keys(phrases: Sequence[str]) -> tuple[Hashes, Hashes, Hashes]:

@@ -8,35 +8,14 @@ from radsift.core.arrays import Floats, Ints
 from radsift.core.runs import run_numbers
 from radsift.text.corpus import Corpus
 from radsift.text.matching import Matcher
+from radsift.text.phrases import expand
 from radsift.text.tokens import NUMBER, SPACED, word_hashes
 
 # "27mmx34mm" makes one word of the unit and the x.
 _UNITS = Matcher(
     [
-        [
-            "mm",
-            "mms",
-            "mmx",
-            "millimeter",
-            "millimeters",
-            "millimetre",
-            "millimetres",
-            "ミリ",
-            "ミリメートル",
-            "㍉",
-        ],
-        [
-            "cm",
-            "cms",
-            "cmx",
-            "centimeter",
-            "centimeters",
-            "centimetre",
-            "centimetres",
-            "センチ",
-            "センチメートル",
-            "㌢",
-        ],
+        expand("mm|mms|mmx|millimet(er|re)(s)?|ミリ(メートル)?|㍉", {}),
+        expand("cm|cms|cmx|centimet(er|re)(s)?|センチ(メートル)?|㌢", {}),
     ]
 )
 _MILLIMETRES = (1.0, 10.0)
