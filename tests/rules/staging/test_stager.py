@@ -125,6 +125,8 @@ def test_hedges(words, label, needs_review):
         ("cT1aN0M0.", "T1c", True),
         ("ｃＴ３Ｎ０Ｍ０.", "T3", True),
         ("Stage IIIA.", "T1c", True),
+        ("The prostate was pT2c.", "T1c", False),
+        ("cT2cN0cM0.", "T2a", True),
         ("T1c N2 M0.", "T1c", True),
     ],
 )

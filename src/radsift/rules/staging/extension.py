@@ -31,8 +31,11 @@ class Extension:
             self._blocked_at = clause.sentence
         verbs = [_relation_of(structure, relations, structures[-1], clause) for structure in structures]
         self._touched = {} if structures else self._touched
+        side, bronchi = _side(clause), {term.phrase for term in clause.terms if term.value == _BRONCHUS}
         for structure, verb in zip(structures, verbs, strict=True):
-            self._relate(structure, verb, clause)
+            # A tumour "from the main bronchus to the carina" lies in both.
+            is_airway = structure.value in _AIRWAYS and structure.phrase in bronchi
+            self._relate(structure, verb, clause, side, is_airway)
         for term in relations:
             is_last = not structures or structures[-1].first < term.first
             has_object = term in verbs or clause.kinds & v.NODE or (clause.kinds & v.ORGAN and not structures)
@@ -44,15 +47,10 @@ class Extension:
         if clause.kinds & v.COLLAPSE:
             self._collapse(clause)
 
-    def _relate(self, structure: Term, verb: Term | None, clause: Clause) -> None:
+    def _relate(self, structure: Term, verb: Term | None, clause: Clause, side: str, is_airway: bool) -> None:
         name, how = structure.value, verb.value if verb else ""
         certainty = verb.certainty if verb and structure.certainty else structure.certainty
-        side = _side(clause) if name == _BRONCHUS else ""
-        claim = Claim(name, certainty, clause.sentence, side)
-        # A tumour "from the main bronchus to the carina" lies in both.
-        is_airway = name in _AIRWAYS and any(
-            each.value == _BRONCHUS and each.phrase == structure.phrase for each in clause.terms
-        )
+        claim = Claim(name, certainty, clause.sentence, side if name == _BRONCHUS else "")
         is_inside = is_airway and not verb and clause.kinds & (v.LESION | v.CANCER)
         is_inside = is_inside or (name == _BRONCHUS and how == "blocks")
         if how == "borders":

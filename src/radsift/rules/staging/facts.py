@@ -192,8 +192,8 @@ def _find_nodes(facts: Facts, nodes: list[Finding]) -> None:
             ):
                 continue
             if station.name in regional or not station.name:
-                facts.nodes.insert(
-                    0, Deposit(station, finding.stations_counted, certainty, finding.sentences[0])
+                facts.nodes.append(
+                    Deposit(station, finding.stations_counted, certainty, finding.sentences[0])
                 )
             else:
                 # Large nodes outside the chest have many causes.
@@ -201,6 +201,7 @@ def _find_nodes(facts: Facts, nodes: list[Finding]) -> None:
                 number = MANY if finding.count == MANY or station.side == "both" else ONE
                 place = Place(station.side, f"lymph nodes: {station.name}")
                 facts.distant.append(Deposit(place, number, stated, finding.sentences[0]))
+    facts.nodes.reverse()
 
 
 def _find_serosal(facts: Facts, findings: list[Finding]) -> None:

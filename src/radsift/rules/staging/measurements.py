@@ -31,6 +31,7 @@ def measure(terms: list[Term], is_subsolid: bool) -> Measurements:
         lengths = [term.longest for term in sizes[:2]] if sizes[1:] else [sizes[0].longest, sizes[0].shortest]
         return Measurements([max(lengths)], [min(lengths)], [])
     solid_words = ("solid", "solid_word") if is_subsolid else ("solid",)
+    has_relation = any(term.kind & v.RELATION for term in terms)
     axes: list[float] = []
     is_solid = is_earlier = False
     for at, term in enumerate(marks):
@@ -45,11 +46,10 @@ def measure(terms: list[Term], is_subsolid: bool) -> Measurements:
         rest = [each for each in marks[at + 1 : at + 5] if each.phrase == term.phrase]
         before = {each.value for each in marks[max(at - 2, 0) : at] if term.first - each.end <= _GAP}
         after = {each.value for each in rest if each.first == term.end}
-        is_aside = (
-            is_earlier or "not_next" in before or "not_last" in after or _is_of_another(term, rest, marks)
-        )
+        is_aside = is_earlier or "not_next" in before or "not_last" in after
+        is_aside |= len(sizes) > 1 and _is_of_another(term, rest)
         # A lesion may lie "over a length of 6 cm", or touch something over that length.
-        is_aside |= "span" in before | after and any(each.kind & v.RELATION for each in terms)
+        is_aside |= "span" in before | after and has_relation
         if term.certainty and not is_aside:
             shift = ("over" in before or "just_over" in after) - ("under" in before or "just_under" in after)
             is_solid &= after.isdisjoint(_WHOLE)
@@ -69,7 +69,7 @@ def _leads_to_solid(size: Term, rest: list[Term]) -> bool:
     return is_next and not any(each.kind & v.SIZE for each in rest)
 
 
-def _is_of_another(size: Term, rest: list[Term], marks: list[Term]) -> bool:
+def _is_of_another(size: Term, rest: list[Term]) -> bool:
     """Whether it is the cyst's in "a 15 mm nodule in the wall of a 45 mm cyst"."""
     is_next = rest and rest[0].kind & (v.OTHER | v.BENIGN) and rest[0].first - size.end <= _GAP + 1
-    return bool(is_next) and any(each.kind & v.SIZE and each is not size for each in marks)
+    return bool(is_next)

@@ -1,5 +1,6 @@
 """Pairing the places of a clause with their sides."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from radsift.rules.staging import vocabulary as v
@@ -74,7 +75,7 @@ def find_stations(terms: list[Term]) -> list[Place]:
     listed, end = [], -_LIST_GAP
     for term in terms:
         if term.kind & v.NUMBER and term.first - end <= _LIST_GAP:
-            term = term._replace(kind=v.STATION)
+            term = replace(term, kind=v.STATION)
         end = term.end if term.kind & v.STATION else end
         listed.append(term)
     return find_places(listed, v.STATION)

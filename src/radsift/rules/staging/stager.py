@@ -1,14 +1,14 @@
 """The guideline stager as a model."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from radsift.core.card import CardTable, ModelCard
 from radsift.core.errors import InputError
 from radsift.core.labeller import as_texts
-from radsift.core.results import NO_SPAN, Results
+from radsift.core.results import NO_SPAN, Results, no_evidence
 from radsift.core.task import NO_LABEL, Target, Task
 from radsift.rules.staging.categories import GROUPS, categorise
 from radsift.rules.staging.facts import Facts, read_facts
@@ -22,6 +22,15 @@ from radsift.text.language import BUILT_IN_LANGUAGES
 NO_TUMOUR = "describes no lung tumour"
 _EDITIONS = (8, 9)
 _EVIDENCE_SENTENCES = 3
+
+
+class _Staging(NamedTuple):
+    """One report's answers, a value for each target."""
+
+    codes: list[int]
+    rules: tuple[str, ...]
+    sentences: list[list[int]]
+    needs_review: bool
 
 
 class LungStager:
@@ -43,7 +52,8 @@ class LungStager:
         self._coverage = Coverage(BUILT_IN_LANGUAGES, self._analyser.languages)
 
     def classify(self, texts: Iterable[Any], *, evidence: bool = True) -> Results:
-        return Results.join([self._classify(chunk) for chunk in self._analyser.read_chunks(as_texts(texts))])
+        chunks = self._analyser.read_chunks(as_texts(texts))
+        return Results.join([self._classify(chunk, evidence) for chunk in chunks])
 
     def card(self) -> ModelCard:
         tables = data("tables")
@@ -62,51 +72,47 @@ class LungStager:
             ),
         )
 
-    def _classify(self, whole: Corpus) -> Results:
+    def _classify(self, whole: Corpus, evidence: bool) -> Results:
         corpus = whole.only(BODY_SECTIONS)
-        all_facts = list(read_facts(corpus, needs_tumour=True))
-        has_tumour = np.array([_has_tumour(facts) for facts in all_facts], dtype=bool)
-        problems = [
-            problem or (self._coverage.problem if not is_covered else None if found else NO_TUMOUR)
-            for problem, is_covered, found in zip(
-                whole.problems(BODY_SECTIONS),
-                self._coverage.covers(whole, has_tumour),
-                has_tumour,
-                strict=True,
-            )
-        ]
-        shape = (len(corpus), len(self.task.targets))
+        # Each report's facts are dropped at once: a chunk of them would keep the garbage collector busy.
+        stagings = [self._stage(facts, evidence) for facts in read_facts(corpus, needs_tumour=True)]
+        is_covered = self._coverage.covers(
+            whole, np.array([each is not None for each in stagings], dtype=bool)
+        )
+        problems, shape = whole.problems(BODY_SECTIONS), (len(corpus), len(self.task.targets))
         codes, sentences = np.full(shape, NO_LABEL, np.int32), np.full((*shape, _EVIDENCE_SENTENCES), NO_SPAN)
         needs_review = np.ones(len(corpus), dtype=bool)
         rules: list[tuple[str | None, ...]] = [(None,) * shape[1]] * shape[0]
-        for row, facts in enumerate(all_facts):
-            if problems[row]:
+        for row, staging in enumerate(stagings):
+            if problems[row] or not is_covered[row] or staging is None:
+                problems[row] = problems[row] or (NO_TUMOUR if is_covered[row] else self._coverage.problem)
                 continue
-            answers = categorise(facts, self.edition)
-            codes[row] = [
-                known.get(each.label, NO_LABEL) for known, each in zip(self._codes, answers, strict=True)
-            ]
-            sentences[row] = [_padded(each.sentences) for each in answers]
-            rules[row] = tuple(each.rule for each in answers)
-            needs_review[row] = _is_primary_in_doubt(facts) or any(each.needs_review for each in answers)
-        evidence = corpus.sentence_spans(sentences).astype(np.int32)
-        return Results(
-            self.task,
-            whole.texts,
-            codes,
-            np.full(shape, np.nan),
-            needs_review,
-            problems,
-            evidence,
-            rules=rules,
+            codes[row], rules[row], needs_review[row] = staging.codes, staging.rules, staging.needs_review
+            if evidence:
+                sentences[row] = staging.sentences
+        spans = corpus.sentence_spans(sentences).astype(np.int32) if evidence else no_evidence(*shape)
+        confidence = np.full(shape, np.nan)
+        return Results(self.task, whole.texts, codes, confidence, needs_review, problems, spans, rules=rules)
+
+    def _stage(self, facts: Facts, evidence: bool) -> _Staging | None:
+        if not _has_tumour(facts):
+            return None
+        answers = categorise(facts, self.edition)
+        return _Staging(
+            [known.get(each.label, NO_LABEL) for known, each in zip(self._codes, answers, strict=True)],
+            tuple(each.rule for each in answers),
+            [_padded(each.sentences) for each in answers] if evidence else [],
+            _is_primary_in_doubt(facts) or any(each.needs_review for each in answers),
         )
 
 
 def _has_tumour(facts: Facts) -> bool:
     """A primary, or metastases from one that the report looked for and did not find."""
-    has_spread = any(each.certainty >= POSSIBLE for each in (*facts.nodes, *facts.distant))
-    has_spread |= any(each.certainty >= POSSIBLE for each in facts.serosal)
-    return bool(facts.primary) or ("unseen" in facts.report.special and has_spread)
+    if facts.primary or "unseen" not in facts.report.special:
+        return bool(facts.primary)
+    return any(each.certainty >= POSSIBLE for each in (*facts.nodes, *facts.distant)) or any(
+        each.certainty >= POSSIBLE for each in facts.serosal
+    )
 
 
 def _is_primary_in_doubt(facts: Facts) -> bool:
