@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -141,3 +142,14 @@ def test_a_mistake_is_reported_with_its_place(tmp_path, content, place):
     with pytest.raises(radsift.ModelError, match=re.escape(place)) as error:
         radsift.load(path)
     assert "pack.toml" in str(error.value)
+
+
+@pytest.mark.parametrize("model", ["chest-ct", "lung-tnm8"])
+def test_without_evidence_the_answers_are_the_same_and_quote_nothing(model):
+    texts = ["A 25 mm lung cancer. No pleural effusion.", "", "INDICATION: Emphysema?"]
+    full, bare = (load(model).classify(texts, evidence=evidence) for evidence in (True, False))
+    assert any(answer.evidence for answer in full[0].values())
+    assert list(bare) == [
+        replace(result, answers={name: replace(answer, evidence=()) for name, answer in result.items()})
+        for result in full
+    ]

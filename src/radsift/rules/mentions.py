@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from radsift.core.arrays import Ints, compiled, inlined
-from radsift.rules.pack_file import DESCRIPTOR, EXCLUDE, NORMAL, PHRASE_KINDS, SITE, TERM, UNLESS
+from radsift.rules.pack import DESCRIPTOR, EXCLUDE, NORMAL, PHRASE_KINDS, SITE, TERM, UNLESS
 from radsift.text import codes as c
 from radsift.text.assertions import NO_CUE, is_predicate
 from radsift.text.corpus import Corpus

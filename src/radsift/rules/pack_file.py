@@ -1,29 +1,26 @@
 """Reading a term pack's TOML file. A mistake is reported with its place."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from radsift.core.errors import ModelError
-from radsift.text.language import BUILT_IN_LANGUAGES, Language, expand_all, load_languages, read_toml
+from radsift.rules.pack import PHRASE_KINDS, Finding, Pack, added_languages
+from radsift.text.language import BUILT_IN_LANGUAGES, expand_all, load_languages, read_toml
 from radsift.text.word_forms import with_word_forms
 
+__all__ = ["PHRASE_KINDS", "Finding", "Pack", "added_languages", "read_pack"]
+
 FORMAT_VERSION = 1
-PHRASE_KINDS = ("terms", "exclude", "unless", "sites", "descriptors", "normal")
-TERM, EXCLUDE, UNLESS, SITE, DESCRIPTOR, NORMAL = range(len(PHRASE_KINDS))
 
 
-class Strict(BaseModel):
+class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-_Schema = TypeVar("_Schema", bound=Strict)
-
-
-class _FindingTable(Strict):
+class _FindingTable(_Strict):
     terms: list[str] = []
     exclude: list[str] = []
     unless: list[str] = []
@@ -35,7 +32,7 @@ class _FindingTable(Strict):
     opposite: bool = False
 
 
-class _PackFile(Strict):
+class _PackFile(_Strict):
     format: int = FORMAT_VERSION
     description: str = ""
     languages: list[str] = Field(["en"], min_length=1)
@@ -45,37 +42,13 @@ class _PackFile(Strict):
     findings: dict[str, _FindingTable] = Field(min_length=1)
 
 
-@dataclass(frozen=True)
-class Finding:
-    """`phrases` has a set for each of PHRASE_KINDS. Mentions of the findings it `includes` count too."""
-
-    name: str
-    phrases: tuple[frozenset[str], ...]
-    within: int = 8
-    includes: tuple[str, ...] = ()
-    opposite: bool = False
-
-
-@dataclass(frozen=True)
-class Pack:
-    """`covered` names the languages that it reads; `tables` are the language tables to read them with."""
-
-    source: str
-    description: str
-    findings: tuple[Finding, ...]
-    covered: tuple[str, ...]
-    tables: list[Language]
-    topic: frozenset[str] = frozenset()
-    other_topics: frozenset[str] = frozenset()
-
-
 def read_pack(path: Path) -> Pack:
     content = read_toml(path)
     if isinstance(version := content.get("format"), int) and version > FORMAT_VERSION:
         raise ModelError(
             f"The pack {path} has format {version}, which is newer than this radsift's. Upgrade radsift."
         )
-    pack = checked(_PackFile, content, path)
+    pack = _checked(content, path)
 
     def phrases(patterns: list[str], place: str) -> frozenset[str]:
         return frozenset(with_word_forms(expand_all(patterns, pack.lists, f"{path}: {place}")))
@@ -106,13 +79,9 @@ def read_pack(path: Path) -> Pack:
     return Pack(str(path), pack.description, tuple(findings), tuple(covered), tables, *topics)
 
 
-def added_languages(tables: list[Language]) -> list[str]:
-    return [table["language"]["name"] for table in tables if "language" in table]
-
-
-def checked(schema: type[_Schema], content: Mapping[str, Any], path: Path) -> _Schema:
+def _checked(content: Mapping[str, Any], path: Path) -> _PackFile:
     try:
-        return schema.model_validate(content)
+        return _PackFile.model_validate(content)
     except ValidationError as error:
         mistake = error.errors()[0]
         place = ".".join(str(part + 1 if isinstance(part, int) else part) for part in mistake["loc"])

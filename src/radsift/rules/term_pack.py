@@ -1,6 +1,7 @@
 """A term pack as a model: each finding's status in each report, with no training."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,11 +11,11 @@ from radsift.core.arrays import Flags, Ints
 from radsift.core.card import CardTable, ModelCard
 from radsift.core.errors import InputError
 from radsift.core.labeller import as_texts
-from radsift.core.results import NO_SPAN, Results
+from radsift.core.results import NO_SPAN, Results, no_evidence
 from radsift.core.runs import totals_before
 from radsift.core.task import NO_LABEL, Target, Task
 from radsift.rules.mentions import Mentions, find_mentions
-from radsift.rules.pack_file import PHRASE_KINDS, Finding, Pack, added_languages
+from radsift.rules.pack import PHRASE_KINDS, Finding, Pack, added_languages
 from radsift.rules.verdicts import NO_MENTION, choose_mentions, in_context
 from radsift.text import codes as c
 from radsift.text.corpus import Analyser, Corpus, make_analyser
@@ -43,9 +44,10 @@ class TermPack:
         self._topic_group = len(groups)
         self._within = np.array([finding.within for finding in pack.findings])
         self._is_opposite = np.array([finding.opposite for finding in pack.findings])
-        self._counts_for = np.array(
-            [[one is other or one.name in other.includes for other in pack.findings] for one in pack.findings]
-        )
+        numbers = {finding.name: number for number, finding in enumerate(pack.findings)}
+        self._counts_for = np.eye(len(pack.findings), dtype=bool)
+        for number, finding in enumerate(pack.findings):
+            self._counts_for[[numbers[name] for name in finding.includes], number] = True
 
     @classmethod
     def from_terms(cls, terms: Sequence[str], languages: Iterable[str | Path] = ()) -> Self:
@@ -59,7 +61,8 @@ class TermPack:
         return cls(Pack("", "A search", findings, (*BUILT_IN_LANGUAGES, *added_languages(tables)), tables))
 
     def classify(self, texts: Iterable[Any], *, evidence: bool = True) -> Results:
-        return Results.join([self._classify(chunk) for chunk in self.analyser.read_chunks(as_texts(texts))])
+        chunks = self.analyser.read_chunks(as_texts(texts))
+        return Results.join([self._classify(chunk, evidence) for chunk in chunks])
 
     def mentions(self, corpus: Corpus) -> Mentions:
         """Every mention of every finding in the corpus's sentences."""
@@ -76,7 +79,7 @@ class TermPack:
         table = CardTable("Findings", ("finding", "phrases", "includes"), rows)
         return ModelCard("Term pack", facts, tuple(filter(None, notes)), (table,))
 
-    def _classify(self, whole: Corpus) -> Results:
+    def _classify(self, whole: Corpus, evidence: bool) -> Results:
         corpus = whole.only(_SECTIONS_READ)
         matches = self._matcher.find(corpus)
         mentions = find_mentions(corpus, matches, self._within)
@@ -87,25 +90,22 @@ class TermPack:
         is_doubtful = ((codes == c.UNCERTAIN) | (chosen[:, :, 1] != NO_MENTION)).any(axis=1)
         codes = np.where(self._is_opposite, _OPPOSITES[codes], codes).astype(np.int32)
 
-        is_covered = self._coverage.covers(whole, has_term=np.diff(matches.bounds) > 0)
+        problems = whole.problems(c.BODY_SECTIONS)
+        lacks_body = np.fromiter(map(bool, problems), dtype=bool, count=len(problems))
         # A request with no report still says what was asked. If it says nothing, there is nothing to judge.
-        has_body = whole.only(c.BODY_SECTIONS).has_words()
-        is_silent = (codes == NOT_MENTIONED).all(axis=1)
-        problems = [
-            (problem if silent else None) or (None if covered else self._coverage.problem)
-            for problem, silent, covered in zip(
-                whole.problems(c.BODY_SECTIONS), is_silent, is_covered, strict=True
-            )
-        ]
-        unjudged = np.array([problem is not None for problem in problems], dtype=bool)
-        codes[unjudged] = NO_LABEL
+        is_blank = lacks_body & (codes == NOT_MENTIONED).all(axis=1)
+        is_foreign = ~self._coverage.covers(whole, has_term=np.diff(matches.bounds) > 0)
+        for row in np.flatnonzero((lacks_body | is_foreign) & ~is_blank).tolist():
+            problems[row] = self._coverage.problem if is_foreign[row] else None
+        codes[is_blank | is_foreign] = NO_LABEL
+        needs_review = is_doubtful | lacks_body | is_foreign | self._is_off_topic(matches)
+        confidence, none = np.full(codes.shape, np.nan), no_evidence(*codes.shape)
+        results = Results(self.task, whole.texts, codes, confidence, needs_review, problems, none)
+        if not evidence:
+            return results
         chosen[(codes == NO_LABEL) | (codes == NOT_MENTIONED)] = NO_MENTION
-        needs_review = is_doubtful | unjudged | self._is_off_topic(matches) | ~has_body
-        confidence = np.full(codes.shape, np.nan)
         sentences, terms, cues = _spans(corpus, mentions, chosen)
-        return Results(
-            self.task, whole.texts, codes, confidence, needs_review, problems, sentences, None, terms, cues
-        )
+        return replace(results, evidence=sentences, terms=terms, cues=cues)
 
     def _is_off_topic(self, matches: Matches) -> Flags:
         own, other = (
@@ -118,7 +118,7 @@ class TermPack:
 def _spans(corpus: Corpus, mentions: Mentions, chosen: Ints) -> tuple[Ints, Ints, Ints]:
     """The offsets of the chosen mentions' sentences, terms and cues."""
     sentences, terms, cues = (
-        np.vstack([offsets, [NO_SPAN, NO_SPAN]]).astype(np.int32)[chosen]
+        np.vstack([offsets, [NO_SPAN, NO_SPAN]], dtype=np.int32).take(chosen, axis=0)
         for offsets in (
             corpus.sentence_spans(mentions.sentence),
             corpus.spans(mentions.first, mentions.end),
