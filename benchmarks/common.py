@@ -1,10 +1,17 @@
 """What the benchmarks share: the public sets, timing, and Markdown tables."""
 
 import csv
+import json
 import os
+import re
+import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
+
+RADSIFT = (sys.executable, "-m", "radsift")
 
 SETS = {
     "openi/normal": "accuracy",
@@ -46,6 +53,65 @@ def rates(contenders, texts, rounds=7):
             run(texts)
             best[name] = min(best[name], time.process_time() - start)
     return {name: len(texts) / seconds for name, seconds in best.items()}
+
+
+class Finished(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+    printed: str
+    notes: str
+
+
+class CommandFailed(Exception):
+    def __init__(self, notes):
+        super().__init__(notes.strip().rpartition("\n")[2] or "It ended without a message.")
+
+
+# A child's peak memory starts at its parent's, so a small process stands between.
+_WAITER = """
+import json, resource, subprocess, sys, time
+start = time.perf_counter()
+try: code = subprocess.run(sys.argv[2:], timeout=json.loads(sys.argv[1])).returncode
+except subprocess.TimeoutExpired: code = 0
+seconds = time.perf_counter() - start
+user, system, peak = resource.getrusage(resource.RUSAGE_CHILDREN)[:3]
+print("\\n" + json.dumps([seconds, user + system, peak / 1024]), end="")
+sys.exit(bool(code))
+"""
+
+
+def run_command(*command, kill_after=None, **where):
+    """Time a whole process, on Linux. `where` is `cwd` or `env`."""
+    waiter = [sys.executable, "-S", "-c", _WAITER, json.dumps(kill_after)]
+    done = subprocess.run([*waiter, *map(str, command)], capture_output=True, text=True, **where)
+    if done.returncode:
+        raise CommandFailed(done.stderr)
+    printed, _, figures = done.stdout.rpartition("\n")
+    return Finished(*json.loads(figures), printed, done.stderr)
+
+
+@contextmanager
+def running(*command, log, **where):
+    """A process to talk to in lines, ended afterwards. Its standard error goes to the file `log`."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with (
+        log.open("w") as notes,
+        subprocess.Popen(list(map(str, command)), stderr=notes, **pipes, **where) as process,
+    ):
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def listening(*command, log, **where):
+    """A server's process id, port and token, from the link that it prints."""
+    with running(*command, log=log, **where) as process:
+        if not (link := re.search(r":(\d+)/\?token=(\S+)", process.stdout.readline())):
+            raise CommandFailed(log.read_text())
+        yield process.pid, int(link[1]), link[2]
 
 
 def print_table(columns, rows):

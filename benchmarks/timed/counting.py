@@ -1,0 +1,42 @@
+"""How many reports a case's output accounts for. Each takes the output's path and the finished command."""
+
+import json
+import re
+
+import polars as pl
+
+_READERS = {
+    ".csv": lambda path: pl.read_csv(path, infer_schema=False),
+    ".tsv": lambda path: pl.read_csv(path, separator="\t", infer_schema=False),
+    ".parquet": pl.read_parquet,
+    ".jsonl": pl.read_ndjson,
+    ".xlsx": lambda path: pl.read_excel(path, columns=[0]),
+}
+
+
+def table_rows(out, _):
+    return _READERS[out.suffix](out).height
+
+
+def sound_rows(out, _):
+    """A reader that gave every report a problem would be quick."""
+    return pl.read_parquet(out)["problem"].null_count()
+
+
+def articles(out, _):
+    return out.read_text("utf-8").count("<article")
+
+
+def trained_on(out, _):
+    from radsift.classifier.saving import load_model
+
+    return len(load_model(out).seen)
+
+
+def noted(_, finished):
+    return int(re.search(r"Reports: ([\d,]+)", finished.notes)[1].replace(",", ""))
+
+
+def evaluated(_, finished):
+    summary = json.loads(finished.printed)
+    return (summary["methods"][0]["evaluation"] if "methods" in summary else summary)["reports"]
