@@ -4,12 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from radsift.classifier.estimator import ReportClassifier
-    from radsift.classifier.loading import load
+    from radsift.batch.frames import label_frame
     from radsift.core.errors import InputError, ModelError, RadsiftError
     from radsift.core.reports import Report
     from radsift.core.results import Answer, Evidence, Result, Results
+    from radsift.estimator import ReportClassifier
     from radsift.formats import read_reports
+    from radsift.opening import load
     from radsift.rules.search import find
 
 __version__ = "0.1.0"
@@ -24,20 +25,26 @@ __all__ = [
     "Result",
     "Results",
     "find",
+    "label_frame",
     "load",
     "read_reports",
 ]
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
-    "classifier.estimator": ("ReportClassifier",),
-    "classifier.loading": ("load",),
+    "batch.frames": ("label_frame",),
+    "estimator": ("ReportClassifier",),
+    "opening": ("load",),
     "core.errors": ("InputError", "ModelError", "RadsiftError"),
     "core.reports": ("Report",),
     "core.results": ("Answer", "Evidence", "Result", "Results"),
     "formats": ("read_reports",),
     "rules.search": ("find",),
 }
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
 
 
 def __getattr__(name: str) -> Any:

@@ -69,7 +69,7 @@ def test_labels_are_merged_and_left_out_rows_are_counted(examples):
     model = ReportClassifier("tfidf").fit([*examples.texts[:-1], ""], labels)
     notes = " ".join(model.card().notes)
     assert model.classes_.tolist() == ["abnormal", "normal"]
-    assert "no label: 2." in notes
+    assert "no label (blank or '?'): 2." in notes
     assert "no text in the sections read (other, findings, impression, addendum): 1." in notes
     assert "' Normal' are read as one label" in notes
 

@@ -210,3 +210,15 @@ def test_an_unexpected_error_never_quotes_a_report(cli, monkeypatch):
     monkeypatch.setattr("radsift.classifier.model.Model.classify", fail)
     done = cli("predict", "model", "new.csv", "--out", "out.csv")
     assert (done.code, "KeyError" in done.err, "pneumothorax" in done.err) == (1, True, False)
+
+
+def test_terms_can_be_listed_with_commas(run_cli):
+    Path("in.csv").write_text('id,text\n1,"Left effusion. A nodule, calcified."\n')
+    run = run_cli(
+        "find", "in.csv", "--term", "pneumothorax,effusion", "--term", "nodule, calcified", "--out", "o.csv"
+    )
+    with Path("o.csv").open(encoding="utf-8-sig") as file:
+        (row,) = csv.DictReader(file)
+    assert (row["pneumothorax"], row["effusion"]) == ("not_mentioned", "present")
+    assert "nodule, calcified" in row
+    assert "one phrase" in run.err

@@ -22,6 +22,9 @@ def quick_options(method, request):
             if method == "kbmwe"
             else {"encoder": encoder, "precision": "fp32", "epochs": 12, "learning_rate": 0.01}
         )
+    if method in ("embedding", "auto"):
+        own = {"methods": "tfidf,embedding"} if method == "auto" else {"precision": "fp32"}
+        return own | {"encoder": request.getfixturevalue("tiny_encoder")}
     return {
         **dict.fromkeys(("glove", "cbow", "skipgram", "fasttext"), vectors),
         "keyterms": {"pack": "chest-xray", "trees": 20, "size_trees": 20},

@@ -14,6 +14,7 @@ from contextlib import chdir, closing
 from itertools import product
 from pathlib import Path
 from string import ascii_lowercase, digits
+from unittest.mock import patch
 
 import numpy as np
 
@@ -45,6 +46,8 @@ MODELS = {
     "keyterms-facts": ("stages", _TREES | {"pack": "lung-en", "facts": True, "vote": "none"}),
     "lstm": ("classes", _NEURAL | {"dimensions": 8}),
     "encoder": ("several", _ADAPTED),
+    "embedding": ("several", {"encoder": ENCODER, "precision": "fp32"}),
+    "auto": ("classes", {"methods": "tfidf,embedding", "encoder": ENCODER}),
     "sgmoe": ("classes", _MIXTURE),
     "sgmoe-paper": ("classes", _MIXTURE | {"preset": "paper", "learning_rate": 0.005, "epochs": 60}),
 }
@@ -148,7 +151,9 @@ def make_model(folder):
     task, options = MODELS[folder.name]
     # Under the usual limit, a model of so few reports would flag every answer.
     model = radsift.ReportClassifier(folder.name.partition("-")[0], options=options, max_error=0.4)
-    model.fit(*training_data(task)).save(folder)
+    # On so few reports `auto` would keep one method, and the fixture is to hold a blend.
+    with patch("radsift.selection.choice.Judge.choose", return_value=(0, 1, 2)):
+        model.fit(*training_data(task)).save(folder)
     # A model names its encoder's folder in full. A fixture names it from FOLDER, where the test runs.
     content, arrays = load_folder(folder)
     here = json.dumps(f"{FOLDER}{os.sep}")[1:-1]

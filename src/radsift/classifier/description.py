@@ -1,5 +1,6 @@
 """A trained model's card."""
 
+from collections.abc import Callable
 from datetime import date
 
 import numpy as np
@@ -14,24 +15,37 @@ from radsift.core.results import Results
 
 REVIEW_SHARE = "share that will need review"
 
+_LOOSER_LIMITS, _WORTH_SAYING = (0.05, 0.1), 0.2
+
 
 def describe(
-    model: Model, data: TrainingSet, held_out: TrainingSet, results: Results, review_share: float
+    model: Model,
+    data: TrainingSet,
+    held_out: TrainingSet,
+    results: Results,
+    review_share: Callable[[float], float],
 ) -> ModelCard:
-    settings, examples = model.settings, data.examples
+    """`review_share` gives the share of reports that would be flagged under a largest error."""
+    settings, examples, flagged = model.settings, data.examples, review_share(model.settings.max_error)
     facts: dict[str, str | int | float] = {
         "method": settings.method,
-        "options": ", ".join(f"{key}={value}" for key, value in settings.options),
+        "options": ", ".join(f"{key}={value}" for key, value in settings.options.__repr_args__()),
         "sections": ", ".join(settings.sections),
         "training reports": len(examples.codes),
         "trained": f"{date.today()} with radsift {__version__}, seed {settings.seed}",
         "limits when unflagged": f"{settings.max_error:.1%} wrong, {MAX_MISSED:.0%} of positives missed",
-        REVIEW_SHARE: round(review_share, 3),
+        REVIEW_SHARE: round(flagged, 3),
     }
     notes = [
         *data.notes,
         *unkept_promises(model.task, held_out.examples.codes, model.thresholds, settings.max_error),
     ]
+    for looser in (
+        limit for limit in _LOOSER_LIMITS if limit > settings.max_error and flagged > _WORTH_SAYING
+    ):
+        if (share := review_share(looser)) < flagged - _WORTH_SAYING:
+            notes.append(f"With --max-error {looser}, about {share:.0%} of reports would need review.")
+            break
     doubted = is_doubtful(model.task, model.thresholds, results.codes, results.confidence).mean(axis=0)
     if len(doubted) > 1 and doubted.max() > 0.5:
         worst = (
@@ -47,7 +61,9 @@ def describe(
             f"{largest:,} reports share a text or a patient, directly or in a chain. They stay on one side "
             "of every split, so the folds are uneven and the figures are rough."
         )
-    terms = top_terms(examples, lambda texts: model.logits(settings.analyser.read(texts)))
+    terms = top_terms(
+        examples, lambda texts: model.logits(settings.analyser.read(texts)), model.method.uses_all_cores
+    )
     own = model.method.describe()
     tables = (_classes(model, data, held_out, results), terms, *own.tables)
     return ModelCard("Trained model", facts | own.facts, (*notes, *own.notes), tables)

@@ -15,15 +15,8 @@ def load_labeller(name: str | os.PathLike[str]) -> Labeller:
         return load_rules(os.fspath(name))
     if not path.exists():
         raise ModelError(f"There is no model at {path}. The built-in ones are: {', '.join(BUILT_IN)}.")
+    if path.is_file():
+        raise ModelError(f"{path} is a file, and not a model's folder or a term pack. The model comes first.")
     from radsift.classifier.saving import load_model
 
     return load_model(path)
-
-
-def load(name: str | os.PathLike[str]) -> Labeller:
-    """Open a trained model's folder, as a fitted `ReportClassifier`; or a term pack or built-in name."""
-    from radsift.classifier.estimator import ReportClassifier
-    from radsift.classifier.model import Model
-
-    labeller = load_labeller(name)
-    return ReportClassifier.from_model(labeller) if isinstance(labeller, Model) else labeller

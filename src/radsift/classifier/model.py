@@ -59,7 +59,7 @@ class Model:
     def _classify(self, whole: Corpus, evidence: bool) -> Results:
         corpus = whole.only(self.settings.sections)
         chances = self._probabilities(corpus)
-        unfamiliar = self.novelty.is_unfamiliar(corpus, self.task, decide(self.task, chances)[0])
+        unfamiliar = self.novelty.is_unfamiliar(corpus, self.task, chances)
         problems = whole.problems(self.settings.sections)
         results = judge(self.task, corpus.texts, chances, self.thresholds, unfamiliar, problems)
         if not evidence:

@@ -34,13 +34,12 @@ class Novelty:
     surprise: Floats
     limits: Floats
 
-    def is_unfamiliar(self, corpus: Corpus, task: Task, answers: Ints) -> Flags:
+    def is_unfamiliar(self, corpus: Corpus, task: Task, chances: Floats) -> Flags:
         ngrams = _subject_words(corpus)
         surprise = np.append(self.surprise, 1)[look_up(self._vocabulary, ngrams.keys)]
         whole, strangest = _measure(corpus, ngrams, surprise)
-        return np.asarray(
-            (whole > self.limits[0]) | (_is_healthy(task, answers) & (strangest > self.limits[1]))
-        )
+        is_healthy = _is_healthy(task, chances[:, task.columns[0]].argmax(axis=1))
+        return np.asarray((whole > self.limits[0]) | (is_healthy & (strangest > self.limits[1])))
 
     @cached_property
     def _vocabulary(self) -> Lookup:
@@ -59,7 +58,7 @@ def fit_novelty(examples: Examples) -> tuple[Novelty, Flags]:
         return values
 
     whole, strangest = _measure(corpus, ngrams, surprise(counts - 1))
-    is_healthy = _is_healthy(examples.task, examples.codes)
+    is_healthy = _is_healthy(examples.task, examples.codes[:, 0])
     report_limit = np.clip(np.quantile(whole, _FAMILIAR_REPORTS), *_LIMITS)
     usual = float(np.quantile(strangest[is_healthy], _FAMILIAR_SENTENCES)) if is_healthy.any() else 1.0
     sentence_limit = max(usual, _LIMITS[1])
@@ -71,7 +70,7 @@ def fit_novelty(examples: Examples) -> tuple[Novelty, Flags]:
 def _is_healthy(task: Task, codes: Ints) -> Flags:
     """Several targets name their findings, so an unknown one is no concern of theirs."""
     healthy = healthy_class(task.targets[0]) if len(task.targets) == 1 else None
-    return np.asarray(codes[:, 0] == healthy)
+    return np.asarray(codes == healthy)
 
 
 def _subject_words(corpus: Corpus) -> Ngrams:

@@ -10,7 +10,7 @@ from radsift.classifier.calibration import Calibration
 from radsift.classifier.model import Model
 from radsift.classifier.novelty import Novelty
 from radsift.classifier.settings import Settings
-from radsift.core.arrays import Arrays
+from radsift.core.arrays import Arrays, arrays_under, prefixed
 from radsift.core.card import ModelCard
 from radsift.core.errors import ModelError
 from radsift.core.task import Task
@@ -43,7 +43,7 @@ def save_model(model: Model, folder: Path) -> None:
         languages=list(map(dict, settings.analyser.languages)),
     )
     arrays: Arrays = {"thresholds": model.thresholds, "seen": model.seen}
-    arrays |= {f"method.{name}": array for name, array in model.method.arrays.items()}
+    arrays |= prefixed(model.method.arrays, "method.")
     for owner, part in (("calibration", model.calibration), ("novelty", model.novelty)):
         arrays |= {f"{owner}.{each.name}": getattr(part, each.name) for each in fields(part)}
     save_folder(folder, manifest.model_dump(mode="json"), arrays)
@@ -53,12 +53,6 @@ def load_model(folder: Path) -> Model:
     content, arrays = load_folder(folder)
     if content.get("method") not in METHOD_NAMES:
         raise ModelError(f"The model {folder} uses a method that this radsift lacks. Upgrade radsift.")
-
-    def owned(owner: str) -> Arrays:
-        return {
-            name.partition(".")[2]: array for name, array in arrays.items() if name.startswith(f"{owner}.")
-        }
-
     try:
         saved = _Manifest(**content)
         options = parse_options(saved.method, saved.options)
@@ -66,10 +60,10 @@ def load_model(folder: Path) -> Model:
             Settings(
                 saved.method, options, saved.sections, saved.max_error, saved.seed, Analyser(saved.languages)
             ),
-            method_named(saved.method)(saved.task, options, owned("method")),
-            Calibration(**owned("calibration")),
+            method_named(saved.method)(saved.task, options, arrays_under(arrays, "method.")),
+            Calibration(**arrays_under(arrays, "calibration.")),
             arrays["thresholds"],
-            Novelty(**owned("novelty")),
+            Novelty(**arrays_under(arrays, "novelty.")),
             arrays["seen"],
             saved.card,
         )

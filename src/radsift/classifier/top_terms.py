@@ -13,13 +13,13 @@ from radsift.text.tokens import IDEOGRAPH, NUMBER
 
 # These are the only words that a model folder holds in readable form.
 _FEWEST_SOURCES = 5
-_MAX_CANDIDATES = 5000
+_CANDIDATES, _CANDIDATES_IF_SLOW = 5000, 1000
 _TERMS_PER_CLASS = 10
 
 
-def top_terms(examples: Examples, logits: Callable[[list[str]], Floats]) -> CardTable:
+def top_terms(examples: Examples, logits: Callable[[list[str]], Floats], is_slow: bool) -> CardTable:
     """Common words and pairs, ranked by how each scores as a report of its own."""
-    terms, weight = _candidates(examples)
+    terms, weight = _candidates(examples, _CANDIDATES_IF_SLOW if is_slow else _CANDIDATES)
     scores, rows = logits(terms), []
     for target, columns in zip(examples.task.targets, examples.task.columns, strict=True):
         margins = scores[:, columns] - scores[:, columns].mean(axis=1, keepdims=True)
@@ -34,17 +34,21 @@ def top_terms(examples: Examples, logits: Callable[[list[str]], Floats]) -> Card
     return CardTable("Top terms", ("target", "class", "terms"), tuple(rows))
 
 
-def _candidates(examples: Examples) -> tuple[list[str], Floats]:
+def _candidates(examples: Examples, most: int) -> tuple[list[str], Floats]:
     """The terms, and a weight that prefers a word to the pairs that merely contain it."""
     corpus, tokens = examples.corpus, examples.corpus.tokens
     ngrams = find_ngrams(corpus, pairs=True, by_status=True)
     first, last = ngrams.first, ngrams.last
-    is_term = (count_sources(ngrams, corpus, examples.sources) >= _FEWEST_SOURCES) & (last - first <= 1)
+    counts = count_sources(ngrams, corpus, examples.sources)
+    is_term = (counts >= _FEWEST_SOURCES) & (last - first <= 1)
     is_term &= (corpus.assertions.status[last] == PRESENT) & (
         (tokens.shape[first] | tokens.shape[last]) & NUMBER == 0
     )
     is_term &= (first != last) | (tokens.shape[first] & IDEOGRAPH == 0)
-    first, last = first[is_term][:_MAX_CANDIDATES], last[is_term][:_MAX_CANDIDATES]
+    # Words come before pairs, and the common before the rare.
+    ranked = np.lexsort((-counts, first != last))
+    kept = np.sort(ranked[is_term[ranked]][:most])
+    first, last = first[kept], last[kept]
     # A pair is counted by its stems, so its words must be common in their own right.
     common = tokens.word[ngrams.first[is_term & (ngrams.first == ngrams.last)]]
     is_safe = (np.isin(tokens.word[first], common) & np.isin(tokens.word[last], common)) | (

@@ -1,6 +1,8 @@
 """Training: cross-validate, calibrate on the held-out answers, then fit on everything."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,59 +19,113 @@ from radsift.core.card import ModelCard
 from radsift.core.progress import progress
 from radsift.core.results import Results
 from radsift.methods import method_named
+from radsift.methods.base import Method
+
+
+class Fold(NamedTuple):
+    """A method that learned from the `training` rows, and its scores for the `testing` rows."""
+
+    method: Method
+    training: Ints
+    testing: Ints
+    scores: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """A model, and the answers for `held_out` reports from models that did not see them."""
+    """A model, and the answers for `held_out` reports from the models of `folds`, which did not see them."""
 
     model: Model
     held_out: TrainingSet
     results: Results
+    folds: Sequence[Fold]
+
+    def with_card(self, more: ModelCard) -> "Training":
+        """With further facts, notes and tables on the model's card."""
+        card = self.model.description
+        joined = replace(
+            card,
+            facts=card.facts | more.facts,
+            notes=card.notes + more.notes,
+            tables=more.tables + card.tables,
+        )
+        return replace(self, model=replace(self.model, description=joined))
 
 
 def train(settings: Settings, data: TrainingSet) -> Training:
-    examples, task, method_type = data.examples, data.examples.task, method_named(settings.method)
+    method_type = method_named(settings.method)
     refits = method_type.refits(settings.options)
-    folds = data.folds(FOLDS if refits else 10, settings.seed)
-    folds = folds[:1] if method_type.is_slow(settings.options) else folds
-    with method_type.resumable(), progress(f"Training {settings.method}", len(folds) + refits) as advance:
-        by_fold = []
-        for training, testing in folds:
-            fitted = method_type.fit(examples.take(training), settings.options, settings.seed)
-            by_fold.append(fitted.score(examples.corpus.take(testing)))
+    splits = data.folds(FOLDS if refits else 10, settings.seed)
+    splits = splits[:1] if method_type.is_slow(settings.options) else splits
+    with method_type.resumable(), progress(f"Training {settings.method}", len(splits) + refits) as advance:
+        folds = []
+        for split in splits:
+            folds.append(fit_fold(settings, data, *split))
             advance(1)
-        method = method_type.fit(examples, settings.options, settings.seed) if refits else fitted
-    novelty, unfamiliar = fit_novelty(examples)
-    rows, in_order = np.unique(np.concatenate([testing for _, testing in folds]), return_index=True)
-    held_out, scores, unfamiliar = (
-        data.take(rows),
-        np.concatenate(by_fold, axis=1)[:, in_order],
-        unfamiliar[rows],
-    )
+        method = (
+            method_type.fit(data.examples, settings.options, settings.seed) if refits else folds[0].method
+        )
+    return finish(settings, data, method, folds)
 
-    def calibrate(rows: Ints) -> tuple[Calibration, Floats]:
+
+def fit_fold(settings: Settings, data: TrainingSet, training: Ints, testing: Ints) -> Fold:
+    method = method_named(settings.method).fit(data.examples.take(training), settings.options, settings.seed)
+    return Fold(method, training, testing, method.score(data.examples.corpus.take(testing)))
+
+
+def held_out_scores(folds: Sequence[Fold]) -> tuple[Ints, Floats]:
+    """The rows that were held out, in order, and their scores."""
+    rows, in_order = np.unique(np.concatenate([fold.testing for fold in folds]), return_index=True)
+    return rows, np.concatenate([fold.scores for fold in folds], axis=1)[:, in_order]
+
+
+def finish(
+    settings: Settings,
+    data: TrainingSet,
+    method: Method,
+    folds: Sequence[Fold],
+    choose_again: Callable[[Ints], Floats] | None = None,
+) -> Training:
+    """Calibrate a fitted method on its folds, measure it and describe it.
+
+    If the method was itself chosen by these folds, `choose_again` gives the held-out scores of whatever
+    would be chosen from some of the rows alone.
+    """
+    task, (rows, scores) = data.examples.task, held_out_scores(folds)
+    novelty, unfamiliar = fit_novelty(data.examples)
+    held_out, unfamiliar = data.take(rows), unfamiliar[rows]
+
+    def calibrate(scores: Floats, rows: Ints) -> tuple[Calibration, Floats]:
         own, truth = scores[:, rows], held_out.examples.codes[rows]
         calibration = fit_calibration(task, own, truth)
         chances = probabilities(task, calibration.logits(own))
         return calibration, fit_thresholds(task, chances, truth, unfamiliar[rows], settings.max_error)
 
-    def answer(rows: Ints, calibration: Calibration, thresholds: Floats) -> Results:
+    def answer(scores: Floats, rows: Ints, calibration: Calibration, thresholds: Floats) -> Results:
         chances = probabilities(task, calibration.logits(scores[:, rows]))
         texts = held_out.examples.corpus.take(rows).texts
         return judge(task, texts, chances, thresholds, unfamiliar[rows], [None] * len(rows))
 
+    def rehearse(training: Ints, testing: Ints) -> Results:
+        own = choose_again(training) if choose_again else scores
+        return answer(own, testing, *calibrate(own, training))
+
     everything = np.arange(len(rows))
-    calibration, thresholds = calibrate(everything)
-    # The figures that the user is shown come from calibrations and thresholds that never saw the row.
+    calibration, thresholds = calibrate(scores, everything)
+    # The figures that the user is shown come from choices and thresholds that never saw the row.
     parts = (
         held_out.folds(FOLDS, settings.seed) if held_out.clusters.any() else [(everything[:0], everything)]
     )
-    results = Results.join([answer(testing, *calibrate(training)) for training, testing in parts])
+    results = Results.join([rehearse(*part) for part in parts])
     results = results.take(np.argsort(np.concatenate([testing for _, testing in parts])))
-    review_share = float(answer(everything, calibration, thresholds).needs_review.mean())
+    chances = probabilities(task, calibration.logits(scores))
+
+    def review_share(max_error: float) -> float:
+        least = fit_thresholds(task, chances, held_out.examples.codes, unfamiliar, max_error)
+        return float(answer(scores, everything, calibration, least).needs_review.mean())
+
     model = Model(
         settings, method, calibration, thresholds, novelty, np.unique(data.fingerprints), ModelCard("")
     )
     card = describe(model, data, held_out, results, review_share)
-    return Training(replace(model, description=card), held_out, results)
+    return Training(replace(model, description=card), held_out, results, folds)

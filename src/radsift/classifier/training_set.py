@@ -58,7 +58,7 @@ def prepare(
         has_label |= np.fromiter(map(is_label.__getitem__, column), dtype=bool, count=len(texts))
     rows = np.flatnonzero(has_words & has_label)
     left_out = {
-        "they have no label": (~has_label).sum(),
+        "they have no label (blank or '?')": (~has_label).sum(),
         f"they have no text in the sections read ({', '.join(settings.sections)})": (
             has_label & ~has_words
         ).sum(),

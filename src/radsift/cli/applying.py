@@ -1,5 +1,6 @@
 """`predict`, `find` and `read`: from reports to a file with a row for each."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,6 +12,8 @@ from radsift.core.reports import ReportBatch
 
 if TYPE_CHECKING:
     from radsift.batch import Counts
+
+_LIST_COMMA = re.compile(r"[,、，](?=[^\W\d])")
 
 Answers = Annotated[Path, Option(metavar="FILE", help="A .csv, .tsv, .parquet, .jsonl, .xlsx or .html file.")]
 WithEvidence = Annotated[bool, Option(help="Quote the sentence behind each answer.")]
@@ -43,7 +46,9 @@ def predict(
 
 def find(
     inputs: Inputs,
-    term: Annotated[list[str], Option(metavar="TEXT", help="A word or phrase. Give it again for more.")],
+    term: Annotated[
+        list[str], Option(metavar="TEXT", help="A word or phrase. For more, give it again, or write a,b.")
+    ],
     out: Answers,
     reading: Reading,
     keep: Keep = None,
@@ -57,7 +62,10 @@ def find(
     from radsift.rules.term_pack import TermPack
 
     batches = _batches(reading, inputs, keep, out, *languages or ())
-    search, output = TermPack.from_terms(term, languages or ()), Output(out, evidence)
+    terms = [part for each in term for part in _LIST_COMMA.split(each)]
+    if any(", " in each for each in terms):
+        tell("A comma and a space are read as part of one phrase. For several terms, write --term a,b.")
+    search, output = TermPack.from_terms(terms, languages or ()), Output(out, evidence)
     report(label_reports(search, batches, output, cores=cores, scheduler=scheduler, notify=tell), out)
 
 

@@ -21,7 +21,7 @@ def demo(
     """Train on bundled example reports, label some more, and write a page to look at."""
     from radsift.batch import Output, label_reports
     from radsift.classifier.saving import save_model
-    from radsift.classifier.training import train
+    from radsift.selection import train
 
     tell(NOTICE)
     tell("Training. The first run on a machine also compiles radsift, which takes up to a minute.")

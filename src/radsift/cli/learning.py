@@ -1,13 +1,15 @@
 """`train` and `inspect`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from radsift.cli.options import Data, Learning, ModelName, Reading, Showing, names, tell
+from radsift.core.card import ModelCard
 from radsift.core.errors import InputError
 from radsift.core.reports import ReportBatch
 
@@ -21,23 +23,36 @@ def train(
     out: Annotated[Path, Option(metavar="MODEL", help="The folder to save the model in.")],
     learning: Learning,
     reading: Reading,
-    method: Annotated[str, Option(metavar="NAME", help="One of those in docs/training.md.")] = "evidence",
+    method: Annotated[
+        str, Option(metavar="NAME", help="auto to have one chosen, or one of those in docs/methods/.")
+    ] = "evidence",
+    unlabelled: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Reports on which to distil a slow method into a fast evidence model."),
+    ] = None,
+    sample: Annotated[int, Option(min=1, metavar="N", help="The most unlabelled reports to use.")] = 20_000,
 ) -> None:
     """Train a model on labelled reports, and say how good it is."""
     from rich.console import Console
 
-    from radsift.classifier import training
+    from radsift import selection
     from radsift.classifier.description import REVIEW_SHARE
     from radsift.classifier.saving import save_model
     from radsift.evaluation import evaluate_results
-    from radsift.render import print_evaluation
-    from radsift.store import check_target
+    from radsift.render import print_card, print_evaluation
+    from radsift.selection.auto import METHODS_TRIED
+    from radsift.store import MANIFEST, check_target
 
-    reading.protect(out, *data)
+    reading.protect(out, *data, *unlabelled or ())
     check_target(out)
+    replaces = (out / MANIFEST).exists()
     settings = learning.settings(method, learning.options)
     labelled, _ = read_training_set(data, learning, reading, settings)
-    trained = training.train(settings, labelled)
+    extra = None
+    if unlabelled:
+        reports = _read_unlabelled(unlabelled, reading, learning.group)
+        extra = selection.prepare_unlabelled(settings, labelled, reports, sample)
+    trained = selection.train(settings, labelled, extra)
     save_model(trained.model, out)
     held_out = trained.held_out
     print("Measured on training reports, each answered by a model that did not see it:\n")
@@ -46,10 +61,23 @@ def train(
     )
     print_evaluation(replace(evaluation, likely_label_errors=()), Console())
     card = trained.model.card()
+    if tried := tuple(table for table in card.tables if table.title == METHODS_TRIED):
+        print_card(ModelCard("", tables=tried), Console())
     for note in card.notes:
         print(note)
-    print(f"About {card.facts[REVIEW_SHARE]:.0%} of reports like these will need review.")
-    tell(f"Saved the model in {out}.")
+    share = float(card.facts[REVIEW_SHARE])
+    print(f"About {share:.0%} of reports like these will need review.")
+    if abs(share - trained.results.needs_review.mean()) > 0.05:
+        print("The table differs: its thresholds were set on fewer labels, to be tested on the rest.")
+    tell(f"Saved the model in {out}{', in place of the one that was there' * replaces}.")
+
+
+def _read_unlabelled(
+    inputs: Sequence[Path], reading: Reading, group: str | None
+) -> Iterator[tuple[str, str | None]]:
+    """Each text with its patient, where the files have that column."""
+    for batch in replace(reading, labels=None).batches(inputs, optional=[group] if group else []):
+        yield from zip(batch.usable_texts, batch.columns.get(group or "") or repeat(None), strict=False)
 
 
 def inspect(

@@ -12,6 +12,8 @@ from radsift.cli.options import Data, Group, Learning, ModelName, Positive, Read
 from radsift.core.errors import InputError
 from radsift.core.reports import ReportBatch
 
+_COMPARED = "evidence,tfidf,bow"
+
 SecondReader = Annotated[
     str | None,
     Option(metavar="COL[,COL...]", help="Another reader's labels, a column for each target scored."),
@@ -74,18 +76,23 @@ def compare(
     learning: Learning,
     showing: Showing,
     reading: Reading,
-    method: Annotated[str, Option(metavar="A,B,...", help="The methods to compare.")] = "evidence,tfidf,bow",
+    method: Annotated[
+        list[str] | None, Option(metavar="A,B,...", help=f"The methods to compare. By default {_COMPARED}.")
+    ] = None,
     folds: Annotated[int, Option(min=2, help="The number of folds.")] = 5,
     second_reader: SecondReader = None,
 ) -> None:
     """Cross-validate methods on the same folds, side by side."""
     from radsift.evaluation import compare_results
-    from radsift.evaluation.cross_validation import cross_validate
     from radsift.methods import share_options
     from radsift.render import print_comparison, write_comparison_page
+    from radsift.selection.cross_validation import cross_validate
 
     reading.protect(showing.html, *data)
-    own = [learning.settings(*each) for each in share_options(names(method), learning.options).items()]
+    own = [
+        learning.settings(*each)
+        for each in share_options(names(*method or [_COMPARED]), learning.options).items()
+    ]
     # One method's option can change the task or the sections. A fair comparison gives those to all.
     lead = max(own, key=lambda each: (getattr(each.options, "combine", False), bool(each.options.sections)))
     contenders = [replace(each, sections=lead.sections) for each in own]

@@ -36,3 +36,12 @@ def _jit(function: _Loop, **options: bool) -> _Loop:
 
     jit = numba.njit(cache=True, nogil=True, fastmath=_FAST_SUMS, error_model="numpy", **options)
     return cast(_Loop, jit(function))
+
+
+def prefixed(arrays: Arrays, prefix: str) -> Arrays:
+    return {prefix + name: array for name, array in arrays.items()}
+
+
+def arrays_under(arrays: Arrays, prefix: str) -> Arrays:
+    """The inverse of `prefixed`, among other arrays."""
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}

@@ -11,6 +11,10 @@ class InputError(RadsiftError):
     """Reports, labels or options that cannot be used as they are."""
 
 
+class EncoderError(InputError):
+    """An encoder that cannot be found or fetched."""
+
+
 class ModelError(RadsiftError):
     """A model folder, term pack or language table that cannot be used as it is."""
 

@@ -123,7 +123,10 @@ def _tidy(value: object) -> Label | None:
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, str):
         text = " ".join(value.split())
-        return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text or None
+        # Question marks are how people say that they could not label a report.
+        if not text.strip("?？ "):
+            return None
+        return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text
     if is_missing(value):
         return None
     return value if isinstance(value, bool | int | float) else str(value)

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
+from radsift.core.time_limit import watch_pace
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
@@ -32,13 +34,21 @@ def show_progress() -> Iterator[None]:
 
 @contextmanager
 def progress(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
-    """Yield a function to call with each amount of work done. Silent outside `show_progress`."""
-    display = _display.get()
+    """Yield a function to call with each amount of work done. Silent outside `show_progress`.
+
+    Inside a `time_limit`, that function raises once the work cannot end in time.
+    """
+    display, check = _display.get(), watch_pace(total)
     if display is None:
-        yield lambda amount: None
+        yield check
         return
     bar = display.add_task(description, total=total)
+
+    def advance(amount: int) -> None:
+        display.advance(bar, amount)
+        check(amount)
+
     try:
-        yield lambda amount: display.advance(bar, amount)
+        yield advance
     finally:
         display.remove_task(bar)

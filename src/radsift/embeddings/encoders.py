@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from radsift.core.errors import InputError
+from radsift.core.errors import EncoderError, InputError
 from radsift.core.extras import import_extra
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -36,7 +36,7 @@ def load_encoder(name: str, extra: str = "neural", revision: str | None = None) 
             model = transformers.AutoModel.from_pretrained(source, dtype=torch.float32, **shared)
             tokenizer = transformers.AutoTokenizer.from_pretrained(source, **shared)
         except (OSError, ValueError) as error:
-            raise InputError(_explain(name, folder.is_dir(), error)) from None
+            raise EncoderError(_explain(name, folder.is_dir(), error)) from None
     if model.config.is_encoder_decoder or tokenizer.pad_token is None:
         raise InputError(f"{name!r} is not a text encoder of BERT's kind. Try {DEFAULT_ENCODER}.")
     # Without its files, a tokenizer is made that knows no words.

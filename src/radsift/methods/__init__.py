@@ -23,6 +23,7 @@ _METHODS = {
     "skipgram": "word_vectors.SkipGram",
     "fasttext": "word_vectors.FastText",
     "keyterms": "keyterms.KeyTerms",
+    "auto": "blend.Blend",
 }
 METHOD_NAMES = tuple(_METHODS)
 

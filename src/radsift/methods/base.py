@@ -12,7 +12,7 @@ from radsift.core.arrays import Arrays, Floats, Ints
 from radsift.core.card import CardTable, ModelCard
 from radsift.core.errors import InputError
 from radsift.core.labels import Labelling
-from radsift.core.task import Task
+from radsift.core.task import NO_LABEL, Task
 from radsift.text.corpus import Corpus
 
 MAX_FEATURES = 100_000
@@ -38,15 +38,27 @@ class Examples:
     """Labelled reports. `codes` is (reports, targets), with NO_LABEL where one is missing.
 
     Reports with the same `sources` value count once towards making a word common enough to keep.
+    `taught` has a teacher's probability for each class, which a method may learn in place of the codes.
     """
 
     corpus: Corpus
     task: Task
     codes: Ints
     sources: Ints
+    taught: Floats | None = None
 
     def take(self, rows: Ints) -> "Examples":
-        return Examples(self.corpus.take(rows), self.task, self.codes[rows], self.sources[rows])
+        taught = None if self.taught is None else self.taught[rows]
+        return Examples(self.corpus.take(rows), self.task, self.codes[rows], self.sources[rows], taught)
+
+    def truth(self) -> Floats:
+        """Shape (reports, classes of all targets): one-hot labels with zeros for none, or `taught`."""
+        if self.taught is not None:
+            return self.taught.astype(np.float32)
+        truth = np.zeros((len(self.codes), self.task.bounds[-1]), dtype=np.float32)
+        rows, targets = np.nonzero(self.codes != NO_LABEL)
+        truth[rows, (self.codes + self.task.bounds[:-1])[rows, targets]] = 1
+        return truth
 
     def idf(self, counts: Ints) -> Floats:
         return np.asarray(1 + np.log((1 + len(np.unique(self.sources))) / (1 + counts)), dtype=np.float32)

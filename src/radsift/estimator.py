@@ -15,21 +15,21 @@ from radsift.classifier.model import Model
 from radsift.classifier.review import decide
 from radsift.classifier.saving import save_model
 from radsift.classifier.settings import make_settings
-from radsift.classifier.training import train
 from radsift.classifier.training_set import prepare
 from radsift.core.arrays import Floats
 from radsift.core.card import ModelCard
 from radsift.core.errors import InputError
 from radsift.core.labeller import as_texts
-from radsift.core.labels import label_key
+from radsift.core.labels import encode_labels, label_key
 from radsift.core.results import Results
-from radsift.core.task import Label, Target, Task
+from radsift.core.task import NO_LABEL, Label, Target, Task
+from radsift.selection import prepare_unlabelled, train
 
 
 class ReportClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Learns labels for radiology reports, and gives each answer a confidence and its evidence.
 
-    method:     "evidence", "tfidf" or "bow".
+    method:     "evidence", "auto" to have one chosen, or any other in `radsift.methods.METHOD_NAMES`.
     options:    the method's settings, as a dict.
     sections:   the sections to read. By default all but indication, history, technique and comparison.
     max_error:  the share of wrong answers, per target, to allow among those not flagged for review.
@@ -71,11 +71,18 @@ class ReportClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         fitted.model_ = model
         return fitted
 
-    def fit(self, X: Iterable[Any], y: Any, groups: Iterable[Any] | None = None) -> Self:
+    def fit(
+        self,
+        X: Iterable[Any],
+        y: Any,
+        groups: Iterable[Any] | None = None,
+        unlabelled: Iterable[Any] | None = None,
+    ) -> Self:
         """Learn from texts `X`. `groups` names each report's patient.
 
         `y` is one label per report; or a 2-D array, data frame or dict with a column per target.
         Reports with no label or no text are left out, and `card().notes` counts them.
+        With `unlabelled` texts, the method is distilled into an `evidence` model, which is fast.
         """
         settings = make_settings(
             self.method, self.options, self.sections, self.max_error, self.seed, self.languages
@@ -83,7 +90,10 @@ class ReportClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         data = prepare(
             settings, as_texts(X), _columns(y), None if groups is None else list(groups), self.positive
         )
-        self.model_ = train(settings, data).model
+        extra = None
+        if unlabelled is not None:
+            extra = prepare_unlabelled(settings, data, ((text, None) for text in as_texts(unlabelled)))
+        self.model_ = train(settings, data, extra).model
         return self
 
     @property
@@ -121,6 +131,24 @@ class ReportClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self._is_multilabel():
             return chances[:, 1::2]
         return chances if len(self.task.targets) == 1 else [chances[:, own] for own in self.task.columns]
+
+    def score(self, X: Iterable[Any], y: Any, sample_weight: Iterable[float] | None = None) -> float:
+        """The share of labelled reports with every label right. Labels are read as `fit` reads them."""
+        columns, targets = _columns(y), self.task.targets
+        given = (
+            [columns[name] for name in self.task.names]
+            if set(columns) == {*self.task.names}
+            else columns.values()
+        )
+        answers = self.classify(X, evidence=False).codes
+        if [len(column) for column in given] != [len(answers)] * len(targets):
+            raise InputError(f"Give a label for each report, in {len(targets)} column(s).")
+        truth = np.column_stack([encode_labels(*each)[1] for each in zip(targets, given, strict=True)])
+        is_right, is_known = (answers == truth) | (truth == NO_LABEL), (truth != NO_LABEL).any(axis=1)
+        if not is_known.any():
+            raise InputError("There are no labels to score against.")
+        weights = is_known if sample_weight is None else is_known * np.array(list(sample_weight))
+        return float(np.average(is_right.all(axis=1), weights=weights))
 
     def classify(self, texts: Iterable[Any], *, evidence: bool = True) -> Results:
         """For each report: each target's label, confidence and evidence, `needs_review` and `problem`."""

@@ -3,10 +3,10 @@
 import numpy as np
 
 from radsift.classifier.settings import Settings
-from radsift.classifier.training import train
 from radsift.classifier.training_set import TrainingSet
 from radsift.core.progress import progress
 from radsift.core.results import Results
+from radsift.selection import train
 
 
 def cross_validate(settings: Settings, data: TrainingSet, folds: int) -> Results:

@@ -10,8 +10,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
 import radsift
-from radsift import InputError, ReportClassifier
-from radsift.classifier import estimator
+from radsift import InputError, ReportClassifier, estimator
 from radsift.rules import search
 
 QUICK = {"steps": 100}
@@ -123,3 +122,19 @@ def test_a_denial_is_the_evidence_for_no_finding(examples):
     )
     assert [evidence.text for evidence in result["effusion"].evidence] == ["No pleural effusion."]
     assert result["pneumothorax"].evidence == ()
+
+
+def test_score_reads_labels_as_fit_does(examples, trained):
+    untidy = [f" {label.upper()}" if row % 2 else label for row, label in enumerate(examples.labels)]
+    assert trained.score([*examples.texts, "Clear.", "Clear."], [*untidy, None, "?"]) == pytest.approx(
+        (trained.predict(examples.texts) == examples.labels).mean()
+    )
+    assert trained.score(["Large left effusion.", ""], ["abnormal", "normal"], [3, 1]) == 0.75
+    with pytest.raises(radsift.InputError, match="each report"):
+        trained.score(examples.texts, examples.labels[1:])
+
+
+def test_a_question_mark_is_no_label(examples):
+    model = radsift.ReportClassifier().fit(examples.texts, ["?", " ?? ", "？", *examples.labels[3:]])
+    assert list(model.classes_) == ["abnormal", "normal"]
+    assert "Reports left out because they have no label (blank or '?'): 3." in model.card().notes
