@@ -365,6 +365,17 @@ def test_a_few_windows_signs_are_not_taken_for_japanese(save, text):
     assert cells(read_reports(save(f"id,text\n1,{text}\n".encode("cp1252")))) == [["1", text]]
 
 
+def test_json_keys_that_look_alike_stay_apart(save):
+    records = [
+        {"id": "A1", "_id": "5f3", "text": "Mass.", "Text": "Other."},
+        {"_id": "5f4", "text": "Clear."},
+    ]
+    path = save("\n".join(map(json.dumps, records)), "a.jsonl")
+    assert cells(read_reports(path, keep="_id")) == [["A1", "Mass.", "5f3"], ["row 2", "Clear.", "5f4"]]
+    with pytest.raises(InputError, match="2 columns named 'TEXT'"):
+        read_reports(path, text="TEXT")
+
+
 def test_rich_text_is_not_judged_as_words(save):
     (report,) = read_reports(save("id,text\n1,{\\rtf1 No effusion\\par Mass}\n"))
     (sections,) = read_reports(save("id,findings,impression\n1,Clear.,{\\rtf1 No effusion\\par Mass}\n"))

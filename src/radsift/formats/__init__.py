@@ -6,12 +6,11 @@ from radsift.formats.clinical.hl7v2 import parse_hl7
 from radsift.formats.options import ReadOptions
 from radsift.formats.output import reports_frame, results_frame
 from radsift.formats.reading import read_batches, read_reports
-from radsift.formats.writers import TABLE_SUFFIXES, TableWriter, open_table
+from radsift.formats.writers import TABLE_SUFFIXES, open_table
 
 __all__ = [
     "TABLE_SUFFIXES",
     "ReadOptions",
-    "TableWriter",
     "open_table",
     "parse_dicom",
     "parse_fhir",

@@ -14,8 +14,9 @@ import polars as pl
 
 from radsift.core.errors import InputError
 from radsift.formats import limits, problems
-from radsift.formats.columns import find_header, has_text
+from radsift.formats.column_names import has_text
 from radsift.formats.formulas import unguarded
+from radsift.formats.headers import find_header
 from radsift.formats.streams import open_lines
 from radsift.formats.tables import BATCH_CHARACTERS, Row, Table, frames
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from radsift.core.errors import InputError
 from radsift.formats.clinical.files import open_clinical
-from radsift.formats.columns import ID_NAMES, column_key, has_text
+from radsift.formats.column_names import ID_NAMES, column_key, has_text
 from radsift.formats.delimited import delimited_table
 from radsift.formats.json_files import json_table
 from radsift.formats.openi import openi_table

@@ -11,7 +11,7 @@ import polars as pl
 
 from radsift.core.errors import InputError
 from radsift.formats import limits, problems
-from radsift.formats.columns import column_key
+from radsift.formats.column_names import column_key
 from radsift.formats.problems import Unreadable
 from radsift.formats.streams import open_lines, plain_name
 from radsift.formats.tables import Row, Table, frames
@@ -49,26 +49,36 @@ def json_values(path: Path, encoding: str) -> Iterator[Any]:
 
 
 def json_table(path: Path, encoding: str, asked: Collection[str]) -> Table:
-    """Records need not share their keys, so the file is searched until every name `asked` for is seen."""
-    names: dict[str, str] = {}
+    """Records need not share their keys, so the file is searched until every name `asked` for is seen.
+
+    Spellings of a name are one column, unless a record has two of them, such as `id` and `_id`.
+    """
+    spellings: dict[str, list[str]] = {}
+    seen: set[str] = set()
     head: list[Any] = []
     keys = set(map(column_key, asked))
     for value in json_values(path, encoding):
-        if isinstance(value, dict):
-            names |= {column_key(name): name for name in value if column_key(name) not in names}
+        if isinstance(value, dict) and not value.keys() <= seen:
+            seen.update(value)
+            in_record: dict[str, list[str]] = {}
+            for name in value:
+                in_record.setdefault(column_key(name), []).append(name)
+            for key, own in in_record.items():
+                spellings[key] = max(spellings.get(key, []), own, key=len)
         if len(head) < _HEAD_RECORDS:
             head.append(value)
-        elif names and keys <= names.keys():
+        elif spellings and keys <= spellings.keys():
             break
-    if not names:
+    if not spellings:
         reason = f" ({head[0]})" if head and isinstance(head[0], Unreadable) else ""
         raise InputError(f"{path} holds no JSON objects{reason}.")
+    columns = [(name, key if len(own) == 1 else None) for key, own in spellings.items() for name in own]
 
     def read(places: Sequence[int]) -> Iterator[pl.DataFrame]:
-        chosen = [list(names)[place] for place in places]
+        chosen = [columns[place] for place in places]
         return frames((_row(value, chosen) for value in json_values(path, encoding)), places)
 
-    return Table(str(path), list(names.values()), read, [_row(value, names) for value in head])
+    return Table(str(path), [name for name, _ in columns], read, [_row(value, columns) for value in head])
 
 
 def _rest(path: Path, first: str, lines: Iterator[str]) -> str:
@@ -80,17 +90,18 @@ def _rest(path: Path, first: str, lines: Iterator[str]) -> str:
     return text.decode()
 
 
-def _row(value: Any, keys: Collection[str]) -> Row:
+def _row(value: Any, columns: Sequence[tuple[str, str | None]]) -> Row:
+    """`columns` pairs each name with the key of the other spellings that may stand for it."""
     if isinstance(value, dict):
-        cells = {column_key(name): cell for name, cell in value.items()}
+        by_key: dict[str | None, Any] = {column_key(name): cell for name, cell in value.items()}
         try:
             if value and all(isinstance(cell, dict | list) for cell in value.values()):
                 raise Unreadable(_NOT_A_RECORD)
-            return [*(_as_text(cells.get(key)) for key in keys), None]
+            return [*(_as_text(value.get(name, by_key.get(key))) for name, key in columns), None]
         except Unreadable as error:
             value = error
     problem = str(value) if isinstance(value, Unreadable) else _NOT_A_RECORD
-    return [*(None for _ in keys), problem]
+    return [*(None for _ in columns), problem]
 
 
 def _as_text(value: Any, depth: int = 0) -> str | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from radsift.core.errors import InputError
-from radsift.formats.columns import is_line_name
+from radsift.formats.column_names import is_line_name
 from radsift.formats.tables import BATCH_ROWS, Table
 
 

@@ -11,7 +11,8 @@ import polars as pl
 
 from radsift.core.errors import InputError
 from radsift.formats import limits, problems
-from radsift.formats.columns import column_key, find_header, has_text
+from radsift.formats.column_names import column_key, has_text
+from radsift.formats.headers import find_header
 from radsift.formats.streams import open_bytes
 from radsift.formats.tables import BATCH_ROWS, Table
 

@@ -1,0 +1,58 @@
+"""Telling a table's header from its titles and its reports."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from radsift.formats import limits
+from radsift.formats.column_names import WORD, column_key, is_usual, quoted
+from radsift.formats.tables import Row, Table
+
+_NAME_ENDINGS = {"id", "number", "no", "date", "name", "text", "label", "code", "mrn", "class", "reader"}
+_NOT_A_NAME = re.compile(r"^[\d\W]+$|\w{3}[.。]\s*$|[。\n]|.{61}")
+
+
+def find_header(rows: Sequence[Row], asked: Collection[str]) -> tuple[int, int]:
+    """How many `asked` or usual names the header holds, and its place among a table's first rows."""
+    keys = {column_key(name) for name in asked}
+    cells = [[cell.strip() for cell in row if cell and cell.strip()] for row in rows]
+    widths = [len(row) for row in cells]
+    usual_width = max((width for width in widths if width), key=lambda w: (widths.count(w), w), default=0)
+    first_full = next((at for at, width in enumerate(widths) if width >= usual_width), 0)
+
+    def known(at: int) -> int:
+        is_title = widths[at] == 1 and usual_width > 1
+        if is_title or (at > first_full and any(map(_NOT_A_NAME.search, cells[at]))):
+            return 0
+        names = {name for name in cells[at] if len(name) < 200}
+        return sum(column_key(name) in keys or is_usual(name) for name in names)
+
+    best = max(range(len(rows)), key=known, default=0)
+    return (known(best), best) if rows and known(best) else (0, first_full)
+
+
+def describe(table: Table) -> str:
+    """A sentence that lists the columns, unless the header may really be a report."""
+    names = [name.strip() for name in table.names if name.strip()]
+    shown = [name for name in names if not _NOT_A_NAME.search(name)]
+    if table.names_may_be_data and not _are_names(table, names, shown):
+        return (
+            f"The first row of {table.source} does not look like column names: add a header row, "
+            f"with at most {limits.ROWS_ABOVE_HEADER} rows above it."
+        )
+    more = f" and {len(names) - len(shown[:60])} more" if len(names) > len(shown[:60]) else ""
+    return f"The columns of {table.source} are {quoted(shown[:60]) or 'none'}{more}."
+
+
+def _are_names(table: Table, names: list[str], shown: list[str]) -> bool:
+    if any(is_usual(name) for name in shown):
+        return True
+    for row in table.head:
+        if any(name and _shape(name) == _shape(cell) for name, cell in zip(table.names, row, strict=False)):
+            return False
+    endings = {word.lower() for name in shown for word in WORD.findall(name)[-1:]} - {"no"}
+    is_code = all(re.fullmatch(r"[A-Za-z_][\w.-]*", name, re.ASCII) for name in names)
+    return shown == names and (is_code or bool(endings & _NAME_ENDINGS))
+
+
+def _shape(cell: str | None) -> str:
+    return re.sub(r"\d+", "0", cell or "")
