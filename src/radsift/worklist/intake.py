@@ -28,6 +28,7 @@ class Intake:
         self._worklist, self._answerer, self._database = worklist, answerer, worklist.database
         self._has_work, self._is_stopping = threading.Event(), False
         self._thread = threading.Thread(target=self._keep_answering, name="radsift-intake", daemon=True)
+        self._last_answered = 0
         self.read = 0
         self.failure: str | None = None
 
@@ -100,11 +101,11 @@ class Intake:
     def _answer_next(self) -> bool:
         model = self._worklist.model
         with self._database.reading() as db:
-            last = db.execute(
-                "SELECT report FROM ranks WHERE +model = ? ORDER BY report DESC", (model,)
-            ).fetchone()
+            if not self._last_answered:  # Only at first: the search passes over other models' rows.
+                query = "SELECT report FROM ranks WHERE +model = ? ORDER BY report DESC"
+                (self._last_answered,) = db.execute(query, (model,)).fetchone() or (0,)
             query = "SELECT number, id, text, problem FROM reports WHERE number > ? ORDER BY number LIMIT ?"
-            rows = db.execute(query, (last[0] if last else 0, _REPORTS_AT_ONCE)).fetchall()
+            rows = db.execute(query, (self._last_answered, _REPORTS_AT_ONCE)).fetchall()
             draws = new_draws(db, model, len(rows)).tolist()
         if not rows:
             return False
@@ -116,6 +117,7 @@ class Intake:
             self._worklist.store_answers(
                 numbers[part], results, [None if was else draw for draw, was in seen]
             )
+            self._last_answered = numbers[part][-1]
             if self._is_stopping:
                 break
         return True
