@@ -1,23 +1,19 @@
-"""Time the command line on a made-up archive in which no two reports are the same. Linux only.
+"""Label a made-up archive of distinct reports: on all cores, on one, and after a kill. Linux only.
 
 python benchmarks/archive.py DATA_FOLDER [--reports 1000000] [--only predict] [--work FOLDER]
 """
 
 import argparse
-import json
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from common import RADSIFT, run_command
 
 CHUNK = 100_000
-MESSAGES = 50_000
-ACCESSION = "620943177"  # Of the sample message that the HL7 archive is made from.
 
 
 def reports(data, count):
@@ -51,35 +47,8 @@ def make_archive(data, count, work):
     print(f"{distinct:,} distinct reports, {words / count:.0f} words each, {size / 1e6:,.0f} MB.\n")
 
 
-def make_messages(data, work):
-    """A public sample of 5 kB with a line of text in each OBX, under new accessions."""
-    sample = (data / "formats" / "hl7" / "scout-st-addendum-adt.hl7").read_bytes().rstrip() + b"\r"
-    with (work / "archive.hl7").open("wb") as file:
-        for number in range(MESSAGES):
-            file.write(sample.replace(ACCESSION.encode(), b"%09d" % number))
-    first = next(reports(data, MESSAGES))
-    with (work / "archive.ndjson").open("w") as file:
-        for name, text in first.iter_rows():
-            report = {"resourceType": "DiagnosticReport", "id": name, "status": "final", "conclusion": text}
-            print(json.dumps(report), file=file)
-
-
 def run(work, *arguments, kill_after=None):
-    """Seconds, CPU seconds and peak megabytes of one command."""
-    # A child's peak memory starts at its parent's, so a small process stands between.
-    waiter = (
-        "import json, resource, subprocess, sys\n"
-        f"try: subprocess.run(sys.argv[1:], check=True, timeout={kill_after})\n"
-        "except subprocess.TimeoutExpired: pass\n"
-        "print(json.dumps(resource.getrusage(resource.RUSAGE_CHILDREN)[:3]))"
-    )
-    command = [sys.executable, "-c", waiter, sys.executable, "-m", "radsift", *map(str, arguments)]
-    start = time.perf_counter()
-    done = subprocess.run(command, cwd=work, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    user, system, peak = json.loads(done.stdout.splitlines()[-1])
-    return time.perf_counter() - start, user + system, peak / 1024
+    return run_command(*RADSIFT, *arguments, kill_after=kill_after, cwd=work)[:3]
 
 
 def measure(data, count, only, work):
@@ -98,7 +67,6 @@ def measure(data, count, only, work):
 
     predict = "predict model archive.csv"
     run(work, "predict", "model", "one.csv", "--out", "out.parquet")  # Compiles the loops.
-    row("predict model one.csv", 1)
     seconds = row(predict, count, "whole.parquet")
     if only:
         return
@@ -107,22 +75,13 @@ def measure(data, count, only, work):
     assert not (work / "resumed.parquet").exists()
     row(predict, count, "resumed.parquet", ", after a kill at 60% of the time")
     assert (work / "resumed.parquet").read_bytes() == (work / "whole.parquet").read_bytes()
-    run(work, "predict", "chest-xray", "one.csv", "--out", "out.parquet")
-    row("predict chest-xray archive.csv", count)
-    row("find archive.csv --term effusion", count)
-    row("read archive.csv", count)
-    (work / "out.parquet").rename(work / "archive.parquet")
-    row("predict model archive.parquet", count)
-    make_messages(data, work)
-    row("read archive.hl7", MESSAGES)
-    row("read archive.ndjson", MESSAGES)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--reports", type=int, default=1_000_000)
-    parser.add_argument("--only", choices=["predict"], help="Just CSV to Parquet with the default method.")
+    parser.add_argument("--only", choices=["predict"], help="Just one unbroken run on all cores.")
     parser.add_argument("--work", type=Path, help="Keep the archive and outputs in this folder.")
     given = parser.parse_args()
     print(f"{len(os.sched_getaffinity(0))} cores. ", end="")

@@ -1,4 +1,4 @@
-"""The KB-MWE paper's comparison on Open-I, a learning curve, and timings, as Markdown tables.
+"""The KB-MWE paper's comparison on Open-I, a learning curve, and vectors at scale, as Markdown tables.
 
 python benchmarks/kbmwe.py DATA_FOLDER [--part NAME]... [--plot FILE]
 
@@ -7,7 +7,6 @@ report, and copies of a text stay on one side of every split.
 """
 
 import argparse
-import os
 import sys
 import tempfile
 import time
@@ -15,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from common import read_set
+from common import RADSIFT, read_set, run_command
 from sklearn import metrics
 
 from radsift.classifier.settings import make_settings
@@ -196,13 +195,11 @@ def tasks(bench):
 
 def speed(bench):
     heading("Speed", "command", "input", "wall seconds", "CPU seconds", "peak GB")
-    normal = pl.read_csv(bench.folder / "openi/normal.csv")
-    pl.concat([normal, normal.head(3000 - len(normal))]).drop("id").write_csv(bench.scratch / "train.csv")
-    train = ("train", bench.scratch / "train.csv", "--label", "label", "--method", "kbmwe")
-    row("train --method kbmwe", "3,000 reports", *timed(*train, "--out", bench.scratch / "model"))
     words = write_made_up_reports(bench.scratch / "million.csv", 1_000_000)
     vectors = ("vectors", bench.scratch / "million.csv", "--out", bench.scratch / "million.txt")
-    row("vectors", f"1,000,000 reports, {words / 1e6:.0f} million words", *timed(*vectors))
+    seconds, cpu, peak = run_command(*RADSIFT, *vectors)[:3]
+    size = f"1,000,000 reports, {words / 1e6:.0f} million words"
+    row("vectors", size, f"{seconds:.0f}", f"{cpu:.0f}", f"{peak / 1000:.1f}")
 
 
 def write_made_up_reports(path, count):
@@ -226,17 +223,6 @@ def write_made_up_reports(path, count):
             file.write(texts.select("text").write_csv(include_header=not start))
             total += len(words)
     return total
-
-
-def timed(*arguments):
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "radsift", *map(str, arguments)]
-    silence = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-    _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ, file_actions=silence), 0)
-    if status:
-        sys.exit(f"radsift {arguments[0]} failed.")
-    seconds = (time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
-    return *(f"{each:.0f}" for each in seconds), f"{usage.ru_maxrss / 1e6:.1f}"
 
 
 def main():

@@ -1,17 +1,16 @@
 """`keyterms` on RadNLP's training reports: python benchmarks/keyterms.py DATA_FOLDER [PART...]
 
-The parts are splits, options, facts, written, sizes, speed and paper. Without any, all but paper are run.
+The parts are splits, options, facts, written, sizes and paper. Without any, all but paper are run.
 """
 
 import json
 import sys
 import tempfile
 import time
-from functools import partial
 from pathlib import Path
 
 import numpy as np
-from common import data_folder, print_table, rates
+from common import data_folder, print_table
 from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -19,7 +18,6 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
 
 from radsift.classifier.settings import make_settings
-from radsift.classifier.training import train
 from radsift.classifier.training_set import prepare
 from radsift.core.reports import ReportBatch
 from radsift.formats import ReadOptions, read_batches
@@ -163,17 +161,6 @@ class Bench:
             ("split", "Japanese reports with a size", "RMSE of CatBoost, mm", "RMSE of the mean, mm"), rows
         )
 
-    def speed(self):
-        rows = []
-        for language in LANGUAGES:
-            started = time.process_time()
-            model = train(*self.prepare(language, "random")).model
-            seconds = time.process_time() - started
-            ways = {way: partial(model.classify, evidence=way) for way in (False, True)}
-            speeds = rates(ways, self.reports[language].texts * 10, rounds=2)
-            rows.append((language, f"{seconds:.0f}", *(f"{speed:,.0f}" for speed in speeds.values())))
-        print_table(("language", "training, CPU s", "reports a second", "with evidence"), rows)
-
     def paper(self):
         rows = []
         for preset in ("default", "paper"):
@@ -202,5 +189,5 @@ def measures(is_right, scans):
 
 if __name__ == "__main__":
     bench = Bench(data_folder())
-    for part in sys.argv[2:] or ("splits", "options", "facts", "written", "sizes", "speed"):
+    for part in sys.argv[2:] or ("splits", "options", "facts", "written", "sizes"):
         getattr(bench, part)()

@@ -1,4 +1,4 @@
-"""`radsift serve` over loopback, the client on the same machine: speed, memory, and a large worklist.
+"""`radsift serve` over loopback, the client on the same machine: many clients at once, and a large worklist.
 
 python benchmarks/serving.py DATA_FOLDER [SET ...]
 """
@@ -7,16 +7,14 @@ import asyncio
 import itertools
 import json
 import re
-import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import psutil
-from common import print_table, read_set
+from common import RADSIFT, listening, print_table, read_set
 
 import radsift
 
@@ -65,17 +63,6 @@ class Server:
         return round(self.process.memory_info().rss / 1e6)
 
 
-@contextmanager
-def serving(model, folder):
-    command = [sys.executable, "-m", "radsift", "serve", model, "--port", "0", "--db", folder / "worklist.db"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
-        try:
-            port, token = re.search(r":(\d+)/\?token=(\S+)", process.stdout.readline()).groups()
-            yield Server(process.pid, int(port), token)
-        finally:
-            process.terminate()
-
-
 def classify(texts):
     return "POST", "/v1/classify", json.dumps({"reports": [{"text": text} for text in texts]}).encode()
 
@@ -110,20 +97,13 @@ async def measure_api(server, texts):
     before, cpu = server.megabytes(), server.cpu_seconds()
     rate, times = await flat_out(server, singles, SINGLE_REQUESTS, CLIENTS)
     after, single_cpu = server.megabytes(), server.cpu_seconds() - cpu
-    alone, _ = await flat_out(server, singles, 2000, 1)
     paced = await steady(server, singles)
-    batch = classify(itertools.islice(itertools.cycle(texts), 1000))
-    cpu = server.cpu_seconds()
-    batches, _ = await flat_out(server, [batch], 50, 1)
     return {
         f"Single reports, {CLIENTS} clients: requests a second": f"{rate:,.0f}",
         "The same: requests per CPU second of the server": f"{SINGLE_REQUESTS / single_cpu:,.0f}",
         "The same: median, 99th percentile (ms)": percentiles(times),
         f"The same: memory before, after {SINGLE_REQUESTS:,} requests (MB)": f"{before}, {after}",
-        "Single reports, 1 client: requests a second": f"{alone:,.0f}",
         f"A steady {STEADY_RATE} requests a second: median, 99th percentile (ms)": percentiles(paced),
-        "Batches of 1,000, 1 client: reports a second": f"{1000 * batches:,.0f}",
-        "The same: reports per CPU second of the server": f"{50_000 / (server.cpu_seconds() - cpu):,.0f}",
     }
 
 
@@ -172,7 +152,9 @@ async def measure(name):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         radsift.ReportClassifier().fit(texts, labels).save(folder / "model")
-        with serving(folder / "model", folder) as server:
+        command = "serve", folder / "model", "--port", "0", "--db", folder / "worklist.db"
+        with listening(*RADSIFT, *command, log=folder / "log.txt") as address:
+            server = Server(*address)
             figures = await measure_api(server, texts) | await measure_worklist(server, texts)
             server.hang_up()
         return figures | {"The database (MB)": round((folder / "worklist.db").stat().st_size / 1e6)}

@@ -1,4 +1,4 @@
-"""The guideline stager's accuracy and speed. Usage: python benchmarks/staging.py DATA_FOLDER
+"""The guideline stager's accuracy. Usage: python benchmarks/staging.py DATA_FOLDER
 
 cases/staging*.jsonl are model-written and model-labelled reports, with categories for both editions.
 """
@@ -7,7 +7,7 @@ import csv
 import json
 from pathlib import Path
 
-from common import data_folder, one_core, print_table, rates, read_set
+from common import data_folder, one_core, print_table, read_set
 
 one_core()
 
@@ -66,22 +66,11 @@ def main():
             ]
     print_table(["Batch", "Language", "Edition", *measures], table)
 
-    sets = {f"RadNLP, {name}": [row["text"] for row in rows] * 20 for name, rows in radnlp.items()}
-    sets["CT-RATE"] = read_set("ctrate/findings18")[0]
-    results = LungStager().classify(sets["CT-RATE"])
+    results = LungStager().classify(read_set("ctrate/findings18")[0])
     staged = [each for each in results if not each.problem]
     print_table(
         ["Unselected chest CT reports", "Staged", "Staged and unflagged"],
         [[len(results), len(staged), sum(not each.needs_review for each in staged)]],
-    )
-
-    stager = {"stager": LungStager().classify}
-    print_table(
-        ["Reports", "Characters each", "Reports per second"],
-        [
-            [name, sum(map(len, texts)) // len(texts), f"{rates(stager, texts, rounds=3)['stager']:,.0f}"]
-            for name, texts in sets.items()
-        ],
     )
 
 

@@ -110,7 +110,7 @@ def _training(method):
 def _unlabelled():
     """Distilling, word vectors and proposing terms. The size is that of the unlabelled text."""
     command = "train", Sample(FEWEST_LABELLED), "--label", "label", "--method", _TEACHER
-    distil = Command((*command, "--unlabelled", SOURCE, "--out", OUT), out="model")
+    distil = Command((*command, "--unlabelled", SOURCE, "--sample", str(10**9), "--out", OUT), out="model")
     vectors = Command(("vectors", SOURCE, "--out", OUT), out="vectors.txt", count=counting.noted)
     terms = Command(("terms", SOURCE, "--out", OUT), "guideline", "terms.toml")
     few = {"fewest": FEWEST_LABELLED, "is_lesser": True}
