@@ -100,6 +100,7 @@ def sample_files(examples, trained, tmp_path_factory):
     )
     for name in ("labelled.csv", "test.csv", "reports.csv", "archive.csv"):
         table.write_csv(folder / name)
+    shutil.copy(examples.path.with_name("unlabelled.csv"), folder)
     table.write_excel(folder / "reports.xlsx")
     table.drop("text").write_csv(folder / "labels.csv")
 
@@ -230,8 +231,9 @@ def check_parses(block):
     for line in command_lines(block.code):
         if "radsift" in (words := shlex.split(line, comments=True)):
             name, *arguments = words[words.index("radsift") + 1 :]
-            given = COMMANDS[name].make_context(name, arguments).params
-            assert set(given.get("method", "evidence").split(",")) <= set(METHOD_NAMES)
+            COMMANDS[name].make_context(name, arguments)
+        for methods in re.findall(r"--method (\S+)", line):
+            assert set(methods.split(",")) <= set(METHOD_NAMES)
 
 
 @every_page
@@ -358,4 +360,6 @@ def test_each_method_has_a_page_with_its_options(method):
     page = re.search(rf"^\| \[[^\]]*`{method}`[^\]]*\]\(([\w.]+)", index, re.MULTILINE)[1]
     spans = [child.content for child in inlines(DOCS / "methods" / page) if child.type == "code_inline"]
     named = {span.removeprefix("--set ").removeprefix("--method ").partition("=")[0] for span in spans}
-    assert {method, *method_named(method).options_type.model_fields} - named == set()
+    # A field that is not shown is set by training, not by the user.
+    options = [name for name, field in method_named(method).options_type.model_fields.items() if field.repr]
+    assert {method, *options} - named == set()
