@@ -11,7 +11,7 @@ import pytest
 
 import radsift
 from radsift.methods import METHOD_NAMES
-from radsift.store import FORMAT_VERSION, MANIFEST
+from radsift.store import FORMAT_VERSION, MANIFEST, load_folder, save_folder
 
 HERE = Path(__file__).parent
 LABELLERS = sorted(path.parent for path in HERE.glob("format*/*/answers.jsonl"))
@@ -79,3 +79,13 @@ def test_a_review_database_of_schema_1_keeps_its_reports_and_decisions(tmp_path)
         table = (saved / "reports.csv").read_bytes()
         header = json.dumps({"files": [["reports.csv", len(table)]]}).encode()
         assert http.post("uploads", content=header + b"\n" + table).json()["repeats"] == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "table"), [("evidence", "weights"), ("evidence", "linear"), ("fasttext", "pieces")]
+)
+def test_a_table_that_a_compiled_loop_would_read_past_is_refused(name, table, tmp_path):
+    content, arrays = load_folder(HERE / "format1" / name)
+    save_folder(tmp_path, content, arrays | {f"method.{table}": arrays[f"method.{table}"][:1]})
+    with pytest.raises(radsift.ModelError, match="do not fit together"):
+        radsift.load(tmp_path)

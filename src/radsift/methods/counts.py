@@ -16,7 +16,7 @@ from radsift.core.runs import totals_before
 from radsift.core.task import Task
 from radsift.methods.base import Examples, Method
 from radsift.methods.classifiers import ClassifierName, ClassifierOptions, fit_classifier, score_classifier
-from radsift.methods.classifiers.problem import Features
+from radsift.methods.classifiers.features import Features
 from radsift.text.corpus import Corpus
 from radsift.text.lookup import MISSING, look_up, make_lookup
 from radsift.text.ngrams import Ngrams, count_sources, find_ngrams

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from radsift.core.arrays import Arrays, Floats, Ints, compiled
+from radsift.core.arrays import Arrays, Floats, Ints, compiled, prefixed
 
 LEAF = -1
 _ROWS_AT_ONCE = 32
@@ -39,7 +39,7 @@ class Trees(NamedTuple):
         return _total(np.ascontiguousarray(features, dtype=np.float32), self)
 
     def to_arrays(self, prefix: str) -> Arrays:
-        return {f"{prefix}.{name}": array for name, array in self._asdict().items()}
+        return prefixed(self._asdict(), f"{prefix}.")
 
 
 def read_trees(arrays: Arrays, prefix: str, features: int, outputs: int) -> Trees:

@@ -9,7 +9,7 @@ from radsift import ReportClassifier, load
 from radsift.core.task import NO_LABEL, Target, Task
 from radsift.methods.base import Examples
 from radsift.methods.classifiers import ClassifierOptions, fit_classifier, score_classifier
-from radsift.methods.classifiers.problem import Features
+from radsift.methods.classifiers.features import Features
 from radsift.text.corpus import make_analyser
 
 CLASSIFIERS = ["network", "logistic", "svm", "knn", "forest", "adaboost"]

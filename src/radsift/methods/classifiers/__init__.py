@@ -1,14 +1,15 @@
 """The classifiers that can sit on top of word counts or word vectors. Each is saved as plain arrays."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from typing import Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from radsift.core.arrays import Arrays, Floats
-from radsift.methods.base import Examples, Options
+from radsift.core.arrays import Arrays, Floats, arrays_under, prefixed
+from radsift.methods.base import Examples
 from radsift.methods.classifiers import kernels, linear, network, trees
-from radsift.methods.classifiers.problem import Features, Problem
+from radsift.methods.classifiers.features import Features
+from radsift.methods.classifiers.problem import Problem
+from radsift.methods.presets import PaperOptions
 
 ClassifierName = Literal["network", "logistic", "svm", "knn", "forest", "adaboost"]
 
@@ -22,24 +23,10 @@ _BY_REPORT = {
 }
 
 
-class ClassifierOptions(Options):
-    """`paper` holds what `preset=paper` changes. An option that the user sets wins over the preset."""
-
-    paper: ClassVar[Mapping[str, Any]] = {}
-
-    preset: Literal["paper"] | None = Field(None, description="The KB-MWE paper's settings.")
+class ClassifierOptions(PaperOptions):
     classifier: ClassifierName = Field("network", description="The classifier on top.")
     c: float = Field(10.0, gt=0, description="Inverse strength of the penalty, for logistic and svm.")
     epochs: int = Field(100, ge=1, le=10_000, description="Most epochs of the network.")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _apply_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return {**cls.paper, **given} if given.get("preset") == "paper" else given
-
-    @property
-    def sections(self) -> tuple[str, ...] | None:
-        return ("findings",) if self.preset else None
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -57,12 +44,12 @@ def fit_classifier(features: Features, examples: Examples, options: ClassifierOp
     else:
         problem = Problem(features.by_report(), examples.task, examples.codes, options.c, seed)
         arrays = _BY_REPORT[options.classifier][0](problem)
-    return {_PREFIX + name: array for name, array in arrays.items()}
+    return prefixed(arrays, _PREFIX)
 
 
 def score_classifier(features: Features, options: ClassifierOptions, arrays: Arrays) -> Floats:
     """Logits of shape (1, reports, classes of all targets)."""
-    own = {name.removeprefix(_PREFIX): array for name, array in arrays.items() if name.startswith(_PREFIX)}
+    own = arrays_under(arrays, _PREFIX)
     if options.classifier == "network":
         logits = network.score_network(features, own)
     else:

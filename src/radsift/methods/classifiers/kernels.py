@@ -3,7 +3,8 @@
 import numpy as np
 
 from radsift.core.arrays import Arrays, Floats
-from radsift.methods.classifiers.problem import Matrix, Problem, dense, in_blocks
+from radsift.methods.classifiers.features import Matrix, dense, in_blocks
+from radsift.methods.classifiers.problem import Problem
 
 _NEIGHBOURS = 10
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from radsift.core.arrays import Arrays, Floats
-from radsift.methods.classifiers.problem import Matrix, Problem
+from radsift.methods.classifiers.features import Matrix
+from radsift.methods.classifiers.problem import Problem
 
 
 def fit_logistic(problem: Problem) -> Arrays:

@@ -9,14 +9,17 @@ from itertools import pairwise
 import numpy as np
 
 from radsift.core.arrays import Arrays, Floats, Ints, compiled
-from radsift.core.runs import expand_runs
 from radsift.core.task import NO_LABEL
 from radsift.methods.base import Examples
-from radsift.methods.classifiers.problem import Features, Matrix
+from radsift.methods.classifiers.features import Features, Matrix
+from radsift.methods.optimiser import Adam
+from radsift.methods.validation import set_aside
 
 _HIDDEN = (256, 128, 64)
 _DROPOUT = 0.2
 _RATE, _DECAY = 5e-3, 0.5
+# It keeps idle weights' moments out of the subnormal range, where arithmetic is very slow.
+_TRACE = np.float32(1e-12)
 _BATCH, _MOST_BATCHES = 32, 200
 _PATIENCE = 8
 _WATCHED_SHARE = 0.1
@@ -31,28 +34,31 @@ def fit_network(features: Features, examples: Examples, epochs: int, seed: int) 
 
     random, bounds = np.random.default_rng(seed), np.array(examples.task.bounds)
     sizes = (features.rows.shape[1], *_HIDDEN, int(bounds[-1]))
-    state = np.zeros((5, sum((inputs + 1) * outputs for inputs, outputs in pairwise(sizes))), np.float32)
-    values, slopes, _, _, average = state
+    count = sum((inputs + 1) * outputs for inputs, outputs in pairwise(sizes))
+    values, slopes, average = np.zeros((3, count), np.float32)
     layers, layer_slopes, averaged = (_as_layers(flat, sizes) for flat in (values, slopes, average))
     for weights, _ in layers:
         weights[:] = random.normal(0, max(len(weights), 1) ** -0.5, weights.shape)
 
-    codes = np.repeat(examples.codes, np.diff(bounds), axis=1)
-    truth = (codes == np.arange(bounds[-1]) - np.repeat(bounds[:-1], np.diff(bounds))).astype(np.float32)
-    training, watched = _set_aside(examples, random)
-    watched_features = _take(features, watched)
+    optimiser = Adam(values, _RATE)
+    truth, is_labelled = examples.truth(), np.repeat(examples.codes != NO_LABEL, np.diff(bounds), axis=1)
+    training, watched = set_aside(examples, _WATCHED_SHARE, seed, _FEWEST_TO_STOP_EARLY)
+    watched_features = features.take(watched)
     best, least_loss, best_epoch, step = average, np.inf, 0, 0
     # The products are small: more threads would only wait for each other.
     with threadpool_limits(1):
         for epoch in range(epochs):
             batches = min(-(-len(training) // _BATCH), _MOST_BATCHES)
             for rows in np.array_split(random.permutation(training), batches):
-                batch = _take(features, rows)
+                batch = features.take(rows)
                 inputs = _forward(layers, batch, random)
-                error = (np.exp(_log_softmax(inputs.pop(), bounds)) - truth[rows]) * (codes[rows] != NO_LABEL)
+                error = (np.exp(_log_softmax(inputs.pop(), bounds)) - truth[rows]) * is_labelled[rows]
                 _backward(layers, batch, inputs, error / len(rows), layer_slopes)
                 step += 1
-                _update(state, step)
+                slopes += _TRACE
+                values *= np.float32(1 - _RATE * _DECAY)
+                optimiser.step(slopes, pace=1.0, floor=1e-8)
+                _follow(average, values, step)
             if len(watched):
                 loss = -(
                     _log_softmax(_forward(averaged, watched_features)[-1], bounds) * truth[watched]
@@ -73,21 +79,6 @@ def _as_layers(flat: Floats, sizes: tuple[int, ...]) -> _Layers:
     ends = np.cumsum([(inputs + 1) * outputs for inputs, outputs in pairwise(sizes)])
     blocks = [part.reshape(-1, size) for part, size in zip(np.split(flat, ends[:-1]), sizes[1:], strict=True)]
     return [(block[:-1], block[-1]) for block in blocks]
-
-
-def _set_aside(examples: Examples, random: np.random.Generator) -> tuple[Ints, Ints]:
-    """The rows to learn from, and the rows that say when to stop. Copies of a text stay together."""
-    distinct, texts = np.unique(examples.corpus.fingerprints(), return_inverse=True)
-    share = _WATCHED_SHARE if len(distinct) >= _FEWEST_TO_STOP_EARLY else 0
-    is_watched = (random.permutation(len(distinct)) < share * len(distinct))[texts]
-    return np.flatnonzero(~is_watched), np.flatnonzero(is_watched)
-
-
-def _take(features: Features, reports: Ints) -> Features:
-    if features.bounds is None:
-        return Features(features.rows[reports])
-    sentences, bounds = expand_runs(features.bounds, reports)
-    return Features(features.rows[sentences], bounds)
 
 
 def _forward(
@@ -138,16 +129,8 @@ def _log_softmax(logits: Floats, bounds: Ints) -> Floats:
 
 
 @compiled
-def _update(state: Floats, step: int) -> None:
-    """A step of AdamW, and of the running average of the weights, which is what is kept."""
-    values, slopes, means, squares, average = state[0], state[1], state[2], state[3], state[4]
-    size = np.float32(_RATE * np.sqrt(1 - 0.99**step) / (1 - 0.9**step))
-    kept, share = np.float32(1 - _RATE * _DECAY), np.float32(max(0.01, 9 / (step + 8)))
-    # The trace keeps idle weights' moments out of the subnormal range, where arithmetic is very slow.
-    trace = np.float32(1e-12)
+def _follow(average: Floats, values: Floats, step: int) -> None:
+    """A step of the running average of the weights, which is what is kept."""
+    share = np.float32(max(0.01, 9 / (step + 8)))
     for at in range(len(values)):
-        slope = slopes[at] + trace
-        means[at] += np.float32(0.1) * (slope - means[at])
-        squares[at] += np.float32(0.01) * (slope * slope - squares[at])
-        values[at] = kept * values[at] - size * means[at] / (np.sqrt(squares[at]) + np.float32(1e-8))
         average[at] += share * (values[at] - average[at])

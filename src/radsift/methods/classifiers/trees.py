@@ -6,7 +6,8 @@ from contextlib import suppress
 import numpy as np
 
 from radsift.core.arrays import Arrays, Floats
-from radsift.methods.classifiers.problem import Matrix, Problem, dense, in_blocks
+from radsift.methods.classifiers.features import Matrix, dense, in_blocks
+from radsift.methods.classifiers.problem import Problem
 from radsift.methods.trees import Tree, forest_trees, join_trees, read_trees, scikit_tree
 
 _TREES = 100

@@ -31,6 +31,13 @@ class Evidence(Method):
     def __init__(self, task: Task, options: EvidenceOptions, arrays: Arrays) -> None:
         super().__init__(task, options, arrays)
         self._layout = Layout.of(task, options.detectors)
+        rows, layout = len(arrays["keys"]), self._layout
+        # The compiled loops check no index.
+        if (arrays["weights"].shape, arrays["linear"].shape) != (
+            (rows, layout.detectors.stop),
+            (rows, len(layout.linear_classes) + 1),
+        ):
+            raise ValueError("The weights do not fit the features.")
         self._features = make_lookup(arrays["keys"])
 
     @classmethod

@@ -12,9 +12,9 @@ from radsift.core.task import NO_LABEL
 from radsift.methods.base import Examples
 from radsift.methods.evidence.features import MARKED_ENDING, MARKED_PAIR
 from radsift.methods.evidence.heads import Layout, pool_sentences, scale_reports
-from radsift.methods.evidence.optimiser import Adam
 from radsift.methods.evidence.options import EvidenceOptions
 from radsift.methods.evidence.vocabulary import learn_vocabulary
+from radsift.methods.optimiser import Adam
 from radsift.text.lookup import MISSING
 from radsift.text.ngrams import by_report, find_ngrams, sum_rows
 
@@ -61,7 +61,7 @@ class Trainer:
         layout, rng = self._layout, self._rng
         weights, bias, rates, l1, l2 = self._start_sentences()
         mixing = rng.normal(0, 0.3, (layout.detector_count + 1, len(layout.many_classes))).astype(np.float32)
-        mixer = Adam(mixing, np.array(_MIXING.rate), l2=_MIXING.l2 * self._strength)
+        mixer = Adam(mixing, _MIXING.rate, l2=_MIXING.l2 * self._strength)
         optimisers = (Adam(weights, rates, l1, l2), Adam(bias, rates), mixer)
         truth, importance = _targets(self._examples, balance=0)
         for rows, pace in self._batches():
@@ -158,11 +158,11 @@ class Trainer:
 
 
 def _targets(examples: Examples, balance: float) -> tuple[Floats, Floats]:
-    """One-hot labels and their weights: none where one is missing, more for a rare class by `balance`."""
-    truth, importance = np.zeros((2, len(examples.codes), examples.task.bounds[-1]), dtype=np.float32)
+    """The labels and their weights: none where one is missing, more for a rare class by `balance`."""
+    truth = examples.truth()
+    importance = np.zeros_like(truth)
     for codes, columns in zip(examples.codes.T, examples.task.columns, strict=True):
         rows = np.flatnonzero(codes != NO_LABEL)
-        truth[rows, columns.start + codes[rows]] = 1
         sizes = truth[:, columns].sum(axis=0)
         importance[rows, columns] = (sizes.mean() / sizes[codes[rows], np.newaxis]) ** balance
     return truth, importance

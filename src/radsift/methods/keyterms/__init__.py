@@ -9,30 +9,27 @@ Departures: negation comes from the assertion engine, the searches run only unde
 runs inside each fold. docs/methods/keyterms.md has them all, with reasons.
 """
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import Self
 
 import numpy as np
 
-from radsift.core.arrays import Arrays, Flags, Floats
-from radsift.core.card import CardTable, Cell, ModelCard
+from radsift.core.arrays import Arrays, Flags, Floats, arrays_under, prefixed
+from radsift.core.card import ModelCard
 from radsift.core.errors import InputError
 from radsift.core.task import NO_LABEL, Task
 from radsift.methods.base import Examples, Method
-from radsift.methods.keyterms import facts
 from radsift.methods.keyterms.features import NO_SIZE, SIZE, TermCounter, largest_sizes
 from radsift.methods.keyterms.options import KeyTermOptions
 from radsift.methods.keyterms.scoring import TargetScorer
 from radsift.methods.keyterms.terms import find_pack, pack_from_array, pack_to_array, require_pack_languages
 from radsift.methods.trees import read_trees
+from radsift.rules.staging.features import FACT_NAMES, stage_facts
 from radsift.text.corpus import Corpus
-
-if TYPE_CHECKING:
-    from radsift.methods.keyterms.learning import Learned
 
 # A class that no tree votes for is unlikely, not impossible.
 _FLOOR = 0.01
-_FEATURES_SHOWN = 10
-_FACT_NAMES = np.frombuffer("\n".join(facts.NAMES).encode(), dtype=np.uint8)
+_FACTS = tuple(f"{name} [stager]" for name in FACT_NAMES)
+_FACT_NAMES = np.frombuffer("\n".join(_FACTS).encode(), dtype=np.uint8)
 
 
 class KeyTerms(Method):
@@ -42,11 +39,11 @@ class KeyTerms(Method):
         super().__init__(task, options, arrays)
         self._counter = TermCounter(pack_from_array(arrays["pack"]), options)
         self._sizer = read_trees(arrays, "size", len(self._counter.names), 1)
-        self.feature_names = [*self._counter.names, SIZE, *(facts.NAMES if options.facts else ())]
+        self.feature_names = [*self._counter.names, SIZE, *(_FACTS if options.facts else ())]
         if options.facts and not np.array_equal(arrays["fact_names"], _FACT_NAMES):
             raise ValueError("The stager's facts have changed since the model was trained.")
         self._scorers = [
-            TargetScorer(_owned(arrays, f"{at}."), len(self.feature_names), len(target.classes))
+            TargetScorer(arrays_under(arrays, f"{at}."), len(self.feature_names), len(target.classes))
             for at, target in enumerate(task.targets)
         ]
         self._card = ModelCard("")
@@ -57,6 +54,7 @@ class KeyTerms(Method):
 
     @classmethod
     def fit(cls, examples: Examples, options: KeyTermOptions, seed: int) -> Self:
+        from radsift.methods.keyterms.card import describe_learners
         from radsift.methods.keyterms.learning import Rows, learn_sizes, learn_target, require_libraries
 
         require_libraries()
@@ -77,14 +75,16 @@ class KeyTerms(Method):
         sizer, size_choice = learn_sizes(Rows(counts[stated], sizes[stated], sources[stated]), options, seed)
         arrays |= sizer.to_arrays("size")
         features, _ = cls(Task(()), options, arrays).features(corpus)
-        learned = []
+        learned = {}
         for at, (target, codes) in enumerate(zip(task.targets, examples.codes.T, strict=True)):
             known = codes != NO_LABEL
             rows = Rows(features[known], codes[known], sources[known])
-            learned.append(learn_target(rows, len(target.classes), target.name in voted, options, seed))
-            arrays |= {f"{at}.{name}": array for name, array in learned[-1].arrays.items()}
+            learned[target.name] = learn_target(
+                rows, len(target.classes), target.name in voted, options, seed
+            )
+            arrays |= prefixed(learned[target.name].arrays, f"{at}.")
         method = cls(task, options, arrays)
-        method._card = method._make_card(learned, stated, size_choice)
+        method._card = describe_learners(learned, method.feature_names, stated, size_choice)
         return method
 
     def features(self, corpus: Corpus) -> tuple[Floats, Flags]:
@@ -92,7 +92,7 @@ class KeyTerms(Method):
         counts, sizes = self._counter.count(corpus), largest_sizes(corpus)
         is_estimated = sizes == NO_SIZE
         sizes[is_estimated] = self._sizer.total(counts[is_estimated])[:, 0]
-        extra = [facts.stager_facts(corpus)] if self.options.facts else []
+        extra = [stage_facts(corpus)[0]] if self.options.facts else []
         return np.column_stack([counts, sizes, *extra]), is_estimated
 
     def score(self, corpus: Corpus) -> Floats:
@@ -102,39 +102,3 @@ class KeyTerms(Method):
 
     def describe(self) -> ModelCard:
         return self._card
-
-    def _make_card(self, learned: list["Learned"], stated: Flags, size_choice: dict[str, Any]) -> ModelCard:
-        summary: list[tuple[Cell, ...]] = []
-        tables = []
-        for name, scorer, own in zip(self.task.names, self._scorers, learned, strict=True):
-            summary.append((name, scorer.learner, len(scorer.columns), _settings(own.chosen)))
-            ranked = scorer.columns[np.argsort(-own.importance[scorer.columns], kind="stable")]
-            rows = tuple(
-                (self.feature_names[column], round(float(own.importance[column]), 4))
-                for column in ranked[:_FEATURES_SHOWN]
-            )
-            if rows:
-                tables.append(
-                    CardTable(f"Feature importance: {name}", ("feature", "importance"), rows, "bar")
-                )
-        summary.append(("size estimate", "CatBoost", len(self._counter.names), _settings(size_choice)))
-        about: dict[str, str | int | float] = {
-            "features": len(self.feature_names),
-            "training reports with an estimated size": int((~stated).sum())
-            if stated.any()
-            else "none stated",
-        }
-        note = (
-            "A term is counted in [all] sentences, in those [not negated], and in those of them that have a "
-            "[focus] word."
-        )
-        learners = CardTable("Learners", ("target", "learner", "features", "search chose"), tuple(summary))
-        return ModelCard("", about, (note,), (learners, *tables))
-
-
-def _owned(arrays: Arrays, prefix: str) -> Arrays:
-    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
-
-
-def _settings(chosen: dict[str, Any]) -> str:
-    return ", ".join(f"{name}={value}" for name, value in chosen.items()) or "no search"

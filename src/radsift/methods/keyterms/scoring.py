@@ -22,10 +22,6 @@ class TargetScorer:
         self._forest = read_trees(arrays, "forest", width, classes)
         self._boosted = read_trees(arrays, "boosted", width, classes) if "mean" in arrays else None
 
-    @property
-    def learner(self) -> str:
-        return "forest" if self._boosted is None else "soft vote"
-
     def probabilities(self, features: Floats) -> Floats:
         chosen = (features[:, self.columns] - self._mean) / self._scale
         shares = self._forest.total(chosen)

@@ -13,6 +13,7 @@ from radsift.core.extras import import_extra
 from radsift.methods.base import Examples, Method
 from radsift.methods.sgmoe.checkpoints import keeping_checkpoints
 from radsift.methods.sgmoe.options import NeuralOptions
+from radsift.methods.validation import set_aside
 from radsift.text.corpus import Corpus
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ class NeuralMethod(Method):
     def fit(cls, examples: Examples, options: NeuralOptions, seed: int) -> Self:
         with _running():
             from radsift.embeddings.devices import pick_device
-            from radsift.methods.sgmoe.training import Trainer, seeded, set_aside
+            from radsift.methods.sgmoe.training import Trainer, seeded
 
             method = cls(examples.task, options, {})
             learning, watched = set_aside(examples, options.validation, seed)

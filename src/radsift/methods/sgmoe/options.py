@@ -9,15 +9,13 @@ from pydantic import Field, model_validator
 from radsift.core.labels import Labelling
 from radsift.embeddings.encoders import DEFAULT_ENCODER
 from radsift.embeddings.pinning import EncoderName
-from radsift.methods.base import Options
+from radsift.methods.presets import PaperOptions
 from radsift.methods.sgmoe.combinations import combine_findings
 
 _EPOCHS, _FEWEST_STEPS = 12, 80
 
 
-class NeuralOptions(Options):
-    """`paper` holds what `preset=paper` changes. An option that the user sets wins over the preset."""
-
+class NeuralOptions(PaperOptions):
     paper: ClassVar[Mapping[str, Any]] = {
         "by": "report",
         "epochs": 100,
@@ -27,7 +25,6 @@ class NeuralOptions(Options):
         "dropout": 0.0,
     }
 
-    preset: Literal["paper"] | None = Field(None, description="The SGMoE paper's settings.")
     by: Literal["sentence", "report"] = Field("sentence", description="What is read in one piece.")
     epochs: int | None = Field(None, ge=1, le=10_000, description="By default 12, or enough for 80 steps.")
     batch: int = Field(32, ge=1, description="Reports in a step.")
@@ -43,14 +40,8 @@ class NeuralOptions(Options):
 
     @model_validator(mode="before")
     @classmethod
-    def _apply_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
-        if given.get("preset") == "paper":
-            return {**cls.paper, **given}
-        return {"validation": 0.1, **given} if given.get("patience") else given
-
-    @property
-    def sections(self) -> tuple[str, ...] | None:
-        return ("findings",) if self.preset else None
+    def _validate_for_patience(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {"validation": 0.1, **given} if given.get("patience") and not given.get("preset") else given
 
     def epochs_for(self, reports: int) -> int:
         return self.epochs or max(_EPOCHS, math.ceil(_FEWEST_STEPS / math.ceil(reports / self.batch)))

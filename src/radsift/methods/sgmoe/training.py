@@ -9,12 +9,11 @@ from importlib.metadata import version
 import numpy as np
 import torch
 
-from radsift.core.arrays import Arrays, Ints
+from radsift.core.arrays import Arrays, Ints, arrays_under, prefixed
 from radsift.core.errors import InputError
 from radsift.core.progress import progress
 from radsift.embeddings.devices import pick_device, working_memory
 from radsift.embeddings.windows import Windows, runs_within
-from radsift.methods.base import Examples
 from radsift.methods.sgmoe.checkpoints import Checkpoint, keeping_checkpoints
 from radsift.methods.sgmoe.network import Network, cross_entropy, in_passes
 from radsift.methods.sgmoe.options import NeuralOptions
@@ -30,20 +29,6 @@ def seeded(*seed: int) -> Iterator[np.random.Generator]:
     with torch.random.fork_rng([device] if device.type == "cuda" else []):
         torch.manual_seed(random.integers(2**63))
         yield random
-
-
-def set_aside(examples: Examples, share: float, seed: int) -> tuple[Ints, Ints]:
-    """The rows to learn from, and a share of each class to pick the epoch by. Copies stay together."""
-    _, firsts, texts = np.unique(examples.corpus.fingerprints(), return_index=True, return_inverse=True)
-    random, codes, is_aside = (
-        np.random.default_rng(seed),
-        examples.codes[firsts, 0],
-        np.zeros(len(firsts), bool),
-    )
-    for code in np.unique(codes):
-        own = random.permutation(np.flatnonzero(codes == code))
-        is_aside[own[: round(share * len(own))]] = True
-    return np.flatnonzero(~is_aside[texts]), np.flatnonzero(is_aside[texts])
 
 
 class Trainer:
@@ -127,21 +112,17 @@ class Trainer:
 
     def _state(self) -> Arrays:
         state: Arrays = {"counters": np.array([self._epoch, self._best_epoch, self._least_loss])}
-        state |= {f"now.{name}": array for name, array in self.network.arrays().items()}
-        state |= {f"best.{name}": array for name, array in self._best.items()}
+        state |= prefixed(self.network.arrays(), "now.") | prefixed(self._best, "best.")
         for number, moments in self._optimiser.state_dict()["state"].items():
             state |= {f"{name}.{number}": moments[name].cpu().numpy() for name in _MOMENTS}
         return state
 
     def _resume(self, state: Arrays) -> None:
-        def part(owner: str) -> Arrays:
-            return {name.partition(".")[2]: state[name] for name in state if name.startswith(f"{owner}.")}
-
         epoch, best_epoch, self._least_loss = state["counters"].tolist()
-        self._epoch, self._best_epoch, self._best = int(epoch), int(best_epoch), part("best")
-        self.network.restore(part("now"))
+        self._epoch, self._best_epoch, self._best = int(epoch), int(best_epoch), arrays_under(state, "best.")
+        self.network.restore(arrays_under(state, "now."))
         moments = {
             int(number): {name: torch.tensor(state[f"{name}.{number}"]) for name in _MOMENTS}
-            for number in part("step")
+            for number in arrays_under(state, "step.")
         }
         self._optimiser.load_state_dict({**self._optimiser.state_dict(), "state": moments})

@@ -10,11 +10,12 @@ from radsift.core.arrays import Arrays, Floats, Hashes, Ints
 from radsift.core.card import CardTable, ModelCard
 from radsift.core.errors import InputError
 from radsift.core.task import Task
-from radsift.embeddings.terms import READABLE_SOURCES, Terms, find_terms
+from radsift.embeddings.terms import Terms, find_terms
 from radsift.embeddings.vectors import unit_length
 from radsift.methods.base import Examples, Method
 from radsift.methods.classifiers import fit_classifier, score_classifier
-from radsift.methods.classifiers.problem import Features
+from radsift.methods.classifiers.features import Features
+from radsift.methods.word_vectors.cohort import Cohort
 from radsift.methods.word_vectors.options import VectorOptions
 from radsift.methods.word_vectors.pooling import pool
 from radsift.text.corpus import Corpus, make_analyser
@@ -22,37 +23,6 @@ from radsift.text.lookup import MISSING, look_up, make_lookup
 
 _ROW_LENGTH = 4.0
 _CARD_TERMS, _CARD_NEIGHBOURS = 10, 5
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Cohort:
-    """The training reports' terms. Vectors are learned for the `common` ones alone, most widespread first.
-
-    `ids` and `bounds` are the sentences in those terms. A spelling too rare to show has no name.
-    """
-
-    terms: Terms
-    common: Ints
-    spellings: list[str]
-    names: list[str]
-    ids: Ints
-    bounds: Ints
-
-    @classmethod
-    def of(cls, examples: Examples) -> Self:
-        terms = find_terms(examples.corpus)
-        counts = terms.count(examples.corpus, examples.sources)
-        common = examples.common(counts)
-        common = common[np.argsort(-counts[common], kind="stable")]
-        numbers = np.full(len(terms.keys), MISSING)
-        numbers[common] = np.arange(len(common))
-        usual, sources = terms.usual_spellings(examples.corpus, examples.sources)
-        names = [usual[term] if sources[term] >= READABLE_SOURCES else "" for term in common.tolist()]
-        return cls(terms, common, [usual[term] for term in common.tolist()], names, *terms.numbered(numbers))
-
-    @property
-    def keys(self) -> Hashes:
-        return self.terms.keys[self.common]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

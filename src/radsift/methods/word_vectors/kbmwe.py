@@ -16,7 +16,8 @@ from radsift.core.errors import InputError
 from radsift.embeddings.encoders import DEFAULT_ENCODER
 from radsift.embeddings.glove import count_pairs, fit_towards
 from radsift.embeddings.knowledge import load_knowledge
-from radsift.methods.word_vectors.base import Cohort, Embedding, WordVectorMethod
+from radsift.methods.word_vectors.base import Embedding, WordVectorMethod
+from radsift.methods.word_vectors.cohort import Cohort
 from radsift.methods.word_vectors.options import KnowledgeOptions
 from radsift.text.lookup import MISSING, look_up, make_lookup
 

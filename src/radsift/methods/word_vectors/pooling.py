@@ -4,7 +4,7 @@ import numpy as np
 
 from radsift.core.arrays import Floats
 from radsift.embeddings.terms import Terms
-from radsift.methods.classifiers.problem import Features, max_rows
+from radsift.methods.classifiers.features import Features, max_rows
 from radsift.methods.word_vectors.options import VectorOptions
 from radsift.text.corpus import Corpus
 from radsift.text.ngrams import sum_rows

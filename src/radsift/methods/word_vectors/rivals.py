@@ -10,7 +10,8 @@ from radsift.embeddings.glove import count_pairs, fit_glove
 from radsift.embeddings.terms import Terms
 from radsift.embeddings.vectors import centred, unit_length
 from radsift.embeddings.word2vec import Training, compose, fit_fasttext, fit_word2vec
-from radsift.methods.word_vectors.base import Cohort, Embedding, WordVectorMethod
+from radsift.methods.word_vectors.base import Embedding, WordVectorMethod
+from radsift.methods.word_vectors.cohort import Cohort
 from radsift.methods.word_vectors.options import VectorOptions
 from radsift.text.lookup import make_lookup
 
@@ -42,6 +43,8 @@ class FastText(WordVectorMethod):
 
     def __init__(self, task: Task, options: VectorOptions, arrays: Arrays) -> None:
         super().__init__(task, options, arrays)
+        if arrays["pieces"].shape != (len(arrays["piece_keys"]), arrays["vectors"].shape[1]):
+            raise ValueError("The pieces do not fit their keys.")
         self._pieces = make_lookup(arrays["piece_keys"])
 
     @classmethod

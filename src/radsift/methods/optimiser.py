@@ -1,4 +1,4 @@
-"""Adam with proximal L1 and L2 penalties, which leave most weights at exactly zero."""
+"""Adam with proximal L1 and L2 penalties, of which L1 leaves most weights at exactly zero."""
 
 import numpy as np
 
@@ -8,7 +8,9 @@ from radsift.core.arrays import Floats, compiled
 class Adam:
     """Updates `values` in place. `rates` has a learning rate per column; a column with none stays fixed."""
 
-    def __init__(self, values: Floats, rates: Floats, l1: Floats | float = 0, l2: Floats | float = 0) -> None:
+    def __init__(
+        self, values: Floats, rates: Floats | float, l1: Floats | float = 0, l2: Floats | float = 0
+    ) -> None:
         self._values = values.reshape(-1)
         self._rates, self._l1, self._l2 = (
             np.full(values.shape, setting, dtype=np.float32).reshape(-1) for setting in (rates, l1, l2)
