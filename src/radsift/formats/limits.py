@@ -1,4 +1,4 @@
-"""The sizes past which input is refused, and Excel's own. docs/formats.md states them."""
+"""The sizes past which input is refused, and Excel's own. docs/reference/formats.md states them."""
 
 REPORT_CHARACTERS = 10_000_000
 RECORD_BYTES = 64_000_000  # One line, message or file of a single report, with its attachments.

@@ -86,7 +86,7 @@ def _checked(content: Mapping[str, Any], path: Path) -> _PackFile:
         mistake = error.errors()[0]
         place = ".".join(str(part + 1 if isinstance(part, int) else part) for part in mistake["loc"])
         fault = "this key is not known" if mistake["type"] == "extra_forbidden" else mistake["msg"].lower()
-        raise ModelError(f"{path}: {place}: {fault}. See docs/term-packs.md.") from None
+        raise ModelError(f"{path}: {place}: {fault}. See docs/reference/term-packs.md.") from None
 
 
 def _included(name: str, findings: Mapping[str, _FindingTable], path: Path) -> tuple[str, ...]:

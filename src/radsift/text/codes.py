@@ -15,7 +15,7 @@ DIRECTIONS = {"forward": 32, "backward": 40, "either": 48}
 FORWARD, BACKWARD, EITHER = DIRECTIONS.values()
 STATUS_MASK = 7
 
-# The other roles shape a scope. docs/languages.md says what each one does.
+# The other roles shape a scope. docs/reference/languages.md says what each one does.
 SCOPE_ROLES = (
     *(
         "neutral",

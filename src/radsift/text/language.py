@@ -35,7 +35,7 @@ def load_languages(extra: Iterable[str | Path] = ()) -> list[Language]:
             or not about.get("common_words")
         ):
             raise ModelError(
-                f"{path}: [language] needs a name and a list of common_words. See docs/languages.md."
+                f"{path}: [language] needs a name and a common_words list. See docs/reference/languages.md."
             )
         expand_all(about["common_words"], {}, f"{path}: [language] common_words")
         list(entries(tables[-1], str(path)))

@@ -1,4 +1,4 @@
-"""The review database: one SQLite file that users keep across releases. docs/serve.md describes it."""
+"""The review database: one SQLite file that users keep across releases. The output reference describes it."""
 
 import sqlite3
 from collections.abc import Iterator
