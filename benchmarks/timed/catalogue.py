@@ -24,7 +24,12 @@ _OPTIONS = {"auto": {"minutes": 0.2}} | {name: {"epochs": EPOCHS} for name in ("
 _ENCODER_PEERS = {"sgmoe": "transformers", "encoder": "transformers", "embedding": "frozen_transformers"}
 _TORCH = ("torch", "transformers.models.bert.modeling_bert")
 # The methods that are too slow to warm up by a first fit, and what they import instead.
-_SLOW = dict.fromkeys([*_ENCODER_PEERS, "kbmwe"], _TORCH) | {"lstm": ("torch",), "keyterms": (), "auto": ()}
+_IMPORTS = dict.fromkeys([*_ENCODER_PEERS, "kbmwe"], _TORCH) | {
+    "lstm": ("torch",),
+    "keyterms": (),
+    "auto": (),
+}
+_SLOW = (*_IMPORTS, "glove", "cbow", "skipgram", "fasttext")
 _MAIN_READERS = ("csv", "xlsx", "parquet", "jsonl")
 _LAYOUT_MODELS = {"chexpert": "chest-xray", "radnlp": "lung-tnm8"}
 # By the name in peer_models: its title, and the modules that it needs.
@@ -63,14 +68,14 @@ def all_cases():
 
 
 def _trainer(method):
-    job = "jobs:train", SOURCE, OUT, method, json.dumps(_OPTIONS.get(method, {})), *_SLOW.get(method, ())
-    return Call(job, out="model", count=counting.trained_on, keeps=method)
+    job = "jobs:train", SOURCE, OUT, method, json.dumps(_OPTIONS.get(method, {})), *_IMPORTS.get(method, ())
+    return Call(job, out="model", count=counting.trained_on, keeps=method, warms_up=method not in _IMPORTS)
 
 
 def _peer_trainer(peer, way=Call):
     imports = _TORCH if "transformers" in peer else ()
     job = "peer_jobs:train", SOURCE, OUT, peer, LANGUAGE, *imports
-    return way(job, out="model", needs=_PEERS[peer][1], keeps=f"peer {peer}")
+    return way(job, out="model", needs=_PEERS[peer][1], keeps=f"peer {peer}", warms_up=not imports)
 
 
 def _model(method=_DEFAULT_METHOD):
@@ -102,9 +107,8 @@ def _training(method):
         interface=CLI,
         own=Command(command, out="model", count=counting.trained_on, keeps=method),
         peers={_PEERS[peer][0]: _peer_trainer(peer, Script) for peer in peers},
-        languages=_ENGLISH if is_lesser else call.languages,
     )
-    return [call, whole]
+    return [call, replace(whole, languages=_ENGLISH, usual_most=FEWEST_LABELLED) if is_lesser else whole]
 
 
 def _unlabelled():
@@ -168,7 +172,8 @@ def _prediction(method):
     )
     if not is_lesser:
         return [call, explained, *others]
-    return [call, replace(explained, languages=()), *(replace(case, languages=_ENGLISH) for case in others)]
+    brief = [replace(case, languages=_ENGLISH, usual_most=REQUEST_REPORTS) for case in others]
+    return [call, replace(explained, languages=()), *brief]
 
 
 def _built_in(name):
@@ -247,7 +252,7 @@ def _evaluation():
         ),
         Case("evaluate", CLI, evaluate, {"scikit-learn": Script(job)}, **how),
         Case("compare", PYTHON, Call(("jobs:compare", SOURCE, _model(), _model("tfidf"))), **how),
-        Case("compare", CLI, compare, is_lesser=True, **how),
+        Case("compare", CLI, compare, is_lesser=True, is_slow=True, **how),
     ]
 
 
@@ -268,7 +273,11 @@ def _pages():
         ("evaluation", Call(("jobs:evaluation_page", SOURCE, OUT, model), **page), measured),
         ("evaluation", Command(("evaluate", model, SOURCE, *with_page), **summary), measured),
         ("comparison", Call(("jobs:comparison_page", SOURCE, OUT, model, _model("tfidf")), **page), measured),
-        ("comparison", Command(("compare", SOURCE, "--label", "label", *with_page), **summary), measured),
+        (
+            "comparison",
+            Command(("compare", SOURCE, "--label", "label", "--method", "tfidf,bow", *with_page), **summary),
+            measured,
+        ),
         ("card", Call(("jobs:card_page", OUT, model), **page), {"most": 1}),
         ("card", Command(("inspect", model, "--html", OUT), **page), {"most": 1}),
     ]

@@ -40,6 +40,7 @@ class Contender:
     needs: tuple[str, ...] = ()
     count: Callable | None = None
     keeps: str | None = None
+    warms_up: bool = True
 
     is_cold = False
 

@@ -17,6 +17,7 @@ def train(source, out, method, options, *modules):
     """`modules` are imported first, for a method that is too slow to warm up by running it."""
     for module in modules:
         import_module(module)
+    _warm_training()
     reports = pl.read_csv(source)
     texts, labels = reports["text"].to_list(), reports["label"].to_list()
     model = radsift.ReportClassifier(method, options=json.loads(options))
@@ -112,6 +113,14 @@ def card_page(out, name):
 
     model = _load(name)
     return Work(lambda: write_card_page(model.card(), Path(out)), lambda _: None)
+
+
+@cache
+def _warm_training():
+    """Loads what the training of any method uses."""
+    radsift.ReportClassifier("tfidf").fit(
+        ["Lungs clear.", "No effusion.", "Mass.", "Effusion."] * 5, [0, 0, 1, 1] * 5
+    )
 
 
 def _texts(source):

@@ -16,15 +16,17 @@ _PILOT, _WIDE_PILOT = 20, 1000
 _MOST_DRAWS, _ENOUGH_SECONDS = 9, 0.25
 _WARM_UP_DRAW = -1
 _RESTARTS = 2
-_SHARE_OF_LESSER = 0.1
+# Shares of the limit, in a run that is not full.
+_SHARE_OF_LESSER, _SHARE_OF_PEER = 0.1, 0.35
 
 
 @dataclass(frozen=True)
 class Case:
     """A feature through one interface. Sizes are held between `fewest` and `most`.
 
+    usual_most: the largest size of a run that is not full.
     is_lesser:  it gets a tenth of the limit, unless the run is full.
-    is_slow:    one go takes seconds, so a trainer has no warm-up and the first sizes are small.
+    is_slow:    one go takes seconds, so the first sizes are small.
     languages:  those of a run that is not full.
     only:       the one language that it can run in.
     """
@@ -35,6 +37,7 @@ class Case:
     peers: dict[str, Contender] = field(default_factory=dict)
     fewest: int = 1
     most: int = _ROUND_SIZES[-1]
+    usual_most: int = _ROUND_SIZES[-1]
     is_lesser: bool = False
     is_slow: bool = False
     languages: tuple[str, ...] = LANGUAGES
@@ -57,9 +60,9 @@ class Timer:
 
     def record(self, case, space):
         """A run is its `steps`, each under the size that was `asked`, and why it has `failed`, if so."""
-        wanted = {}
+        wanted, most = {}, case.most if self.is_full else min(case.most, case.usual_most)
         for asked in self.sizes:
-            size = min(max(asked, case.fewest), case.most)
+            size = min(max(asked, case.fewest), most)
             if size == asked or size not in wanted:
                 wanted[size] = asked
         own = self._run(case, case.own, space, wanted)
@@ -95,13 +98,14 @@ class Timer:
 
     def _climb(self, case, contender, space, wanted):
         known = {} if contender is case.own else self._known.setdefault((contender, space), {})
-        limit = self.limit * (_SHARE_OF_LESSER if case.is_lesser and not self.is_full else 1)
+        share = _SHARE_OF_LESSER if case.is_lesser else 1 if contender is case.own else _SHARE_OF_PEER
+        limit = self.limit * (1 if self.is_full else share)
         with ExitStack() as stack:
 
             @cache
             def started():
                 measure = stack.enter_context(contender.start(space))
-                if not contender.is_cold and not (contender.keeps and case.is_slow):
+                if not contender.is_cold and contender.warms_up:
                     measure(max(case.fewest, 2), _WARM_UP_DRAW)
                 return measure
 
@@ -115,7 +119,8 @@ class Timer:
             for size, asked in wanted.items():
                 if max(times, default=0) < pilot < size:
                     timing(pilot)
-                if (fitting := size if size <= pilot else min(size, _most_within(limit, times))) > last:
+                is_safe = size <= pilot or size in known
+                if (fitting := size if is_safe else min(size, _most_within(limit, times))) > last:
                     yield {"asked": asked, "size": fitting, **timing(last := fitting)._asdict()}
 
     def _median(self, measure, size):

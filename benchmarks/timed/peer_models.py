@@ -11,7 +11,8 @@ import peers
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 EPOCHS = 3
 CORES = len(os.sched_getaffinity(0))
-_BATCH = 32
+# Without a GPU, small batches predict quicker: they have less padding.
+_TRAINING_BATCH, _BATCH = 32, 8
 
 
 def words(texts, language):
@@ -49,11 +50,12 @@ def fit_transformers(texts, codes, language):
     import torch
 
     tokenizer, model = _pretrained(ENCODER, "AutoModelForSequenceClassification")
+    model.train()
     for frozen in (model.bert.embeddings, model.bert.encoder.layer[:-1]):
-        frozen.requires_grad_(False)
-    optimiser = torch.optim.AdamW([each for each in model.train().parameters() if each.requires_grad], 1e-4)
+        frozen.requires_grad_(False).eval()
+    optimiser = torch.optim.AdamW([each for each in model.parameters() if each.requires_grad], 1e-4)
     for _ in range(EPOCHS):
-        for rows in torch.randperm(len(texts)).split(_BATCH):
+        for rows in _by_length(texts).split(_TRAINING_BATCH):
             optimiser.zero_grad()
             model(**_tokens(tokenizer, texts, rows), labels=torch.tensor(codes)[rows]).loss.backward()
             optimiser.step()
@@ -136,11 +138,17 @@ def _tokens(tokenizer, texts, rows):
     return tokenizer([texts[row] for row in rows], padding=True, truncation=True, return_tensors="pt")
 
 
-def _in_batches(tokenizer, texts, run):
-    """In order of length, which keeps padding short."""
+def _by_length(texts):
+    """Batches in this order have little padding."""
     import torch
 
-    order = torch.tensor(list(map(len, texts))).argsort()
+    return torch.tensor(list(map(len, texts))).argsort()
+
+
+def _in_batches(tokenizer, texts, run):
+    import torch
+
+    order = _by_length(texts)
     with torch.inference_mode():
         found = torch.cat([run(_tokens(tokenizer, texts, rows)) for rows in order.split(_BATCH)])
     return np.asarray(found[order.argsort()])
