@@ -76,10 +76,25 @@ def logs(cluster):
 
 def test_the_command_line_gives_the_same_file(cluster, model_folder, batches, tmp_path):
     pl.DataFrame({"id": batches[0].ids, "text": batches[0].texts}).write_csv(tmp_path / "in.csv")
-    command = [sys.executable, "-m", "radsift", "predict", model_folder, "in.csv", "--out"]
+    (tmp_path / "own.csv").write_text("id,label\n0-0,normal\n")
+    command = [
+        sys.executable,
+        "-m",
+        "radsift",
+        "predict",
+        model_folder,
+        "in.csv",
+        "--labels=own.csv",
+        "--out",
+    ]
     subprocess.run([*command, "here.jsonl"], cwd=tmp_path, check=True)
     subprocess.run([*command, "there.jsonl", "--scheduler", cluster.address], cwd=tmp_path, check=True)
     assert (tmp_path / "there.jsonl").read_bytes() == (tmp_path / "here.jsonl").read_bytes()
+    assert pl.read_ndjson(tmp_path / "there.jsonl")["label_source"].to_list() == [
+        "given",
+        *["model"] * 3,
+        None,
+    ]
 
 
 def test_a_fault_on_a_worker_quotes_no_report(cluster, model, batches, tmp_path):

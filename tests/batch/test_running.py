@@ -213,3 +213,17 @@ def test_a_withdrawn_report_in_a_frame_gets_no_label(model):
         {"id": [1, 2], "text": ["Effusion."] * 2, "problem": ["withdrawn: cancelled", None]}
     )
     assert label_frame(model, reports)["label"].is_null().to_list() == [True, False]
+
+
+def test_a_resumed_run_takes_labels_that_changed_meanwhile(model, batches, tmp_path):
+    def labelled(first):
+        return [
+            replace(batch, columns={"label": [first if at == 2 else "normal", *[None] * 4]})
+            for at, batch in enumerate(batches)
+        ]
+
+    output = Output(tmp_path / "a.csv", with_labels=True)
+    interrupt(model, labelled("normal"), output)
+    assert label_reports(model, labelled("abnormal"), output, cores=2).resumed
+    given = pl.read_csv(output.path).filter(label_source="given")["label"]
+    assert given.to_list() == ["normal", "normal", "abnormal", *["normal"] * 17]

@@ -222,3 +222,11 @@ def test_terms_can_be_listed_with_commas(run_cli):
     assert (row["pneumothorax"], row["effusion"]) == ("not_mentioned", "present")
     assert "nodule, calcified" in row
     assert "one phrase" in run.err
+
+
+def test_only_scored_reports_count_as_trained_on(cli, examples):
+    rows = [(text, "normal" * (at < 3)) for at, text in enumerate(examples.texts[:30])]
+    write("test.csv", "text,label", [*rows, ("A new rib fracture on the left.", "abnormal")])
+    assert (
+        "3 of these 4 reports" in json.loads(cli("evaluate", "model", "test.csv", "--json").out)["notes"][0]
+    )

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import polars as pl
@@ -26,6 +27,13 @@ def trained_on(findings):
     return target, [target.classes[code] for code in labelling.codes[:12, 0]]
 
 
+def combining_model(texts):
+    """Any method's model will do, once it says that it combined."""
+    target, classes = trained_on(columns(NAMES))
+    model = ReportClassifier(method="bow").fit(texts[:12], pl.DataFrame({target.name: classes})).model_
+    return replace(model, settings=replace(model.settings, options=parse_options("lstm", COMBINE)))
+
+
 @pytest.mark.parametrize("names", [NAMES, ("ER", "ER+", "PR+"), [name * 12 for name in NAMES]])
 def test_the_training_columns_give_the_classes_of_training(names):
     target, classes = trained_on(columns(names))
@@ -47,9 +55,7 @@ def test_a_missing_column_is_named():
 def test_a_model_is_scored_from_either_kind_of_column():
     texts = [f"{' '.join(name for name, has in zip(NAMES, row, strict=True) if has)} Seen." for row in ROWS]
     target, classes = trained_on(columns(NAMES))
-    # Any method's model will do, once it says that it combined.
-    model = ReportClassifier(method="bow").fit(texts[:12], pl.DataFrame({target.name: classes})).model_
-    model = replace(model, settings=replace(model.settings, options=parse_options("lstm", COMBINE)))
+    model = combining_model(texts)
     batch = ReportBatch(list(map(str, range(len(texts)))), texts, [None] * len(texts))
     evaluation, _ = evaluate_model(model, batch, columns(NAMES), second_reader=columns(NAMES))
     ready_made, _ = evaluate_model(model, batch, {target.name: [*classes, None, None]})
@@ -57,3 +63,11 @@ def test_a_model_is_scored_from_either_kind_of_column():
     assert evaluation.targets[0].confusion == ready_made.targets[0].confusion
     assert evaluation.targets[0].second_reader.reader.accuracy.value == 1
     assert "their combination is no class: 1." in evaluation.notes[-1]
+
+
+def test_the_command_takes_the_label_columns_of_training(run_cli, monkeypatch):
+    texts = [f"{' '.join(name for name, has in zip(NAMES, row, strict=True) if has)} Seen." for row in ROWS]
+    monkeypatch.setattr("radsift.classifier.loading.load_labeller", lambda name: combining_model(texts))
+    pl.DataFrame({"text": texts, **columns(NAMES)}).write_csv("test.csv")
+    done = run_cli("evaluate", "model", "test.csv", "--label", ",".join(NAMES), "--json")
+    assert json.loads(done.out)["reports"] == 12

@@ -89,6 +89,10 @@ def test_a_second_tab_and_a_lost_server_never_show_as_saved(launch, visit, train
     expect(second.locator("#heading")).to_contain_text("a")
     press(first, "1")
     expect(first.locator("#message")).to_have_text("Saved a")
+    first.click("#open-export")
+    expect(first.locator("#command")).to_contain_text("train REPORTS --labels reviewed.csv --label label")
+    expect(first.locator("#command")).to_contain_text("--out model-2")
+    expect(first.locator("#recipe")).to_be_visible()
 
     press(second, "2")
 

@@ -264,3 +264,52 @@ def test_decisions_survive_a_kill_in_private_files_and_no_log(launch, pack, data
     assert again.process.wait() == 0
     written = again.link + again.log.read_text()
     assert not any(secret in written for secret in ("Tanaka", "chosen", page.link.split("=")[1]))
+
+
+def test_labels_in_an_upload_become_decisions(serve, trained):
+    page = serve(trained)
+    rows = ["a,Clear.,NORMAL", "a,Clear.,", "b,Mass.,?", "c,Mass.,odd", "d,Mass.,normal", "d,Mass.,abnormal"]
+    sheet = "\n".join(["Accession,text,Label", *rows, "e,Effusion.,abnormal"]).encode()
+    sheet = sheet.replace(b"Mass.", b"There is a new mass in the left upper lobe.")
+    outcome = page.send({"own.csv": sheet}).json()
+    assert (outcome["added"], outcome["repeats"], outcome["labelled"]) == (5, 0, 2)
+    assert outcome["notes"] == [
+        "own.csv: the id is read from 'Accession'. See the field “Id column”.",
+        "Labels not taken, as they are not among the model's labels: 1.",
+        "Labels not taken, as copies of a report disagree: 2.",
+        "Copies with the same id and text, listed once: 2.",
+    ]
+    page.wait()
+    assert page.ids(order="loaded") == ["b", "c", "d"]
+    assert [(row["id"], row["label"], row["reviewed_model"]) for row in exported(page)] == [
+        ("a", "normal", "the file own.csv"),
+        ("e", "abnormal", "the file own.csv"),
+    ]
+    for row in page.list()["rows"]:
+        page.decide(row["number"], label="abnormal").raise_for_status()
+    assert page.get("state")["accuracy"]["reports"] == 3, "Labels from a file are no random sample."
+
+    page.decide(1, 1, label="abnormal").raise_for_status()
+    assert "another decision: 1." in " ".join(page.send({"own.csv": sheet}).json()["notes"])
+    assert page.get("reports/1")["decisions"]["label"]["label"] == "abnormal"
+    assert page.http.delete("/worklist/uploads/1").json() == {"removed": 1}
+
+
+def test_labels_can_follow_their_reports_but_a_models_answers_are_not_taken(serve, pack):
+    page = serve(pack)
+    page.load({"a": "Effusion."})
+    answers = b"id,text,effusion,effusion_confidence,needs_review\na,Effusion.,present,,false"
+    assert "a model's answers: 1." in page.send({"answers.csv": answers}).json()["notes"][0]
+    page.send({"own.csv": b"id,text,effusion,pneumothorax\na,Effusion.,yes,absent"})
+    assert page.ids(status="reviewed") == ["a"]
+    assert [(row["effusion"], row["pneumothorax"]) for row in exported(page)] == [("1", "0")]
+
+
+def test_a_trained_model_is_corrected_into_a_new_folder(serve, trained, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "model-2").mkdir()
+    page = serve(trained)
+    page.load(TEXTS)
+    page.decide(1, label="normal")
+    options = "--label label --positive abnormal"
+    assert page.get("training") == {"options": options, "waiting": [], "corrects": True, "out": "model-3"}

@@ -4,12 +4,16 @@ import io
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar, cast
 
+import numpy as np
 import polars as pl
 
+from radsift.batch.given import answer_batch
+from radsift.core.arrays import Flags
 from radsift.core.errors import InputError
 from radsift.core.labeller import Labeller, as_texts, label_batch
 from radsift.core.reports import ReportBatch
 from radsift.core.results import Results
+from radsift.core.task import NO_LABEL
 from radsift.formats import results_frame
 from radsift.formats.layouts import layout_frame
 from radsift.methods.base import Method
@@ -36,8 +40,9 @@ class Columns:
     probabilities: bool = False
     layout: str | None = None
     nested_evidence: bool = False
+    with_labels: bool = False
 
-    def frame(self, batch: ReportBatch, results: Results) -> pl.DataFrame:
+    def frame(self, batch: ReportBatch, results: Results, is_given: Flags | None = None) -> pl.DataFrame:
         if self.layout:
             return layout_frame(self.layout, batch, results)
         return results_frame(
@@ -46,6 +51,7 @@ class Columns:
             evidence=self.evidence,
             probabilities=self.probabilities,
             nested_evidence=self.nested_evidence,
+            is_given=is_given,
         )
 
 
@@ -61,10 +67,14 @@ def slice_batch(batch: ReportBatch, rows: slice) -> ReportBatch:
 
 
 def label_part(model: Labeller, columns: Columns, batch: ReportBatch) -> Part:
-    results = label_batch(model, batch, evidence=columns.evidence)
+    batch, results, is_given = answer_batch(
+        model, batch, evidence=columns.evidence, with_labels=columns.with_labels
+    )
     rows = io.BytesIO()
-    columns.frame(batch, results).write_parquet(rows, compression_level=1, statistics=False)
-    return Part(rows.getvalue(), int(results.needs_review.sum()), len(batch) - results.problems.count(None))
+    columns.frame(batch, results, is_given).write_parquet(rows, compression_level=1, statistics=False)
+    unlabelled = np.flatnonzero((results.codes == NO_LABEL).all(axis=1)).tolist()
+    problems = sum(results.problems[row] is not None for row in unlabelled)
+    return Part(rows.getvalue(), int(results.needs_review.sum()), problems)
 
 
 def label_frame(

@@ -11,11 +11,12 @@ from pathlib import Path
 import radsift
 from radsift.batch.checkpoint import Checkpoint, batch_digest, digest, open_checkpoint
 from radsift.batch.frames import Columns, Part, label_part, slice_batch, uses_all_cores
+from radsift.batch.given import answer_batch
 from radsift.batch.packing import fingerprint_model
 from radsift.batch.workers import Workers, threads
 from radsift.core.errors import InputError
 from radsift.core.extras import import_extra
-from radsift.core.labeller import Labeller, label_batch
+from radsift.core.labeller import Labeller
 from radsift.core.progress import progress
 from radsift.core.reports import ReportBatch
 from radsift.formats import open_table, reports_frame
@@ -29,13 +30,17 @@ _SLOW_ROWS = 256
 
 @dataclass(frozen=True)
 class Output:
-    """Where answers go, and what goes with them. `notice` is a banner on an HTML page."""
+    """Where answers go, and what goes with them. `notice` is a banner on an HTML page.
+
+    `with_labels`, a batch's column that is named after a target holds labels, which overrule the model.
+    """
 
     path: Path
     evidence: bool = True
     probabilities: bool = False
     layout: str | None = None
     notice: str | None = None
+    with_labels: bool = False
 
 
 @dataclass
@@ -65,8 +70,10 @@ def label_reports(
         if output.layout or scheduler:
             raise InputError("--layout and --scheduler are for tables, not for an HTML page.")
         return _write_page(model, batches, output)
-    nested_evidence = table_writer(output.path).nested_evidence
-    columns = Columns(output.evidence, output.probabilities, output.layout, nested_evidence)
+    nested_evidence = table_writer(output.path, [".html"]).nested_evidence
+    columns = Columns(
+        output.evidence, output.probabilities, output.layout, nested_evidence, output.with_labels
+    )
     if is_slow := uses_all_cores(model):
         cores = 1
 
@@ -150,6 +157,6 @@ def _write_page(model: Labeller, batches: Iterable[ReportBatch], output: Output)
         progress("Labelling reports") as advance,
     ):
         for batch in batches:
-            page.write(batch, label_batch(model, batch, evidence=output.evidence))
+            page.write(*answer_batch(model, batch, evidence=output.evidence, with_labels=output.with_labels))
             advance(len(batch))
     return Counts(page.reports, page.flagged, page.unjudged)

@@ -9,6 +9,7 @@ from typer import Option
 
 from radsift.cli.options import Inputs, Keep, Languages, ModelName, Reading, names, tell
 from radsift.core.reports import ReportBatch
+from radsift.core.task import Task
 
 if TYPE_CHECKING:
     from radsift.batch import Counts
@@ -35,12 +36,14 @@ def predict(
     cores: Cores = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Label reports, each answer with its confidence and evidence."""
+    """Label reports, each answer with its confidence and evidence. With --labels, yours overrule them."""
     from radsift.batch import Output, label_reports
     from radsift.classifier.loading import load_labeller
 
-    batches = _batches(reading, inputs, keep, out, model)
-    labeller, output = load_labeller(model), Output(out, evidence, probabilities, layout)
+    _protect(reading, inputs, out, model)
+    labeller, with_labels = load_labeller(model), bool(reading.labels)
+    batches = _batches(reading, inputs, keep, labeller.task, with_labels)
+    output = Output(out, evidence, probabilities, layout, with_labels=with_labels)
     report(label_reports(labeller, batches, output, cores=cores, scheduler=scheduler, notify=tell), out)
 
 
@@ -61,11 +64,12 @@ def find(
     from radsift.batch import Output, label_reports
     from radsift.rules.term_pack import TermPack
 
-    batches = _batches(reading, inputs, keep, out, *languages or ())
+    _protect(reading, inputs, out, *languages or ())
     terms = [part for each in term for part in _LIST_COMMA.split(each)]
     if any(", " in each for each in terms):
         tell("A comma and a space are read as part of one phrase. For several terms, write --term a,b.")
     search, output = TermPack.from_terms(terms, languages or ()), Output(out, evidence)
+    batches = _batches(reading, inputs, keep, search.task)
     report(label_reports(search, batches, output, cores=cores, scheduler=scheduler, notify=tell), out)
 
 
@@ -78,18 +82,26 @@ def read(
     """Write just the reports, as id and text."""
     from radsift.batch import copy_reports
 
-    counts = copy_reports(_batches(reading, inputs, keep, out), out)
+    _protect(reading, inputs, out)
+    counts = copy_reports(reading.batches(inputs, names(*keep or ()), must_agree=False), out)
     tell(f"Wrote {out}. Reports: {counts.reports:,}. With a problem: {counts.problems:,}.")
 
 
-def _batches(
-    reading: Reading, inputs: list[Path], keep: Keep, out: Path, *also_read: Path | str
-) -> Iterator[ReportBatch]:
+def _protect(reading: Reading, inputs: list[Path], out: Path, *also_read: Path | str) -> None:
     from radsift.formats.sources import refuse_output_among_inputs
 
     reading.protect(out, *inputs, *also_read)
     refuse_output_among_inputs(out, inputs)
-    return reading.batches(inputs, names(*keep or ()))
+
+
+def _batches(
+    reading: Reading, inputs: list[Path], keep: Keep, task: Task, with_labels: bool = False
+) -> Iterator[ReportBatch]:
+    from radsift.batch.given import arrange_columns, label_columns
+
+    kept = names(*keep or ())
+    for batch in reading.batches(inputs, kept, label_columns(task) if with_labels else (), must_agree=False):
+        yield arrange_columns(batch, task, kept, with_labels)
 
 
 def report(counts: "Counts", out: Path) -> None:

@@ -43,12 +43,15 @@ def evaluate(
 ) -> None:
     """Score a model against labelled reports, with intervals."""
     from radsift.classifier.loading import load_labeller
+    from radsift.evaluation.combinations import combines_findings
     from radsift.evaluation.testing import evaluate_model
     from radsift.render import print_evaluation, write_evaluation_page
 
     reading.protect(showing.html, model, *data)
     labeller = load_labeller(model)
     targets = labeller.task.names
+    if combines_findings(labeller) and len(names(label)) > 1:
+        targets = list(names(label))
     # With several targets, those that the data has no column for are left out.
     columns = _by_target(names(label), targets, "--label") if label or len(targets) == 1 else {}
     optional = [] if columns else targets

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from radsift.core.errors import InputError
-from radsift.core.files import refuse_overwriting_inputs
+from radsift.core.files import refuse_overwriting_inputs, refuse_overwriting_workbook
 from radsift.core.reports import ReportBatch
 
 if TYPE_CHECKING:
@@ -48,21 +48,29 @@ class Reading:
         None
     )
     id: Annotated[str | None, _reading("The id column.")] = None
-    labels: Annotated[Path | None, _reading("A table of labels, joined by id.", "FILE")] = None
+    labels: Annotated[
+        list[Path] | None,
+        _reading("A table of labels, joined by id. Give it again for corrections: later ones win.", "FILE"),
+    ] = None
     encoding: Annotated[str | None, _reading("Such as cp932. Detected by default.", "NAME")] = None
     sheet: Annotated[str | None, _reading("The sheet of a workbook.", "NAME")] = None
     line: Annotated[str | None, _reading("The column that numbers the rows of one report.")] = None
     joiner: Annotated[str | None, _reading("What joins those rows. A line break by default.", "TEXT")] = None
 
     def batches(
-        self, inputs: Sequence[Path], columns: Sequence[str | None] = (), optional: Sequence[str] = ()
+        self,
+        inputs: Sequence[Path],
+        columns: Sequence[str | None] = (),
+        optional: Sequence[str] = (),
+        must_agree: bool = True,
     ) -> Iterator[ReportBatch]:
         from radsift.formats import ReadOptions, read_batches
 
-        given = {key: value for key, value in vars(self).items() if value is not None and key != "text"}
+        given = {key: value for key, value in vars(self).items() if value is not None}
+        given |= {"text": names(self.text), "labels": tuple(self.labels or ())}
         options = ReadOptions(
             **given,
-            text=names(self.text),
+            must_agree=must_agree,
             columns=tuple(dict.fromkeys(filter(None, columns))),
             optional_columns=tuple(optional),
         )
@@ -70,7 +78,8 @@ class Reading:
 
     def protect(self, out: Path | None, *inputs: Path | str) -> None:
         if out is not None:
-            refuse_overwriting_inputs(out, map(Path, filter(None, (*inputs, self.labels))))
+            refuse_overwriting_inputs(out, map(Path, filter(None, (*inputs, *(self.labels or ())))))
+            refuse_overwriting_workbook(out)
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from radsift.classifier.model import Model
 from radsift.classifier.splits import find_clusters
+from radsift.core.arrays import Flags
 from radsift.core.labeller import Labeller, label_batch
+from radsift.core.labels import label_key
 from radsift.core.reports import ReportBatch
 from radsift.core.results import Results
 from radsift.core.task import Label
@@ -38,15 +41,6 @@ def evaluate_model(
     For a model that `combines_findings`, `labels` may also be the columns that it was trained on.
     """
     results, notes = label_batch(model, batch), []
-    if isinstance(model, Model):
-        fingerprints = model.settings.analyser.fingerprints(results.texts, model.settings.sections)
-        if seen := np.isin(fingerprints, model.seen).sum():
-            notes.append(
-                f"{seen:,} of these {len(batch):,} reports were in the training data, word for word, "
-                "so the figures may be too good. Use reports that the model has not seen."
-            )
-    else:
-        fingerprints = make_analyser().fingerprints(results.texts, BODY_SECTIONS)
     if combines_findings(model) and len(labels) > 1:
         (target,) = model.task.targets
         truth = as_combinations(target, labels, positive)
@@ -55,6 +49,11 @@ def evaluate_model(
         labels = {target.name: [None if label == ANOTHER else label for label in truth]}
         second_reader = second_reader and {target.name: as_combinations(target, second_reader, positive)}
         positive = None
+    if isinstance(model, Model):
+        fingerprints = model.settings.analyser.fingerprints(results.texts, model.settings.sections)
+        notes = [*_trained_on(np.isin(fingerprints, model.seen), labels), *notes]
+    else:
+        fingerprints = make_analyser().fingerprints(results.texts, BODY_SECTIONS)
     if isinstance(model, TermPack):
         results, rule = as_yes_or_no(results, labels, uncertain)
         notes += [rule] if rule else []
@@ -72,3 +71,15 @@ def evaluate_model(
     )
     radnlp = score_radnlp(results, labels, clusters, evaluation.resamples, seed)
     return replace(evaluation, radnlp=radnlp), results
+
+
+def _trained_on(is_seen: Flags, labels: LabelColumns) -> list[str]:
+    """A note, if any report that is scored was trained on."""
+    meaning = cache(label_key)
+    rows = zip(is_seen.tolist(), *labels.values(), strict=False)  # Scoring explains unequal lengths.
+    scored = [seen for seen, *cells in rows if any(map(meaning, cells))]
+    note = (
+        f"{sum(scored):,} of these {len(scored):,} reports were in the training data, word for word, "
+        "so the figures may be too good. Use reports that the model has not seen."
+    )
+    return [note] if any(scored) else []

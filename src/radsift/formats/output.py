@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import polars as pl
 
-from radsift.core.arrays import Floats, Ints
+from radsift.core.arrays import Flags, Floats, Ints
 from radsift.core.errors import InputError
 from radsift.core.reports import ReportBatch
 from radsift.core.results import NO_SPAN, Results
@@ -28,17 +28,28 @@ def reports_frame(batch: ReportBatch) -> pl.DataFrame:
 
 
 def results_frame(
-    batch: ReportBatch, results: Results, *, evidence: bool, probabilities: bool, nested_evidence: bool
+    batch: ReportBatch,
+    results: Results,
+    *,
+    evidence: bool,
+    probabilities: bool,
+    nested_evidence: bool,
+    is_given: Flags | None = None,
 ) -> pl.DataFrame:
     """`id`, the kept columns, each target's answer, `needs_review` and `problem`, from `label_batch`.
 
     A target `t` has `t`, `t_confidence`, `t_evidence`, a stager's `t_rule`, and `t_probability_c` by class.
+    With `is_given`, of shape (reports, targets), it also has `t_source`.
     """
     columns = _strings([("id", batch.ids), *batch.columns.items()])
     texts = pl.Series(results.texts if evidence else [], dtype=pl.String)
     for at, target in enumerate(results.task.targets):
         codes = pl.Series(results.codes[:, at], dtype=pl.Int64).replace(NO_LABEL, None)
         columns.append(_classes(target.classes).gather(codes).alias(target.name))
+        if is_given is not None:
+            given = pl.when(pl.Series(is_given[:, at])).then(pl.lit("given"))
+            source = given.when(codes.is_not_null()).then(pl.lit("model"))
+            columns.append(pl.select(source).to_series().alias(f"{target.name}_source"))
         columns.append(_shares(f"{target.name}_confidence", results.confidence[:, at]))
         if evidence:
             quotes = (_nested if nested_evidence else _quoted)(texts, results, at)
@@ -56,9 +67,7 @@ def results_frame(
 def table_of(columns: list[pl.Series]) -> pl.DataFrame:
     for name, count in Counter(column.name for column in columns).items():
         if count > 1:
-            raise InputError(
-                f"The output would have two columns named {name!r}. Leave it out of --keep, or rename it."
-            )
+            raise InputError(f"The output would have two columns named {name!r}. Leave it out of --keep.")
     return pl.DataFrame(columns)
 
 

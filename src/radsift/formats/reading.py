@@ -5,7 +5,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain, groupby
+from itertools import chain, groupby, repeat
 from pathlib import Path
 
 import polars as pl
@@ -13,16 +13,20 @@ import polars as pl
 from radsift.core.errors import InputError
 from radsift.core.reports import Report, ReportBatch
 from radsift.formats import limits, problems
+from radsift.formats.column_names import quoted
 from radsift.formats.columns import Layout, find_layout, missing_column
 from radsift.formats.inputs import label_table, report_tables
-from radsift.formats.label_files import LabelFile
+from radsift.formats.label_files import Agreement, Cells, LabelFile
 from radsift.formats.numbered import join_rows
 from radsift.formats.options import Notify, ReadOptions, ignore
 from radsift.formats.scratch import RepeatCounter
+from radsift.formats.sources import refuse_missing
 from radsift.formats.streams import BAD_BYTE, check_encoding
 from radsift.formats.tables import BATCH_CHARACTERS, Table, add_problem, cells_at, frames
 
 PathLike = str | os.PathLike[str]
+
+REPEATED_IDS = "Reports that repeat an earlier id"
 
 
 def read_reports(
@@ -31,7 +35,7 @@ def read_reports(
     text: str | Sequence[str] | None = None,
     id: str | None = None,
     keep: str | Sequence[str] = (),
-    labels: PathLike | None = None,
+    labels: PathLike | Iterable[PathLike] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
     line: str | None = None,
@@ -41,20 +45,23 @@ def read_reports(
     """Read the reports in files or folders, in order. A record that cannot be read has a `problem`.
 
     `text` names one column, or several that become sections. `keep` names other columns, of the input or
-    of the table `labels`, for each report's `columns`. See `ReadOptions` for the rest.
+    of the tables `labels`, for each report's `columns`. See `ReadOptions` for the rest.
     """
     options = ReadOptions(
         text=(text,) if isinstance(text, str) else tuple(text or ()),
         id=id,
         columns=(keep,) if isinstance(keep, str) else tuple(keep),
-        labels=None if labels is None else Path(labels),
+        labels=_paths(labels or ()),
         encoding=encoding,
         sheet=sheet,
         line=line,
         joiner=joiner,
     )
-    inputs = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
-    return list(chain.from_iterable(read_batches(inputs, options, notify)))
+    return list(chain.from_iterable(read_batches(_paths(paths), options, notify)))
+
+
+def _paths(paths: PathLike | Iterable[PathLike]) -> tuple[Path, ...]:
+    return (Path(paths),) if isinstance(paths, str | os.PathLike) else tuple(map(Path, paths))
 
 
 def read_batches(
@@ -66,48 +73,62 @@ def read_batches(
     if options.encoding:
         check_encoding(options.encoding)
     notify = cache(notify)  # Each note is given once.
-    labels = None
-    if options.labels:
-        labels = LabelFile(label_table(options.labels, options, notify), options, notify)
+    refuse_missing(inputs)
+    labels = [LabelFile(label_table(path, options, notify), options, notify) for path in options.label_files]
     tables = _laid_out(inputs, options, labels, notify)
     first = next(tables)
-    own = [name for name in first[1].columns if not labels or name not in labels.names]
-    names = [name for name in options.wanted if name in own or (labels and name in labels.names)]
+    for each in labels:
+        each.refuse_if_useless(options.wanted)
+    names = _supplied(options.wanted, first[1], labels)
+    may_differ = options.must_agree and (len(inputs) > 1 or inputs[0].is_dir())
+    agreement = Agreement(options.columns if may_differ else ())
     total, faults = 0, Counter[str]()
     with tempfile.TemporaryFile() as file:
         repeats = RepeatCounter(file)
-        for frame in _report_frames(chain([first], tables), own, options.joiner.replace(r"\n", "\n")):
+        joiner = options.joiner.replace(r"\n", "\n")
+        for source, frame in _report_frames(chain([first], tables), names, joiner, notify):
             frame = _checked(frame, total)
             total += frame.height
             faults.update(frame["problem"].drop_nulls().str.split(":").list.first())
             repeats.add(frame.filter(pl.col("problem").is_null())["id"])
-            cells = {name: frame[str(at)] for at, name in enumerate(own)}
-            cells |= labels.cells(frame["id"]) if labels else {}
-            columns = {
-                name: cells[name].set(~cells[name].str.contains(r"\S"), None).to_list() for name in names
-            }
-            yield ReportBatch(
+            own = _cells(frame, names)
+            columns = {name: list(cells) for name, cells in own.items()}
+            batch = ReportBatch(
                 frame["id"].to_list(), frame["text"].to_list(), frame["problem"].to_list(), columns
             )
+            for each in labels:
+                each.apply(batch)
+            agreement.check(source, batch, own)
+            yield batch
         if repeated := repeats.count():
-            notify(f"Reports that repeat an earlier id: {repeated:,}. Each keeps its own row.")
+            notify(f"{REPEATED_IDS}: {repeated:,}. Each keeps its own row.")
     if not total:
         yield ReportBatch([], [], [], {name: [] for name in names})
     if faults:
         counts = ", ".join(f"{count:,} {kind}" for kind, count in faults.most_common())
         notify(f"Records that keep a row with a problem: {counts}.")
-    if labels:
-        labels.finish(notify)
+    for each in labels:
+        each.finish(notify)
+
+
+def _supplied(names: Sequence[str], layout: Layout, labels: Sequence[LabelFile]) -> list[str]:
+    return [name for name in names if name in layout.columns or any(name in each.names for each in labels)]
+
+
+def _cells(frame: pl.DataFrame, names: Sequence[str]) -> Cells:
+    columns = {name: frame[str(at)] for at, name in enumerate(names)}
+    return {name: cells.set(~cells.str.contains(r"\S"), None).to_list() for name, cells in columns.items()}
 
 
 def _laid_out(
-    inputs: Sequence[Path], options: ReadOptions, labels: LabelFile | None, notify: Notify
+    inputs: Sequence[Path], options: ReadOptions, labels: Sequence[LabelFile], notify: Notify
 ) -> Iterator[tuple[Table, Layout]]:
     for table, own_options in report_tables(inputs, options, notify):
         layout = find_layout(table, own_options, notify)
         for name in options.columns:
-            if name not in layout.columns and not (labels and name in labels.names):
-                raise missing_column(name, table, *([labels.table] if labels else []))
+            if not _supplied([name], layout, labels):
+                missing = missing_column(name, table, *(each.table for each in labels))
+                raise InputError(f"{missing} If it is in a table of its own, give that as --labels FILE.")
         if layout.id is None:
             if labels:
                 raise InputError(f"{table.source} has no id column to join the labels by. Give --id.")
@@ -118,16 +139,22 @@ def _laid_out(
 
 
 def _report_frames(
-    tables: Iterable[tuple[Table, Layout]], columns: Sequence[str], joiner: str
-) -> Iterator[pl.DataFrame]:
-    """Frames of `id`, `text`, `columns` (named by their place in that list) and `problem`."""
+    tables: Iterable[tuple[Table, Layout]], columns: Sequence[str], joiner: str, notify: Notify
+) -> Iterator[tuple[str, pl.DataFrame]]:
+    """Frames of `id`, `text`, `columns` (named by their place in that list) and `problem`, by source."""
     for is_numbered, run in groupby(tables, lambda pair: pair[1].line is not None):
         if is_numbered:
-            yield from frames(join_rows(run, columns, joiner), ["id", "text", *range(len(columns))])
+            first = next(run)
+            rows = join_rows(chain([first], run), columns, joiner)  # noqa: B031
+            yield from zip(repeat(first[0].source), frames(rows, ["id", "text", *range(len(columns))]))
             continue
         for table, layout in run:
+            if unread := [name for name in layout.columns if name not in columns]:
+                notify(
+                    f"{table.source}: {quoted(unread)} is not read, as the first input has no such column."
+                )
             for frame in table.read(layout.places):
-                yield from _bounded(frame.select(_report_columns(layout, columns)))
+                yield from zip(repeat(table.source), _bounded(frame.select(_report_columns(layout, columns))))
 
 
 def _report_columns(layout: Layout, columns: Sequence[str]) -> Iterator[pl.Expr]:

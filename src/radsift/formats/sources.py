@@ -54,10 +54,16 @@ class Source:
     is_named: bool = True
 
 
-def find_sources(inputs: Sequence[Path], labels: Path | None, notify: Notify) -> Iterator[Source]:
-    for path in inputs:
+def refuse_missing(paths: Sequence[Path]) -> None:
+    for path in paths:
         if not path.exists():
-            raise InputError(f"{path} does not exist.")
+            hint = ' If it is part of a name with spaces, quote that name, as in --label "My Label".'
+            is_word = not path.suffix and len(path.parts) == 1
+            raise InputError(f"There is no file or folder {path}.{hint * is_word}")
+
+
+def find_sources(inputs: Sequence[Path], labels: Sequence[Path], notify: Notify) -> Iterator[Source]:
+    refuse_missing(inputs)
     for path in inputs:
         if path.is_dir():
             yield from _folder_sources(path, labels, notify)
@@ -69,27 +75,28 @@ def refuse_output_among_inputs(out: Path, inputs: Sequence[Path]) -> None:
     """A file in an input folder may be reports, which would be lost, or answers, which would be read back."""
     folders = [path for path in inputs if out.is_file() and path.resolve() in out.resolve().parents]
     if any(
-        source.path.exists() and source.path.samefile(out) for source in find_sources(folders, None, ignore)
+        source.path.exists() and source.path.samefile(out) for source in find_sources(folders, (), ignore)
     ):
         raise InputError(f"{out} is in an input folder, and would be read as input. Write somewhere else.")
 
 
 def file_source(path: Path) -> Source:
     if not path.is_file():
-        raise InputError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
+        refuse_missing([path])
+        raise InputError(f"{path} is not a file.")
     kind = _kind(path)
     if kind is None:
         raise InputError(f"{path} is of no known format. radsift reads {_SUPPORTED}.")
     return Source(path, kind, _name(Path(path.name)))
 
 
-def _folder_sources(folder: Path, labels: Path | None, notify: Notify) -> Iterator[Source]:
+def _folder_sources(folder: Path, labels: Sequence[Path], notify: Notify) -> Iterator[Source]:
     """Tables count only in a folder that holds nothing else: beside reports, they are labels or results."""
     tables: list[Source] = []
     skipped: Counter[str] = Counter()
     has_reports = False
     for path in _walk(folder):
-        if labels and path.name == labels.name and path.samefile(labels):
+        if any(path.name == each.name and path.samefile(each) for each in labels):
             continue
         kind = _kind(path)
         if kind is None:

@@ -17,6 +17,7 @@ from radsift.formats.streams import open_bytes
 from radsift.formats.tables import BATCH_ROWS, Table
 
 _CUT = f"{problems.INCOMPLETE}a cell is full at {limits.EXCEL_CELL_CHARACTERS:,} characters, so Excel cut it"
+_MIDNIGHT = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$"  # Excel stores a date as its first moment.
 _WIDE_CELL = re.compile(rb' r="([A-Z]{2,3})\d')
 _FAR_CELL = re.compile(rb' r="[A-Z]*(\d{5,9})"')
 
@@ -63,7 +64,7 @@ def _sheet_table(source: str, grid: pl.DataFrame, asked: Collection[str]) -> Tab
     body = grid.slice(at + 1).filter(pl.any_horizontal(pl.all().str.contains(r"\S")))
 
     def read(places: Sequence[int]) -> Iterator[pl.DataFrame]:
-        cells = body.select(pl.nth(place).alias(str(place)) for place in places)
+        cells = body.select(pl.nth(place).str.replace(_MIDNIGHT, "$1").alias(str(place)) for place in places)
         is_cut = pl.any_horizontal(pl.all().str.len_chars() == limits.EXCEL_CELL_CHARACTERS)
         return cells.with_columns(problem=pl.when(is_cut).then(pl.lit(_CUT))).iter_slices(BATCH_ROWS)
 

@@ -4,16 +4,20 @@ import codecs
 import errno
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import cast
 
 import polars as pl
 
 from radsift.core.errors import InputError
-from radsift.core.files import replacing
+from radsift.core.files import WORKBOOK_AUTHOR, refuse_overwriting_workbook, replacing
 from radsift.formats import limits
 from radsift.formats.formulas import guarded
+
+_WIDEST_COLUMN = 60
 
 
 class TableWriter(ABC):
@@ -101,15 +105,21 @@ class _Workbook(TableWriter):
 
         super().__init__(draft)
         self._book = Workbook(draft, {"constant_memory": True, "tmpdir": draft.parent, "use_zip64": True})
+        self._book.set_properties({"author": WORKBOOK_AUTHOR, "created": datetime.now(UTC)})
         self._sheet = self._book.add_worksheet()
         self._sheet.freeze_panes(1, 0)
         self._rows = 0
+        self._widths: dict[int, int] = {}
 
     def _write(self, frame: pl.DataFrame) -> None:
         if max(self._rows, 1) + frame.height > limits.EXCEL_ROWS or frame.width > limits.EXCEL_COLUMNS:
             raise _past_excel(
                 f"A sheet holds {limits.EXCEL_ROWS:,} rows and {limits.EXCEL_COLUMNS:,} columns"
             )
+        for at, cells in enumerate(frame):
+            longest = cast(int | None, cells.cast(pl.String).str.len_chars().max()) or 0
+            # The header also has the filter's button.
+            self._widths[at] = max(self._widths.get(at, 0), len(cells.name) + 4, longest + 2)
         # Truth values are spelled as in every other format.
         rows = frame.with_columns(pl.col(pl.Boolean).cast(pl.String)).rows()
         for row in rows if self._frames else [tuple(frame.columns), *rows]:
@@ -136,6 +146,9 @@ class _Workbook(TableWriter):
         from xlsxwriter.exceptions import FileCreateError
 
         super().finish()
+        for at, width in self._widths.items():
+            self._sheet.set_column(at, at, min(width, _WIDEST_COLUMN))
+        self._sheet.autofilter(0, 0, self._rows - 1, len(self._widths) - 1)
         with _disk_errors(self._draft, FileCreateError):
             self._book.close()
 
@@ -153,10 +166,12 @@ _WRITERS: dict[str, type[TableWriter]] = {
 TABLE_SUFFIXES = tuple(_WRITERS)
 
 
-def table_writer(path: Path) -> type[TableWriter]:
-    """The writer of the format that the suffix names."""
+def table_writer(path: Path, other_suffixes: Sequence[str] = ()) -> type[TableWriter]:
+    """The writer of the format that the suffix names. `other_suffixes` are those that the caller writes."""
     if path.suffix.lower() not in _WRITERS:
-        raise InputError(f"Cannot tell the format of {path}. End its name with {', '.join(_WRITERS)}.")
+        suffixes = ", ".join([*_WRITERS, *other_suffixes])
+        raise InputError(f"Cannot tell the format of {path}. End its name with {suffixes}.")
+    refuse_overwriting_workbook(path)
     return _WRITERS[path.suffix.lower()]
 
 

@@ -8,6 +8,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TextIO
 
+from radsift.core.arrays import Flags
 from radsift.core.errors import InputError
 from radsift.core.files import replacing
 from radsift.core.labels import healthy_class
@@ -31,7 +32,7 @@ class PredictionsPage:
         self.targets: tuple[Target, ...] = ()
         self.answers: Counter[tuple[int, int]] = Counter()
 
-    def write(self, batch: ReportBatch, results: Results) -> None:
+    def write(self, batch: ReportBatch, results: Results, is_given: Flags | None = None) -> None:
         """Add the reports. Their other columns are shown too, so pass only those that the user keeps."""
         if self.reports + len(batch) > MAX_PAGE_REPORTS:
             raise InputError(
@@ -43,7 +44,9 @@ class PredictionsPage:
         article = template("report.html")
         # Most answers are alike, and drawing each anew would be half of the page's cost.
         item = cache(attrgetter("answer")(template("parts.html").module))
-        for report, result, codes in zip(batch, results, results.codes.tolist(), strict=True):
+        for row, (report, result, codes) in enumerate(
+            zip(batch, results, results.codes.tolist(), strict=True)
+        ):
             answers, problem = list(result.values()), result.problem
             judged = [place for place, code in enumerate(codes) if code != NO_LABEL]
             found = [place for place in judged if codes[place] not in negatives[place]]
@@ -53,13 +56,13 @@ class PredictionsPage:
             items = []
             for place, (name, answer) in enumerate(result.answers.items()):
                 share = None if answer.confidence is None else figure(answer.confidence)
-                items.append(
-                    item(place, codes[place], name, answer.label, share, answer.rule, place in found)
-                )
+                basis = "given" if is_given is not None and is_given[row, place] else answer.rule
+                items.append(item(place, codes[place], name, answer.label, share, basis, place in found))
             self._body.write(
                 article.render(
                     report=report,
                     problem=problem,
+                    has_label=bool(judged),
                     needs_review=result.needs_review,
                     items=items,
                     shown=shown,
@@ -69,7 +72,7 @@ class PredictionsPage:
             )
             self.reports += 1
             self.flagged += result.needs_review
-            self.unjudged += problem is not None
+            self.unjudged += problem is not None and not judged
             self.answers.update((place, codes[place]) for place in judged)
 
 

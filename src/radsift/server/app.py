@@ -15,6 +15,7 @@ from starlette.types import ASGIApp
 from radsift import __version__
 from radsift.batch.packing import fingerprint_model
 from radsift.batch.turns import Answerer
+from radsift.classifier.model import Model
 from radsift.core.errors import RadsiftError, describe_failure
 from radsift.core.labeller import Labeller
 from radsift.rules.built_in import BUILT_IN
@@ -57,7 +58,8 @@ def create_app(
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.include_router(api_routes(answerer, title))
-    app.include_router(review_routes(worklist, intake, model.task))
+    trained = Path(name) if isinstance(model, Model) else None
+    app.include_router(review_routes(worklist, intake, model.task, trained))
     app.mount("/static", StaticFiles(directory=STATIC))
     for kind in (RequestValidationError, ValidationError, RadsiftError, Exception):
         app.add_exception_handler(kind, _error_reply)

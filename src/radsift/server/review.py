@@ -29,7 +29,7 @@ class Decision(Step):
     labels: dict[str, str] = Field(min_length=1)
 
 
-def review_routes(worklist: Worklist, intake: Intake, task: Task) -> APIRouter:
+def review_routes(worklist: Worklist, intake: Intake, task: Task, trained: Path | None) -> APIRouter:
     router = APIRouter(include_in_schema=False)
 
     @router.get("/worklist/questions")
@@ -78,7 +78,7 @@ def review_routes(worklist: Worklist, intake: Intake, task: Task) -> APIRouter:
 
     @router.get("/worklist/training")
     def training() -> Json:
-        return training_advice(worklist.database, task)
+        return training_advice(worklist.database, task, trained)
 
     @router.get("/worklist/reviewed.{suffix}")
     def export(suffix: Literal["csv", "xlsx", "parquet", "jsonl"]) -> Response:

@@ -1,6 +1,7 @@
 """The body of an upload: a line that lists the files, and then the files end to end."""
 
 import os
+import re
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
@@ -13,6 +14,8 @@ from radsift.worklist.intake import Intake
 
 _BLOCK_BYTES = 1 << 20
 _MANIFEST_BYTES = 16_000_000
+_FIELDS = {"text": "Text columns", "id": "Id column", "encoding": "Encoding", "sheet": "Sheet"}
+_OPTION = re.compile(rf"(?<= )--({'|'.join(_FIELDS)})\b")
 
 
 class Manifest(BaseModel):
@@ -27,18 +30,16 @@ def load_upload(intake: Intake, upload: IO[bytes], folder: Path) -> Json:
     """`folder` is private scratch, which the reply does not name."""
     manifest = Manifest.model_validate_json(upload.readline(_MANIFEST_BYTES))
     paths = [_unpack(upload, size, folder, name) for name, size in manifest.files]
-    notes: list[str] = []
 
     def as_sent(message: str) -> str:
+        message = _OPTION.sub(lambda option: f"the field “{_FIELDS[option[1]]}”", message)
         return message.replace(f"{folder}{os.sep}", "")
 
     try:
-        added, repeats = intake.load(
-            paths, ReadOptions(**manifest.model_dump(exclude={"files"})), notes.append
-        )
+        outcome = intake.load(paths, ReadOptions(**manifest.model_dump(exclude={"files"})))
     except InputError as error:
         raise InputError(as_sent(str(error))) from None
-    return {"added": added, "repeats": repeats, "notes": list(map(as_sent, notes))}
+    return outcome | {"notes": list(map(as_sent, outcome["notes"]))}
 
 
 def _unpack(upload: IO[bytes], size: int, folder: Path, name: str) -> Path:

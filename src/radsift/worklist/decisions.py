@@ -51,7 +51,7 @@ class Worklist:
             ]
             db.execute("INSERT OR IGNORE INTO models VALUES (NULL, ?, ?)", (fingerprint, title))
             self.model = scalar(db, "SELECT number FROM models WHERE fingerprint = ?", fingerprint)
-            self._settle_between(db, 0, scalar(db, "SELECT max(report) FROM decisions"))
+            self.settle_between(db, 0, scalar(db, "SELECT max(report) FROM decisions"))
 
     def store_answers(self, numbers: list[int], results: Results, draws: Iterable[float | None]) -> None:
         """`draws` are the reports' places in the random order, or None for those kept out of it."""
@@ -81,7 +81,7 @@ class Worklist:
                 f"?7, ?7 {if_kept}",
                 ranks,
             )
-            self._settle_between(db, numbers[0], numbers[-1])
+            self.settle_between(db, numbers[0], numbers[-1])
 
     def report(self, number: int) -> Json:
         with self.database.reading() as db:
@@ -153,7 +153,7 @@ class Worklist:
             "decisions": decisions,
         }
 
-    def _settle_between(self, db: Connection, first: int, last: int | None) -> None:
+    def settle_between(self, db: Connection, first: int, last: int | None) -> None:
         query = (
             "SELECT DISTINCT report FROM decisions JOIN ranks USING (report) "
             "WHERE report BETWEEN ? AND ? AND ranks.model = ?"

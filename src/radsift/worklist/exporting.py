@@ -1,7 +1,8 @@
 """The reviewed labels as a table for `radsift train`."""
 
+import re
 import shlex
-from itertools import groupby, islice
+from itertools import chain, count, groupby, islice
 from operator import itemgetter
 from pathlib import Path
 from sqlite3 import Connection
@@ -51,17 +52,33 @@ def export_labels(database: Database, task: Task, path: Path) -> None:
             table.write(table_of([pl.Series(name, column, pl.String) for name, column in columns]))
 
 
-def training_advice(database: Database, task: Task) -> Json:
-    """The options of `radsift train` for the export. A target needs two labels before it can be learned."""
+def training_advice(database: Database, task: Task, trained: Path | None) -> Json:
+    """How to run `radsift train` on the export. `trained` is the model's folder; None for rules.
+
+    A trained model's earlier labels must be kept. Without any, a target needs two before it can be learned.
+    """
     with database.reading() as db:
         labels = _labels_by_target(db, task)
     ready = [name for name, own in labels.items() if len(own) > 1]
+    if trained and labels:
+        ready = task.names
     options = ["--label", ",".join(ready)]
     first, *others = task.targets
     if not others and first.name in ready and first.positive is not None:
         options += ["--positive", str(first.classes[first.positive])]
-    waiting = [name for name in labels if name not in ready]
-    return {"options": shlex.join(options) if ready else None, "waiting": waiting}
+    waiting = [] if trained else [name for name in labels if name not in ready]
+    return {
+        "options": shlex.join(options) if ready else None,
+        "waiting": waiting,
+        "corrects": trained is not None,
+        "out": shlex.quote(_unused_folder(trained.resolve().name if trained else None)),
+    }
+
+
+def _unused_folder(served: str | None) -> str:
+    stem = re.sub(r"-\d+$", "", served or "model")
+    names = chain([] if served else [stem], (f"{stem}-{number}" for number in count(2)))
+    return next(name for name in names if name != served and not Path(name).exists())
 
 
 def _labels_by_target(db: Connection, task: Task) -> dict[str, set[str | None]]:

@@ -46,8 +46,12 @@ $("load-form").onsubmit = async (event) => {
   changed();
   try {
     const body = new Blob([JSON.stringify(manifest), "\n", ...files]);
-    const { added, repeats, notes } = await request("POST", "/worklist/uploads", body, { onprogress });
-    const outcome = `Loaded ${reports(added)}.${repeats ? ` Already in the worklist: ${count(repeats)}.` : ""}`;
+    const { added, repeats, labelled, notes } = await request("POST", "/worklist/uploads", body, { onprogress });
+    const outcome = [
+      `Loaded ${reports(added)}.`,
+      repeats && `Already in the worklist: ${count(repeats)}.`,
+      labelled && `Took your labels for ${reports(labelled)}.`,
+    ].filter(Boolean).join(" ");
     say(outcome);
     say([outcome, ...notes].join("\n"), false, $("load-result"));
     event.target.reset();
@@ -62,9 +66,11 @@ $("load-form").onsubmit = async (event) => {
 };
 
 async function advise() {
-  const { options, waiting } = await request("GET", "/worklist/training");
+  const { options, waiting, corrects, out } = await request("GET", "/worklist/training");
   $("command").hidden = !options;
-  $("command").textContent = `radsift train reviewed.${$("format").value} ${options} --out model\nradsift serve model`;
+  $("recipe").hidden = !(options && corrects);
+  const data = `${corrects ? "REPORTS --labels " : ""}reviewed.${$("format").value}`;
+  $("command").textContent = `radsift train ${data} ${options} --out ${out}\nradsift serve ${out}`;
   const note = waiting.length ? `Only one label so far, too few to train on: ${waiting.map(spaced).join(", ")}.` : "";
   say(note, false, $("export-result"));
 }
