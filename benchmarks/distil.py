@@ -3,7 +3,7 @@
 python benchmarks/distil.py DATA_FOLDER [SET...]
 
 Each third of a set is the test in turn. Of the rest, up to 200 reports keep their labels (half, if that is
-fewer), and the others are the unlabelled reports.
+fewer), and the others are the unlabelled reports. The student is scored even where `train` would not keep it.
 """
 
 import sys
@@ -13,9 +13,10 @@ from common import SETS, print_table, read_set
 from sklearn.metrics import accuracy_score, f1_score
 
 from radsift.classifier.settings import make_settings
+from radsift.classifier.training import finish
 from radsift.classifier.training_set import prepare
 from radsift.selection import prepare_unlabelled, train
-from radsift.selection.distillation import distil
+from radsift.selection.distillation import teach
 
 LABELS = 200
 
@@ -28,7 +29,7 @@ def measure(name, truth, answers):
 
 def compare(data, method):
     """The answers of plain evidence, the teacher and the student; and the sizes of the last split."""
-    settings, corpus = make_settings(method), data.examples.corpus
+    plain, settings, corpus = make_settings(), make_settings(method), data.examples.corpus
     answers = np.zeros((3, *data.examples.codes.shape), dtype=int)
     for training, testing in data.folds(3, 0):
         order = np.random.default_rng(0).permutation(training)
@@ -36,7 +37,8 @@ def compare(data, method):
         own = data.take(np.sort(labelled))
         unlabelled = prepare_unlabelled(settings, own, ((text, None) for text in corpus.take(others).texts))
         teacher = train(settings, own)
-        for at, each in enumerate((train(make_settings(), own), teacher, distil(teacher, own, unlabelled))):
+        student = finish(plain, own, *teach(plain, teacher, own, unlabelled))
+        for at, each in enumerate((train(plain, own), teacher, student)):
             answers[at, testing] = each.model.classify(corpus.take(testing).texts, evidence=False).codes
     return answers, f"{len(labelled)} + {len(unlabelled.sources):,}"
 

@@ -82,3 +82,13 @@ def test_when_auto_chooses_evidence_there_is_nothing_to_distil(examples):
     model = radsift.ReportClassifier("auto", options={"methods": "evidence"})
     model.fit(examples.texts[:100], examples.labels[:100], unlabelled=examples.texts[100:])
     assert any("not needed" in note for note in model.card().notes)
+
+
+def test_a_teacher_that_misleads_is_not_followed(world):
+    texts, labels = world.reports(90, 1)
+    texts = [f"Signs of {label}, case {row}." for row, label in enumerate(labels)]
+    archive = [f"Signs of {label}, case {row + 90}." for row, label in enumerate(labels * 20)]
+    model = radsift.ReportClassifier("embedding", options={"encoder": world.encoder})
+    model.fit(texts, labels, unlabelled=archive)
+    assert any("evidence alone, which is kept" in note for note in model.card().notes)
+    assert model.score(archive, labels * 20) == 1

@@ -26,15 +26,10 @@ def train_auto(settings: Settings, data: TrainingSet) -> Training:
     finished = sorted((trial for trial in trials if trial.folds), key=lambda trial: trial.candidate.slowness)
     scores = [held_out_scores(trial.folds)[1] for trial in finished]
 
-    def judge_by(rows: Ints) -> Judge:
-        return Judge(
-            examples.task, [own[:, rows] for own in scores], examples.codes[rows], data.clusters[rows]
-        )
-
     def choose_again(rows: Ints) -> Floats:
-        return blend_scores(scores, judge_by(rows).choose())
+        return blend_scores(scores, Judge(data, scores, rows).choose())
 
-    judge = judge_by(np.arange(len(examples.codes)))
+    judge = Judge(data, scores)
     chosen = judge.choose()
     options = asked.model_copy(update={"members": tuple(finished[at].candidate.member for at in chosen)})
     folds = [_join(options, own) for own in zip(*(finished[at].folds for at in chosen), strict=True)]
@@ -79,7 +74,7 @@ def _explain(
 
 
 def _figures(merit: Merit) -> tuple[float, float]:
-    return round(1 - merit.wrong / merit.answers, 3), round(merit.loss / merit.answers, 3)
+    return round(merit.right, 3), round(merit.loss / merit.answers, 3)
 
 
 def _verdict(judge: Judge, chosen: Members, place: int) -> str:

@@ -13,8 +13,9 @@ import numpy as np
 
 from radsift.classifier.calibration import fit_calibration, probabilities
 from radsift.classifier.review import decide
+from radsift.classifier.training_set import TrainingSet
 from radsift.core.arrays import Floats, Ints
-from radsift.core.task import NO_LABEL, Task
+from radsift.core.task import NO_LABEL
 
 Members = tuple[int, ...]
 """Places in a list of candidates, which is ordered from the fastest to the slowest."""
@@ -36,17 +37,28 @@ class Merit(NamedTuple):
     def loss(self) -> float:
         return float(self.losses.sum())
 
+    @property
+    def right(self) -> float:
+        return 1 - self.wrong / max(self.answers, 1)
+
     def beats(self, other: "Merit") -> bool:
         gains = other.losses - self.losses
-        return bool(gains.sum() > max(_LEAST_GAIN * other.loss, gains.std() * np.sqrt(len(gains))))
+        return bool(
+            gains.sum()
+            > max(_LEAST_GAIN * other.loss, gains.std() * np.sqrt(len(gains)) if len(gains) else 0)
+        )
 
 
 class Judge:
-    """`scores` has each candidate's, as (views, reports, classes). The first is the one to improve on."""
+    """Judges by these `rows` of the data, or all.
 
-    def __init__(self, task: Task, scores: Sequence[Floats], codes: Ints, clusters: Ints) -> None:
-        self._task, self._scores, self._codes = task, scores, codes
-        self._clusters = np.unique(clusters, return_inverse=True)[1]
+    `scores` has each candidate's, as (views, reports, classes). The first is the one to improve on.
+    """
+
+    def __init__(self, data: TrainingSet, scores: Sequence[Floats], rows: Ints | slice = slice(None)) -> None:
+        self._task, self._codes = data.examples.task, data.examples.codes[rows]
+        self._scores = [own[:, rows] for own in scores]
+        self._clusters = np.unique(data.clusters[rows], return_inverse=True)[1]
         self.merit = cache(self._measure)
 
     def choose(self) -> Members:

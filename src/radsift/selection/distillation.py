@@ -16,15 +16,15 @@ from radsift.classifier.calibration import probabilities
 from radsift.classifier.review import decide
 from radsift.classifier.settings import Settings
 from radsift.classifier.splits import find_sources
-from radsift.classifier.training import Fold, Training, finish, fit_fold
+from radsift.classifier.training import Fold, Training, finish, fit_fold, held_out_scores
 from radsift.classifier.training_set import TrainingSet
 from radsift.core.arrays import Floats, Ints
 from radsift.core.card import ModelCard
 from radsift.core.errors import InputError
 from radsift.core.progress import progress
-from radsift.core.task import NO_LABEL
 from radsift.methods import method_named, parse_options
 from radsift.methods.base import Examples, Method
+from radsift.selection.choice import Judge
 from radsift.text.corpus import Corpus
 
 MOST_UNLABELLED = 20_000
@@ -77,38 +77,70 @@ def prepare_unlabelled(
 
 
 def distil(teacher: Training, data: TrainingSet, unlabelled: Unlabelled) -> Training:
-    model, known = teacher.model, len(data.rows)
-    name = str(model.description.facts.get("chosen", model.settings.method))
+    """The student, unless `evidence` does measurably better without this teacher."""
+    name = str(teacher.model.description.facts.get("chosen", teacher.model.settings.method))
     if name == "evidence":
         note = "The unlabelled reports were not needed: the chosen model already runs at full speed."
         return teacher.with_card(ModelCard("", notes=(note,)))
-    settings = replace(model.settings, method="evidence", options=parse_options("evidence", {}))
+    settings = replace(teacher.model.settings, method="evidence", options=parse_options("evidence", {}))
+    student, taught = teach(settings, teacher, data, unlabelled)
+    untaught = [fit_fold(settings, data, fold.training, fold.testing) for fold in teacher.folds]
+    scores = [held_out_scores(folds)[1] for folds in (taught, untaught)]
+
+    def is_misled(judge: Judge) -> bool:
+        return judge.improves((1,), (0,))
+
+    def choose_again(rows: Ints) -> Floats:
+        return scores[is_misled(Judge(teacher.held_out, scores, rows))]
+
+    judge = Judge(teacher.held_out, scores)
+    if is_misled(judge):
+        student, taught = (
+            method_named("evidence").fit(data.examples, settings.options, settings.seed),
+            untaught,
+        )
+    trained = finish(settings, data, student, taught, choose_again)
+    taught_by = Judge(teacher.held_out, [held_out_scores(teacher.folds)[1]])
+    outcome = (
+        f"The student of {name} did worse than evidence alone, which is kept"
+        if is_misled(judge)
+        else f"Distilled from {name}"
+    )
+    note = (
+        f"{outcome}. Held-out answers right: teacher {taught_by.merit((0,)).right:.1%}, "
+        f"student {judge.merit((0,)).right:.1%}, evidence alone {judge.merit((1,)).right:.1%}."
+    )
+    return trained.with_card(
+        ModelCard("", {} if is_misled(judge) else {"teacher": name}, (note, unlabelled.note))
+    )
+
+
+def teach(
+    settings: Settings, teacher: Training, data: TrainingSet, unlabelled: Unlabelled
+) -> tuple[Method, list[Fold]]:
+    """A student of the teacher, and one for each of its folds."""
+    examples, known = data.examples, len(data.rows)
     extra = np.arange(known, len(unlabelled.corpus))
-    teachers = [*(fold.method for fold in teacher.folds), model.method]
+    teachers = [*(fold.method for fold in teacher.folds), teacher.model.method]
+    labelled_rows = [*(fold.training for fold in teacher.folds), np.arange(known)]
     answers = _consult(teachers, teacher, unlabelled.corpus.take(extra))
-    sources = np.r_[data.examples.sources, data.examples.sources.max() + 1 + unlabelled.sources]
-    students = []
+    sources, students = np.r_[examples.sources, examples.sources.max() + 1 + unlabelled.sources], []
     with progress("Training the student", len(teachers)) as advance:
-        for own, chances in zip(
-            [*(fold.training for fold in teacher.folds), np.arange(known)], answers, strict=True
-        ):
-            codes = np.vstack([data.examples.codes, decide(model.task, chances)[0]])
-            taught = np.vstack([data.examples.truth(), chances])
-            examples = Examples(unlabelled.corpus, model.task, codes, sources, taught)
+        for rows, chances in zip(labelled_rows, answers, strict=True):
+            codes = np.vstack([examples.codes, decide(examples.task, chances)[0]])
+            both = Examples(
+                unlabelled.corpus, examples.task, codes, sources, np.vstack([examples.truth(), chances])
+            )
             students.append(
-                method_named("evidence").fit(
-                    examples.take(np.r_[own, extra]), settings.options, settings.seed
+                method_named(settings.method).fit(
+                    both.take(np.r_[rows, extra]), settings.options, settings.seed
                 )
             )
             advance(1)
-    folds = [
-        Fold(student, fold.training, fold.testing, student.score(data.examples.corpus.take(fold.testing)))
+    return students[-1], [
+        Fold(student, fold.training, fold.testing, student.score(examples.corpus.take(fold.testing)))
         for student, fold in zip(students[:-1], teacher.folds, strict=True)
     ]
-    student = finish(settings, data, students[-1], folds)
-    plain = [fit_fold(settings, data, fold.training, fold.testing) for fold in teacher.folds]
-    untaught = finish(settings, data, plain[0].method, plain)
-    return student.with_card(_explain(name, (teacher, student, untaught), unlabelled.note))
 
 
 def _consult(methods: Sequence[Method], teacher: Training, corpus: Corpus) -> list[Floats]:
@@ -130,15 +162,3 @@ def _sample(reports: Iterable[tuple[str, Any]], most: int, seed: int) -> tuple[l
     random, given = Random(seed), count()
     sample = heapq.nsmallest(most, zip(reports, given, strict=False), key=lambda _: random.random())
     return [report for report, _ in sample], next(given)
-
-
-def _explain(name: str, compared: Sequence[Training], used: str) -> ModelCard:
-    truth = compared[0].held_out.examples.codes
-    teacher, student, untaught = (
-        float((each.results.codes == truth)[truth != NO_LABEL].mean()) for each in compared
-    )
-    note = (
-        f"Distilled from {name}. Held-out answers right: teacher {teacher:.1%}, this model {student:.1%}, "
-        f"evidence without a teacher {untaught:.1%}."
-    )
-    return ModelCard("", {"teacher": name}, (note, used))
