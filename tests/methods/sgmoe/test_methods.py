@@ -11,6 +11,9 @@ import pytest
 
 import radsift
 from radsift import InputError, ReportClassifier
+from radsift.classifier.settings import make_settings
+from radsift.classifier.training_set import prepare
+from radsift.methods import method_named
 from radsift.methods.sgmoe.training import Trainer
 from radsift.text.corpus import make_analyser
 
@@ -224,3 +227,12 @@ def test_inspect_shows_the_mixture_without_torch(reports, quick, tmp_path):
         assert title in page
     assert page.count("<figure>") == 2
     assert "needs the neural extra" in refused.stderr
+
+
+def test_several_targets_start_from_how_rare_each_finding_is(examples, tiny_encoder):
+    settings = make_settings("encoder", {"encoder": tiny_encoder, "epochs": 1, "learning_rate": 1e-9})
+    labels = {"rare": [row % 30 == 0 for row in range(90)], "usual": [row % 30 > 0 for row in range(90)]}
+    data = prepare(settings, examples.texts[:90], labels).examples
+    scores = method_named("encoder").fit(data, settings.options, 0).score(data.corpus)[0].mean(axis=0)
+    assert scores[1] - scores[0] < -1.5
+    assert scores[3] - scores[2] > 1.5

@@ -40,6 +40,8 @@ class Encoder(NeuralMethod):
         from radsift.methods.sgmoe.experts import Experts
 
         network = Experts(self.task, self.options, self._trunk(embeds=False), 1, seed)
+        if len(self.task.targets) > 1:
+            network.start_from_counts(examples.truth()[learning].sum(axis=0))
         return network, network.read(examples.corpus)
 
     def rebuild(self) -> "Network":

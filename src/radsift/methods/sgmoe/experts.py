@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from radsift.core.arrays import Floats
 from radsift.core.task import Task
 from radsift.embeddings.backbone import Layout
 from radsift.embeddings.devices import MEGABYTE, working_memory
@@ -61,6 +62,10 @@ class Experts(Network):
         self.head_bias = nn.Parameter(torch.zeros(count, task.bounds[-1]))
         # A whole layer keeps about 24 vectors for each token. The top one works on first tokens only.
         self.token_bytes = count * (24 * len(self._depths) - 20) * backbone.width * backbone.dtype.itemsize
+
+    def start_from_counts(self, counts: Floats) -> None:
+        """Most findings are rare. Left to learn that, the adapters come to give every report one encoding."""
+        self.head_bias.data[:] = torch.as_tensor(np.log1p(counts))
 
     def read(self, corpus: Corpus) -> Windows:
         return read_windows(self.trunk, corpus, self.options.by)
