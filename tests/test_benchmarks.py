@@ -40,7 +40,7 @@ def test_every_feature_has_a_case(part, space):
     assert {(feature, "HTTP") for feature in served} <= set(cases)
     assert {(f"write {layout}", "CLI") for layout in LAYOUTS} <= set(cases)
     files = [space.input(case.own.source, 1) for key, case in cases.items() if key[0].startswith("read ")]
-    assert {source.kind for source in find_sources(files, None, print)} == set(Kind)
+    assert {source.kind for source in find_sources(files, (), print)} == set(Kind)
 
 
 @pytest.mark.parametrize("language", ["en", "ja"])
