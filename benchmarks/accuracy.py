@@ -5,24 +5,17 @@ python benchmarks/accuracy.py DATA_FOLDER [SET...]
 
 import sys
 
-from common import SETS, one_core, print_table, read_set
+from common import SETS, measure, one_core, print_table, read_set
 
 one_core()
 
 import numpy as np
 from peers import FastText, fit_tfidf
-from sklearn.metrics import accuracy_score, f1_score
 
 from radsift.classifier.settings import make_settings
 from radsift.classifier.training_set import prepare
 from radsift.evaluation import evaluate_results
-from radsift.evaluation.cross_validation import cross_validate
-
-
-def measure(name, truth, answers):
-    if name == "accuracy":
-        return accuracy_score(truth, answers)
-    return f1_score(truth, answers, average=name.split()[0], zero_division=0)
+from radsift.selection.cross_validation import cross_validate
 
 
 def main():

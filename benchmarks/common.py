@@ -6,7 +6,6 @@ import os
 import re
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -42,17 +41,12 @@ def read_set(name):
     return [row["text"] for row in rows], labels
 
 
-def rates(contenders, texts, rounds=7):
-    """Each one's reports per CPU second, at its best of several interleaved rounds after a warm-up."""
-    best = dict.fromkeys(contenders, float("inf"))
-    for run in contenders.values():
-        run(texts[:10])
-    for _ in range(rounds):
-        for name, run in contenders.items():
-            start = time.process_time()
-            run(texts)
-            best[name] = min(best[name], time.process_time() - start)
-    return {name: len(texts) / seconds for name, seconds in best.items()}
+def measure(name, truth, answers):
+    from sklearn.metrics import accuracy_score, f1_score
+
+    if name == "accuracy":
+        return accuracy_score(truth, answers)
+    return f1_score(truth, answers, average=name.split()[0], zero_division=0)
 
 
 class Finished(NamedTuple):

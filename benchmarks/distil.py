@@ -9,8 +9,7 @@ fewer), and the others are the unlabelled reports. The student is scored even wh
 import sys
 
 import numpy as np
-from common import SETS, print_table, read_set
-from sklearn.metrics import accuracy_score, f1_score
+from common import SETS, measure, print_table, read_set
 
 from radsift.classifier.settings import make_settings
 from radsift.classifier.training import finish
@@ -19,12 +18,6 @@ from radsift.selection import prepare_unlabelled, train
 from radsift.selection.distillation import teach
 
 LABELS = 200
-
-
-def measure(name, truth, answers):
-    if name == "accuracy":
-        return accuracy_score(truth, answers)
-    return f1_score(truth, answers, average=name.split()[0], zero_division=0)
 
 
 def compare(data, method):
