@@ -14,8 +14,8 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import GroupKFold
 
 import radsift
-from radsift.server.questions import certainty, questions_of
-from radsift.server.sample import ONE_IN
+from radsift.worklist.questions import certainty, questions_of
+from radsift.worklist.sample import ONE_IN
 
 FOLDS = 5
 # The term pack to start from, and the number of reports reviewed after each round.
