@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 from distributed import Client
 
-from radsift.batch import Output, label_reports
+from radsift.batch.running import Output, label_reports
 from radsift.core.errors import RadsiftError
 
 # Importable by the workers too. Each load leaves a line in the worker's folder.

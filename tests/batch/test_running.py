@@ -11,7 +11,10 @@ import polars as pl
 import pytest
 
 import radsift
-from radsift.batch import Counts, Output, copy_reports, label_frame, label_reports
+from radsift import label_frame
+from radsift.batch.copying import copy_reports
+from radsift.batch.parts import Counts
+from radsift.batch.running import Output, label_reports
 from radsift.core.errors import InputError
 from radsift.core.reports import ReportBatch
 from radsift.rules.term_pack import TermPack
@@ -22,7 +25,7 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and fi
 INTERRUPTED = """
 import os, pickle, resource, signal, sys
 from pathlib import Path
-from radsift.batch import Output, label_reports
+from radsift.batch.running import Output, label_reports
 from radsift.classifier.loading import load_labeller
 
 def until_stopped():

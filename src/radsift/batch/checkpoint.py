@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from radsift.batch.frames import Part
+from radsift.batch.parts import Part
 from radsift.core.errors import InputError
 from radsift.core.reports import ReportBatch
 from radsift.formats.options import Notify

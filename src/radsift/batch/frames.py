@@ -2,12 +2,13 @@
 
 import io
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import polars as pl
 
 from radsift.batch.given import answer_batch
+from radsift.batch.parts import Part
 from radsift.core.arrays import Flags
 from radsift.core.errors import InputError
 from radsift.core.labeller import Labeller, as_texts, label_batch
@@ -19,17 +20,6 @@ from radsift.formats.layouts import layout_frame
 from radsift.methods.base import Method
 
 _Frame = TypeVar("_Frame")
-
-
-class Part(NamedTuple):
-    """A batch's output rows as Parquet, fit to send and to save, and what the run counts of them."""
-
-    rows: bytes
-    needing_review: int
-    problems: int
-
-    def frame(self) -> pl.DataFrame:
-        return pl.read_parquet(io.BytesIO(self.rows))
 
 
 @dataclass(frozen=True)

@@ -10,16 +10,17 @@ from pathlib import Path
 
 import radsift
 from radsift.batch.checkpoint import Checkpoint, batch_digest, digest, open_checkpoint
-from radsift.batch.frames import Columns, Part, label_part, slice_batch, uses_all_cores
+from radsift.batch.frames import Columns, label_part, slice_batch, uses_all_cores
 from radsift.batch.given import answer_batch
 from radsift.batch.packing import fingerprint_model
+from radsift.batch.parts import Counts, Part
 from radsift.batch.workers import Workers, threads
 from radsift.core.errors import InputError
 from radsift.core.extras import import_extra
 from radsift.core.labeller import Labeller
 from radsift.core.progress import progress
 from radsift.core.reports import ReportBatch
-from radsift.formats import open_table, reports_frame
+from radsift.formats import open_table
 from radsift.formats.options import Notify, ignore
 from radsift.formats.parallel import ahead
 from radsift.formats.writers import table_writer
@@ -41,16 +42,6 @@ class Output:
     layout: str | None = None
     notice: str | None = None
     with_labels: bool = False
-
-
-@dataclass
-class Counts:
-    """`resumed` is how many of the reports an interrupted run had already labelled."""
-
-    reports: int = 0
-    needing_review: int = 0
-    problems: int = 0
-    resumed: int = 0
 
 
 def label_reports(
@@ -103,24 +94,6 @@ def label_reports(
             counts.needing_review += part.needing_review
             counts.problems += part.problems
             advance(frame.height)
-    return counts
-
-
-def copy_reports(batches: Iterable[ReportBatch], path: Path) -> Counts:
-    """Reading is all the work here, so nothing is saved to resume from."""
-    table_writer(path)
-    counts = Counts()
-    with (
-        open_checkpoint(path, ignore) as checkpoint,
-        open_table(checkpoint.draft) as table,
-        threads(lambda batch: table.write(reports_frame(batch)), 1) as writer,
-        progress("Reading reports") as advance,
-    ):
-        for batch, written in ahead(((batch, writer.start(batch)) for batch in batches), writer.count):
-            written()
-            counts.reports += len(batch)
-            counts.problems += len(batch) - batch.problems.count(None)
-            advance(len(batch))
     return counts
 
 

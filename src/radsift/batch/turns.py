@@ -68,8 +68,10 @@ class Answerer:
     def _take_turn(self, part: ReportBatch) -> Results:
         began = time.perf_counter()
         results = label_batch(self.model, part)
-        if time.perf_counter() - began > _TURN_SECONDS:
+        seconds = time.perf_counter() - began
+        if seconds > _TURN_SECONDS:
             self._turn_size = max(len(part) // 2, 8)
         elif len(part) == self._turn_size:
-            self._turn_size = min(2 * len(part), _LARGEST_TURN)
+            growth = 8 if 8 * seconds < _TURN_SECONDS else 2
+            self._turn_size = min(growth * len(part), _LARGEST_TURN)
         return results

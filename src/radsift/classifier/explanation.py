@@ -25,10 +25,17 @@ def find_evidence(task: Task, corpus: Corpus, answers: Ints, logits: Callable[[C
     positives = np.array(
         [NO_LABEL if target.positive is None else target.positive for target in task.targets]
     )
-    if ((answers == 1 - positives) & (positives != NO_LABEL)).any():
-        status = corpus.assertions.status
-        affirmed = corpus.assertions._replace(status=np.where(status == ABSENT, np.uint8(PRESENT), status))
-        as_affirmed = logits(replace(alone, assertions=affirmed))
+    is_healthy = ((answers == 1 - positives) & (positives != NO_LABEL)).any(axis=1)
+    is_denied, sentences = corpus.assertions.status == ABSENT, corpus.sentences
+    has_denial = np.logical_or.reduceat(is_denied, np.column_stack([sentences.first, sentences.end]).ravel())[
+        ::2
+    ]
+    if len(denials := np.flatnonzero(has_denial & is_healthy[corpus.sentence_reports()])):
+        affirmed = corpus.assertions._replace(
+            status=np.where(is_denied, np.uint8(PRESENT), corpus.assertions.status)
+        )
+        as_affirmed = as_written.copy()
+        as_affirmed[denials] = logits(replace(alone, assertions=affirmed).take(denials))
     chosen = _choose(
         as_written, as_affirmed, corpus.sentences.bounds, np.array(task.bounds), positives, answers
     )

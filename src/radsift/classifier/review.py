@@ -93,11 +93,15 @@ def _least_for_misses(cleared: Floats, truth: Ints, healthy: int) -> float:
 
 
 def _least_for_errors(confidence: Floats, wrong: Flags, max_error: float, sureness: float | None) -> float:
-    from scipy.special import betaincinv
+    from scipy.special import betainc
 
     order = np.argsort(-confidence)
     ranked, errors, passed = confidence[order], np.cumsum(wrong[order]), np.arange(1, len(order) + 1)
-    # The Clopper-Pearson upper bound, or the plain rate.
-    rate = betaincinv(errors + 1, passed - errors, sureness) if sureness else errors / passed
+    # Whether the Clopper-Pearson upper bound, or else the plain rate, is within the limit.
+    is_within = errors <= max_error * passed
+    if sureness:
+        is_within[is_within] = (
+            betainc(errors[is_within] + 1, (passed - errors)[is_within], max_error) >= sureness
+        )
     can_cut = np.diff(ranked, append=-1) < 0
-    return float(ranked[can_cut & (rate <= max_error)].min(initial=_NEVER))
+    return float(ranked[can_cut & is_within].min(initial=_NEVER))

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from radsift.classifier.calibration import Calibration, fit_calibration, probabilities
 from radsift.classifier.description import describe
@@ -18,8 +20,12 @@ from radsift.core.arrays import Floats, Ints
 from radsift.core.card import ModelCard
 from radsift.core.progress import progress
 from radsift.core.results import Results
+from radsift.formats.parallel import usable_cores
 from radsift.methods import method_named
 from radsift.methods.base import Method
+
+# Below this, threads wait for the GIL more than they work. Above it, their tables take too much memory.
+_TOKENS_FOR_THREADS = (300_000, 50_000_000)
 
 
 class Fold(NamedTuple):
@@ -57,15 +63,31 @@ def train(settings: Settings, data: TrainingSet) -> Training:
     refits = method_type.refits(settings.options)
     splits = data.folds(FOLDS if refits else 10, settings.seed)
     splits = splits[:1] if method_type.is_slow(settings.options) else splits
-    with method_type.resumable(), progress(f"Training {settings.method}", len(splits) + refits) as advance:
-        folds = []
-        for split in splits:
-            folds.append(fit_fold(settings, data, *split))
-            advance(1)
-        method = (
-            method_type.fit(data.examples, settings.options, settings.seed) if refits else folds[0].method
-        )
+    fits = [partial(fit_fold, settings, data, *split) for split in splits]
+    if refits:
+        everything = np.arange(len(data.rows))
+        fits.append(partial(fit_fold, settings, data, everything, everything[:0]))
+    with method_type.resumable():
+        fitted = _run_fits(settings, data, fits)
+    method, folds = fitted[-1].method, fitted[: len(splits)]
     return finish(settings, data, method, folds)
+
+
+def _run_fits(settings: Settings, data: TrainingSet, fits: Sequence[Callable[[], Fold]]) -> list[Fold]:
+    least, most = _TOKENS_FOR_THREADS
+    sentences, folds = data.examples.corpus.sentences, []
+    is_shared = (
+        method_named(settings.method).fits_in_threads()
+        and least < (sentences.end - sentences.first).sum() < most
+    )
+    together = Parallel(
+        min(usable_cores(), len(fits)) if is_shared else 1, backend="threading", return_as="generator"
+    )
+    with progress(f"Training {settings.method}", len(fits)) as advance:
+        for fold in together(delayed(fit)() for fit in fits):
+            folds.append(fold)
+            advance(1)
+    return folds
 
 
 def fit_fold(settings: Settings, data: TrainingSet, training: Ints, testing: Ints) -> Fold:

@@ -12,7 +12,7 @@ from radsift.core.reports import ReportBatch
 from radsift.core.task import Task
 
 if TYPE_CHECKING:
-    from radsift.batch import Counts
+    from radsift.batch.parts import Counts
 
 _LIST_COMMA = re.compile(r"[,、，](?=[^\W\d])")
 
@@ -37,7 +37,7 @@ def predict(
     scheduler: Scheduler = None,
 ) -> None:
     """Label reports, each answer with its confidence and evidence. With --labels, yours overrule them."""
-    from radsift.batch import Output, label_reports
+    from radsift.batch.running import Output, label_reports
     from radsift.classifier.loading import load_labeller
 
     _protect(reading, inputs, out, model)
@@ -61,7 +61,7 @@ def find(
     scheduler: Scheduler = None,
 ) -> None:
     """Say of each report whether a term is present, absent, uncertain, historical or hypothetical."""
-    from radsift.batch import Output, label_reports
+    from radsift.batch.running import Output, label_reports
     from radsift.rules.term_pack import TermPack
 
     _protect(reading, inputs, out, *languages or ())
@@ -80,7 +80,7 @@ def read(
     keep: Keep = None,
 ) -> None:
     """Write just the reports, as id and text."""
-    from radsift.batch import copy_reports
+    from radsift.batch.copying import copy_reports
 
     _protect(reading, inputs, out)
     counts = copy_reports(reading.batches(inputs, names(*keep or ()), must_agree=False), out)

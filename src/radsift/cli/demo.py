@@ -19,7 +19,7 @@ def demo(
     ),
 ) -> None:
     """Train on bundled example reports, label some more, and write a page to look at."""
-    from radsift.batch import Output, label_reports
+    from radsift.batch.running import Output, label_reports
     from radsift.classifier.saving import save_model
     from radsift.selection import train
 

@@ -86,6 +86,11 @@ class Method(ABC):
         return False
 
     @classmethod
+    def fits_in_threads(cls) -> bool:
+        """Whether folds gain from being fitted at once: the work is in loops that let go of the GIL."""
+        return False
+
+    @classmethod
     def refits(cls, options: Any) -> bool:
         """If not, a slow method is fitted once, and calibrated on a tenth of the reports, left out."""
         return True

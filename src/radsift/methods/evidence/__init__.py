@@ -41,6 +41,10 @@ class Evidence(Method):
         self._features = make_lookup(arrays["keys"])
 
     @classmethod
+    def fits_in_threads(cls) -> bool:
+        return True
+
+    @classmethod
     def fit(cls, examples: Examples, options: EvidenceOptions, seed: int) -> Self:
         from radsift.methods.evidence.training import Trainer
 

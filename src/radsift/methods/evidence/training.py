@@ -135,10 +135,7 @@ class Trainer:
         return zip(order[: steps * size].reshape(steps, size), paces.tolist(), strict=True)
 
     def _features(self, ids: Ints, bounds: Ints, runs: Ints) -> tuple[Ints, Ints]:
-        entries, entry_bounds = expand_runs(bounds, runs)
-        return _sample_features(
-            self._vocabulary.parts, ids[entries], entry_bounds, self._kept_share, self._rng
-        )
+        return _sample_features(self._vocabulary.parts, ids, bounds, runs, self._kept_share, self._rng)
 
     def _softmax(self, logits: Floats) -> Floats:
         return np.hstack([softmax(logits[:, columns], axis=1) for columns in self._examples.task.columns])
@@ -170,18 +167,24 @@ def _targets(examples: Examples, balance: float) -> tuple[Floats, Floats]:
 
 @compiled
 def _sample_features(
-    parts: Ints, ids: Ints, bounds: Ints, kept_share: np.float32, rng: np.random.Generator
+    parts: Ints, ids: Ints, bounds: Ints, runs: Ints, kept_share: np.float32, rng: np.random.Generator
 ) -> tuple[Ints, Ints]:
-    """The features of each run of n-grams, less a random few."""
-    features, runs = np.empty(len(ids) * parts.shape[1] + 1, np.int32), np.zeros(len(bounds), np.int64)
-    count = 0
-    for run in range(len(bounds) - 1):
+    """The features of each of these runs of n-grams, less a random few, and their bounds."""
+    features = np.empty((bounds[runs + 1] - bounds[runs]).sum() * parts.shape[1] + 1, np.int32)
+    kept_bounds, count = np.zeros(len(runs) + 1, np.int64), 0
+    for place, run in enumerate(runs):
+        # Gathering and thinning are apart, because together they need a branch that cannot be predicted.
+        end = count
         for entry in range(bounds[run], bounds[run + 1]):
-            for kind in range(parts.shape[1]):
-                features[count] = parts[ids[entry], kind]
-                count += 1 if features[count] != MISSING and rng.random() < kept_share else 0
-        runs[run + 1] = count
-    return features[:count], runs
+            ngram = np.uint64(ids[np.uint64(entry)])
+            for kind in range(np.uint64(parts.shape[1])):
+                features[np.uint64(end)] = feature = parts[ngram, kind]
+                end += feature != MISSING
+        for at in range(count, end):
+            features[np.uint64(count)] = features[np.uint64(at)]
+            count += rng.random() < kept_share
+        kept_bounds[place + 1] = count
+    return features[:count], kept_bounds
 
 
 @compiled

@@ -41,17 +41,20 @@ def learn_vocabulary(examples: Examples, ngrams: Ngrams) -> Vocabulary:
 
 def _correlation(examples: Examples, ngrams: Ngrams, parts: Ints, size: int) -> Floats:
     """The phi coefficient over reports, smoothed for features and classes that are nowhere or everywhere."""
-    correlations = []
-    rows = np.arange(len(examples.codes))
+    rows, correlations = np.arange(len(examples.codes)), []
+
+    def count(is_member: Flags) -> Floats:
+        sources = np.where(is_member, rows, MISSING)
+        return count_sources(ngrams, examples.corpus, sources, parts, size).astype(float)
+
+    everywhere = count(rows >= 0)
     for target, codes in zip(examples.task.targets, examples.codes.T, strict=True):
-        members = [codes == code for code in range(len(target.classes))]
-        with_class = [
-            count_sources(ngrams, examples.corpus, np.where(is_member, rows, MISSING), parts, size).astype(
-                float
-            )
-            for is_member in members
-        ]
-        overall, total = np.sum(with_class, axis=0), (codes != NO_LABEL).sum()
+        members = np.equal.outer(np.arange(len(target.classes)), codes)
+        overall, total = everywhere - count(codes == NO_LABEL), members.sum()
+        # The largest class is what the others leave, which saves most of a pass for each target.
+        largest = members.sum(axis=1).argmax()
+        with_class = np.array([count(own & (code != largest)) for code, own in enumerate(members)])
+        with_class[largest] = overall - with_class.sum(axis=0)
         for both, class_size in zip(with_class, np.sum(members, axis=1), strict=True):
             spread = (overall + 0.1) * (total - overall + 1) * (class_size + 0.1) * (total - class_size + 0.1)
             correlations.append((both * total - overall * class_size) / np.sqrt(spread))
