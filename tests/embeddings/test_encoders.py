@@ -1,3 +1,4 @@
+import shutil
 from string import ascii_lowercase
 
 import numpy as np
@@ -8,12 +9,21 @@ from radsift.embeddings.encoders import load_encoder
 from radsift.embeddings.knowledge import load_knowledge
 
 
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("RADSIFT_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
 @pytest.fixture(scope="module")
 def encoder(tmp_path_factory):
+    return make_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+def make_encoder(folder):
     """A tiny untrained BERT that spells Latin letters only."""
     from transformers import BertConfig, BertModel, BertTokenizer
 
-    folder = tmp_path_factory.mktemp("encoder")
     pieces = [*ascii_lowercase, *(f"##{letter}" for letter in ascii_lowercase)]
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "garden", *pieces]
     (folder / "vocab.txt").write_text("\n".join(vocabulary))
@@ -34,6 +44,31 @@ def test_one_cohort_leaves_no_trace_in_the_next_base(encoder):
     first, second = (load_knowledge(encoder, words, 10, 8) for words in (["quokka"], []))
     assert first.words == [*second.words, "quokka"]
     np.testing.assert_allclose(first.vectors[:-1], second.vectors, atol=1e-5)
+
+
+def test_the_cache_changes_no_vector_and_holds_no_word_of_a_cohort(encoder, cache, tmp_path):
+    def draw(name, words=()):
+        return load_knowledge(str(shutil.copytree(encoder, tmp_path / name)), list(words), 10, 8).vectors
+
+    first = draw("first", ["quokka"])[:-1]
+    (file,) = (cache / "vectors").iterdir()
+    kept, written = file.read_bytes(), file.stat().st_mtime_ns
+    np.testing.assert_allclose(draw("recalled"), first, atol=1e-5)
+    assert file.stat().st_mtime_ns == written
+
+    file.write_bytes(kept[:100])
+    np.testing.assert_allclose(draw("damaged"), first, atol=1e-5)
+    assert file.read_bytes() == kept
+
+    shutil.rmtree(cache)
+    cache.touch()
+    np.testing.assert_allclose(draw("unwritable"), first, atol=1e-5)
+
+
+def test_other_weights_get_vectors_of_their_own(tmp_path_factory):
+    folders = (make_encoder(tmp_path_factory.mktemp("encoder")) for _ in range(2))
+    first, second = (load_knowledge(folder, [], 10, 8).vectors for folder in folders)
+    assert not np.allclose(first, second, atol=0.01)
 
 
 def test_what_is_no_encoder_is_refused_with_the_cause(tmp_path, monkeypatch):

@@ -1,15 +1,21 @@
 """Word vectors drawn from an encoder: each word is read alone, and its tokens' outputs are averaged.
 
 An encoder's own vocabulary has few radiology words, so a built-in list adds them. The vectors are reduced to
-the directions along which those words differ most.
+the directions along which those words differ most. Those that depend on no report are cached on disk.
 """
 
+import hashlib
+import os
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from safetensors import SafetensorError
+from safetensors import numpy as safetensors
 
 from radsift.core.arrays import Floats
+from radsift.core.files import replacing
 from radsift.core.progress import progress
 from radsift.embeddings.encoders import load_encoder
 from radsift.embeddings.terms import NO_TERM, stem_words
@@ -49,28 +55,46 @@ class _Reader:
             by_key.setdefault(key, word)
         by_key.pop(int(NO_TERM), None)
         self.keys = set(by_key)
-        self.public = self.read(list(by_key.values()))
+        self.public = self.read(list(by_key.values()), is_public=True)
         sample = self.public.vectors[: len(radiology)]
         self.centre = sample.mean(axis=0)
         self.axes = np.linalg.svd(sample - self.centre, full_matrices=False)[2]
 
-    def read(self, words: list[str]) -> WordVectors:
+    def read(self, words: list[str], is_public: bool = False) -> WordVectors:
         """A word that the encoder cannot spell is left out."""
-        import torch
-
         encode = {"truncation": True, "max_length": _LONGEST_WORD_TOKENS}
         tokens = self._tokenizer(words, **encode)["input_ids"] if words else []
         known = [place for place, own in enumerate(tokens) if self._tokenizer.unk_token_id not in own]
-        lengths = np.array([len(tokens[place]) for place in known], dtype=int)
-        vectors: Floats = np.zeros((len(known), self._model.config.hidden_size), np.float32)
-        with torch.inference_mode(), progress("Drawing word vectors", len(known)) as advance:
+        draw = self._recall if is_public else self._compute
+        return WordVectors([words[place] for place in known], draw([tokens[place] for place in known]))
+
+    def _recall(self, tokens: list[list[int]]) -> Floats:
+        """A damaged file is made again. Where the cache cannot be written, training goes on without it."""
+        digest = hashlib.sha256(f"{tokens}{self._model.config.to_json_string()}".encode())
+        for weights in self._model.parameters():
+            digest.update(weights.detach().contiguous().numpy())
+        cache = Path(os.environ.get("RADSIFT_CACHE") or "~/.cache/radsift").expanduser()
+        path = cache / "vectors" / f"{digest.hexdigest()}.safetensors"
+        with suppress(OSError, SafetensorError):
+            return safetensors.load(path.read_bytes())["vectors"]
+        vectors = self._compute(tokens)
+        with suppress(OSError), replacing(path) as draft:
+            draft.write_bytes(safetensors.save({"vectors": vectors}))
+        return vectors
+
+    def _compute(self, tokens: list[list[int]]) -> Floats:
+        import torch
+
+        lengths = np.array(list(map(len, tokens)), dtype=int)
+        vectors: Floats = np.zeros((len(tokens), self._model.config.hidden_size), np.float32)
+        with torch.inference_mode(), progress("Drawing word vectors", len(tokens)) as advance:
             for length in np.unique(lengths):
                 alike = np.flatnonzero(lengths == length)
                 for rows in np.array_split(alike, -(-len(alike) // _BATCH_WORDS)):
-                    batch = torch.tensor([tokens[known[row]] for row in rows])
+                    batch = torch.tensor([tokens[row] for row in rows])
                     vectors[rows] = self._model(batch).last_hidden_state.mean(dim=1).numpy()
                     advance(len(rows))
-        return WordVectors([words[place] for place in known], unit_length(vectors))
+        return unit_length(vectors)
 
 
 # Training fits several times, and a comparison many times.
