@@ -81,7 +81,7 @@ def find_terms(corpus: Corpus) -> Terms:
     at = places[example[:-1]]
     spans = zip(reports.tolist(), tokens.start[at].tolist(), tokens.end[at].tolist(), strict=True)
     spellings = [_fold(corpus.texts[report][start:end]) for report, start, end in spans]
-    stems, keys = stem_words(spellings)
+    stems, keys = _stem_folded(spellings)
 
     is_word = np.append(keys != NO_TERM, False)
     words, is_kept = np.flatnonzero(is_word), is_word[ids]
@@ -100,8 +100,11 @@ def find_terms(corpus: Corpus) -> Terms:
 
 def stem_words(words: Sequence[str]) -> tuple[list[str], Hashes]:
     """Each word's Snowball stem and the stem's key: NO_TERM for a stop word, a symbol or a phrase."""
+    return _stem_folded(list(map(_fold, words)))
+
+
+def _stem_folded(folded: list[str]) -> tuple[list[str], Hashes]:
     stemmer = import_extra("Stemmer", "vectors", "Using word vectors").Stemmer("english", 0)
-    folded = list(map(_fold, words))
     stems = stemmer.stemWords(["" if _STOP_WORDS.fullmatch(word) else word for word in folded])
     tokens = tokenize(stems)
     first = tokens.bounds[:-1]

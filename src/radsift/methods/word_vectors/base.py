@@ -106,9 +106,7 @@ class WordVectorMethod(Method):
         return vectors
 
     def _features(self, corpus: Corpus, terms: Terms) -> Features:
-        features = pool(corpus, terms, self._vectors(terms), self.options)
-        features.rows[:] *= self.arrays["scale"]
-        return features
+        return pool(corpus, terms, self._vectors(terms), self.options, self.arrays["scale"].item())
 
     def _names(self) -> list[str]:
         return self.arrays["names"].tobytes().decode().split("\n")[:-1]
