@@ -1,7 +1,7 @@
 """The routes for other programs."""
 
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -16,6 +16,7 @@ from radsift.server.messages import REPORTS, Results, Submission, read_submissio
 
 FHIR = "application/fhir+json"
 _SMALL_BYTES = 20_000  # Reading this much costs less than handing it to a thread.
+_ENCODED_AT_ONCE = 250
 
 
 def api_routes(answerer: Answerer, model_title: str) -> APIRouter:
@@ -73,8 +74,10 @@ def _wants_fhir(request: Request) -> bool:
 
 
 def _joined(values: Iterable[Json]) -> bytes:
-    """Each is encoded as it comes, so a large reply is never held as objects."""
-    return b",".join(map(to_json, values))
+    """Encoded in parts, so a large reply is never held as objects."""
+    rest = iter(values)
+    parts = iter(lambda: list(islice(rest, _ENCODED_AT_ONCE)), [])
+    return b",".join(to_json(part)[1:-1] for part in parts)
 
 
 def _reports_schema() -> Json:

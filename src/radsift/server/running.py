@@ -14,6 +14,8 @@ from radsift.core.errors import InputError
 from radsift.server.app import create_app
 
 _WARM_UP = "FINDINGS: No pleural effusion. A 12 mm nodule in the right upper lobe."
+# A reply is thousands of objects without cycles, which are freed without the collector.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def run(
@@ -47,6 +49,7 @@ def run(
         # Requests must not wait 5 ms for a busy thread, nor for the collector to walk the libraries.
         sys.setswitchinterval(0.001)
         gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         ready(listener.getsockname()[1])
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
