@@ -146,3 +146,13 @@ def test_on_the_command_line(run_cli, examples):
     assert "Methods tried" in run.out
     assert "auto chose" in run_cli("inspect", "model").out
     assert "auto" in run_cli("compare", *shared, "--method", "auto", "--method", "bow", "--folds", "2").out
+
+
+def test_a_method_that_breaks_is_left_out_without_quoting_its_error(examples, monkeypatch):
+    def broken(examples, *arguments):
+        raise RuntimeError(examples.corpus.texts[0])
+
+    monkeypatch.setattr(TfIdf, "fit", broken)
+    notes = auto(methods="tfidf").fit(examples.texts, examples.labels).card().notes
+    assert any("left out tfidf. Unexpected RuntimeError" in note for note in notes)
+    assert not any(text in note for text in examples.texts for note in notes)

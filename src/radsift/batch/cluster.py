@@ -14,9 +14,9 @@ from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 from distributed.comm.addressing import get_address_host_port
 
 import radsift
-from radsift.batch.frames import Columns, label_part
+from radsift.batch.frames import Columns, label_part, uses_all_cores
 from radsift.batch.packing import pack_model
-from radsift.batch.parts import Part, uses_all_cores
+from radsift.batch.parts import Part
 from radsift.batch.workers import Workers
 from radsift.core.errors import RadsiftError, describe_failure
 from radsift.core.labeller import Labeller

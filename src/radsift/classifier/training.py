@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -63,28 +62,19 @@ def train(settings: Settings, data: TrainingSet) -> Training:
     refits = method_type.refits(settings.options)
     splits = data.folds(FOLDS if refits else 10, settings.seed)
     splits = splits[:1] if method_type.is_slow(settings.options) else splits
-    fits = [partial(fit_fold, settings, data, *split) for split in splits]
-    if refits:
-        everything = np.arange(len(data.rows))
-        fits.append(partial(fit_fold, settings, data, everything, everything[:0]))
+    everything = np.arange(len(data.rows))
     with method_type.resumable():
-        fitted = _run_fits(settings, data, fits)
-    method, folds = fitted[-1].method, fitted[: len(splits)]
-    return finish(settings, data, method, folds)
+        fitted = fit_folds(settings, data, splits + [(everything, everything[:0])] * refits)
+    return finish(settings, data, fitted[-1].method, fitted[: len(splits)])
 
 
-def _run_fits(settings: Settings, data: TrainingSet, fits: Sequence[Callable[[], Fold]]) -> list[Fold]:
-    least, most = _TOKENS_FOR_THREADS
-    sentences, folds = data.examples.corpus.sentences, []
-    is_shared = (
-        method_named(settings.method).fits_in_threads()
-        and least < (sentences.end - sentences.first).sum() < most
-    )
-    together = Parallel(
-        min(usable_cores(), len(fits)) if is_shared else 1, backend="threading", return_as="generator"
-    )
-    with progress(f"Training {settings.method}", len(fits)) as advance:
-        for fold in together(delayed(fit)() for fit in fits):
+def fit_folds(settings: Settings, data: TrainingSet, splits: Sequence[tuple[Ints, Ints]]) -> list[Fold]:
+    (least, most), sentences, folds = _TOKENS_FOR_THREADS, data.examples.corpus.sentences, []
+    gains = method_named(settings.method).fits_in_threads()
+    threads = usable_cores() if gains and least < (sentences.end - sentences.first).sum() < most else 1
+    together = Parallel(min(threads, len(splits)), backend="threading", return_as="generator")
+    with progress(f"Training {settings.method}", len(splits)) as advance:
+        for fold in together(delayed(fit_fold)(settings, data, *split) for split in splits):
             folds.append(fold)
             advance(1)
     return folds

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from radsift.classifier.splits import FOLDS
-from radsift.classifier.training import Fold, fit_fold
+from radsift.classifier.training import Fold, fit_fold, fit_folds
 from radsift.classifier.training_set import TrainingSet
-from radsift.core.errors import EncoderError, RadsiftError
+from radsift.core.errors import EncoderError, RadsiftError, describe_failure
 from radsift.core.progress import progress
 from radsift.core.time_limit import OutOfTimeError, time_limit
 from radsift.methods import method_named
@@ -35,31 +35,35 @@ class Trial:
 
 def run_trials(candidates: Sequence[Candidate], data: TrainingSet, seconds: float) -> list[Trial]:
     """The first candidate is always finished. Time is kept back to fit each finished one on everything."""
-    deadline, trials = time.monotonic() + seconds * _SHARE_FOR_FITS, list[Trial]()
+    start, first = time.monotonic(), candidates[0]
+    folds = fit_folds(first.settings, data, data.folds(FOLDS, first.settings.seed))
+    trials = [Trial(first, time.monotonic() - start, folds)]
+    deadline = start + seconds * _SHARE_FOR_FITS - trials[0].seconds / 2
     missing_encoders: dict[str | None, str] = {}
-    for candidate in candidates:
+    for candidate in candidates[1:]:
         start, folds, failure = time.monotonic(), list[Fold](), missing_encoders.get(candidate.encoder)
         # None is much quicker than the first, and some cannot be stopped inside a fold.
-        if trials and not failure and deadline - start < trials[0].seconds / 2:
+        if not failure and deadline - start < trials[0].seconds / 2:
             failure = NO_TIME
         try:
             if not failure:
-                folds, last_fit = _fit_folds(candidate, data, deadline if trials else float("inf"))
+                folds, last_fit = _fit_in_time(candidate, data, deadline)
                 deadline -= last_fit
         except OutOfTimeError:
             failure = NO_TIME
         except RadsiftError as error:
-            if not trials:
-                raise
             failure = str(error)
             # Where the hub cannot be reached, each attempt takes a while to find that out.
             if isinstance(error, EncoderError):
                 missing_encoders[candidate.encoder] = failure
+        except Exception as error:
+            # A broken library should cost the user one candidate, and not the model.
+            failure = describe_failure(error)
         trials.append(Trial(candidate, time.monotonic() - start, folds, failure))
     return trials
 
 
-def _fit_folds(candidate: Candidate, data: TrainingSet, deadline: float) -> tuple[list[Fold], float]:
+def _fit_in_time(candidate: Candidate, data: TrainingSet, deadline: float) -> tuple[list[Fold], float]:
     """Also the seconds that a fit on everything will take."""
     settings, folds = candidate.settings, list[Fold]()
     splits = data.folds(FOLDS, settings.seed)

@@ -182,7 +182,7 @@ def _sample_features(
                 end += feature != MISSING
         for at in range(count, end):
             features[np.uint64(count)] = features[np.uint64(at)]
-            count += rng.random() < kept_share
+            count += int(rng.random() < kept_share)
         kept_bounds[place + 1] = count
     return features[:count], kept_bounds
 
