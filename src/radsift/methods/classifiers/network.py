@@ -4,9 +4,12 @@ The last layer gives a softmax for each target, which for two classes is the pap
 are sentences, the first layer reads each alone and the rest read its maximum over the report.
 """
 
+from functools import cache
 from itertools import pairwise
+from threading import Lock
 
 import numpy as np
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from radsift.core.arrays import Arrays, Floats, Ints, compiled
 from radsift.core.task import NO_LABEL
@@ -25,13 +28,17 @@ _PATIENCE = 8
 _WATCHED_SHARE = 0.1
 # With fewer distinct reports, those set aside are too few to judge by and too many to spare.
 _FEWEST_TO_STOP_EARLY = 300
+# Fewer rows take one thread a few milliseconds. On a busy machine, the wait for a second is far longer.
+_ROWS_FOR_THREADS = 2000
+
+_thread_pools = cache(ThreadpoolController)
+# The limit is the whole process's, so two calls at once could leave it in place.
+_limiting = Lock()
 
 _Layers = list[tuple[Floats, Floats]]
 
 
 def fit_network(features: Features, examples: Examples, epochs: int, seed: int) -> Arrays:
-    from threadpoolctl import threadpool_limits
-
     random, bounds = np.random.default_rng(seed), np.array(examples.task.bounds)
     sizes = (features.rows.shape[1], *_HIDDEN, int(bounds[-1]))
     count = sum((inputs + 1) * outputs for inputs, outputs in pairwise(sizes))
@@ -71,7 +78,11 @@ def fit_network(features: Features, examples: Examples, epochs: int, seed: int) 
 
 
 def score_network(features: Features, arrays: Arrays) -> Floats:
-    return np.asarray(_forward(_as_layers(arrays["values"], tuple(arrays["sizes"].tolist())), features)[-1])
+    layers = _as_layers(arrays["values"], tuple(arrays["sizes"].tolist()))
+    if features.rows.shape[0] >= _ROWS_FOR_THREADS:
+        return np.asarray(_forward(layers, features)[-1])
+    with _limiting, _thread_pools().limit(limits=1, user_api="blas"):
+        return np.asarray(_forward(layers, features)[-1])
 
 
 def _as_layers(flat: Floats, sizes: tuple[int, ...]) -> _Layers:
