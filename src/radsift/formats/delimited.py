@@ -1,11 +1,12 @@
 """CSV and TSV files, as spreadsheets, databases and people save them."""
 
 import csv
+import io
 import re
 from collections import deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -17,12 +18,16 @@ from radsift.formats import limits, problems
 from radsift.formats.column_names import has_text
 from radsift.formats.formulas import unguarded
 from radsift.formats.headers import find_header
-from radsift.formats.streams import open_lines
-from radsift.formats.tables import BATCH_CHARACTERS, Row, Table, frames
+from radsift.formats.regular_rows import regular_run
+from radsift.formats.streams import open_lines, open_reader
+from radsift.formats.tables import BATCH_CHARACTERS, Row, Table, frames, rebatched
 
 _SEPARATORS = ",\t;|"
 _HEAD_LINES = 500
+_BLOCK_CHARACTERS = 1 << 20
 _PROSE = re.compile(r"\S\s+\S|[.。]\s*$")
+
+_Record = tuple[list[str], int, str, str | None]
 
 
 @dataclass(frozen=True)
@@ -51,9 +56,8 @@ def delimited_table(path: Path, encoding: str, asked: Collection[str]) -> Table:
     header = max(headers, key=_rank)
 
     def read(places: Sequence[int]) -> Iterator[pl.DataFrame]:
-        with open_lines(path, encoding) as lines:
-            rows = _rows(islice(lines, header.lines, None), header, max(places))
-            for frame in frames(map(itemgetter(*places, -1), rows), places):
+        with open_reader(path, encoding) as read_lines:
+            for frame in rebatched(_frames(read_lines, header, places)):
                 yield frame.with_columns(unguarded(pl.col(str(place))) for place in places)
 
     return Table(str(path), header.names, read, header.below, names_may_be_data=True)
@@ -100,13 +104,33 @@ def _is_record(line: str, header: _Header) -> bool:
     return len(cells) == len(header.names) > 1 and not all(map(_PROSE.search, cells))
 
 
-def _rows(source: Iterator[str], header: _Header, last_place: int) -> Iterator[Row]:
-    """Each record's cells, padded to the header's width, and then its problem."""
+def _frames(read: Callable[[int], str], header: _Header, places: Sequence[int]) -> Iterator[pl.DataFrame]:
+    for _ in range(header.lines):
+        read(0)
+    parts: Iterator[Any] = _rows(_records(read, header, places), header, max(places))
+    for kind, run in groupby(parts, type):
+        if kind is pl.DataFrame:
+            yield from run
+        else:
+            yield from frames(map(itemgetter(*places, -1), run), places)
+
+
+def _rows(
+    records: Iterator[_Record | pl.DataFrame], header: _Header, last_place: int
+) -> Iterator[Row | pl.DataFrame]:
+    """Each record's cells, padded to the header's width, and then its problem. Frames pass through."""
     width, separator = len(header.names), header.dialect["delimiter"]
     ends_with_text = last_place == width - 1 and has_text(header.names[-1:])
     previous: list[Any] | None = None
     may_go_on = in_wreck = False
-    for cells, number, last_line, problem in _records(source, header):
+    for record in records:
+        if not isinstance(record, tuple):
+            if previous:
+                yield previous
+            yield record
+            previous = None
+            continue
+        cells, number, last_line, problem = record
         if cells == header.names and width > 1:
             continue  # Exports that were joined end to end.
         if problem or len(cells) != width or not cells[0].strip():
@@ -135,8 +159,10 @@ def _rows(source: Iterator[str], header: _Header, last_place: int) -> Iterator[R
         yield previous
 
 
-def _records(source: Iterator[str], header: _Header) -> Iterator[tuple[list[str], int, str, str | None]]:
-    """Each record's cells, first line number, last line and problem.
+def _records(
+    read: Callable[[int], str], header: _Header, places: Sequence[int]
+) -> Iterator[_Record | pl.DataFrame]:
+    """Each record's cells, first line number, last line and problem; or a frame of many regular records.
 
     A stray quote would swallow the records below it, so their lines are read again.
     """
@@ -145,20 +171,27 @@ def _records(source: Iterator[str], header: _Header) -> Iterator[tuple[list[str]
     number, separator = header.lines + 1, header.dialect["delimiter"]
 
     def lines() -> Iterator[str]:
-        while again:
-            held.append(again.popleft())
-            yield held[-1]
-        for line in source:
+        while line := again.popleft() if again else read(0):
             held.append(line)
             yield line
 
     while True:
+        if not again:
+            if not (block := read(_BLOCK_CHARACTERS)):
+                return
+            is_usual = len(block) <= limits.REPORT_CHARACTERS and not header.dialect["skipinitialspace"]
+            if is_usual and (run := regular_run(block, header.names, separator, places)):
+                yield run.frame
+                number, block = number + run.lines, run.rest
+            again.extend(io.StringIO(block, newline=""))
         try:
             for cells in csv.reader(lines(), strict=True, **header.dialect):
                 yield cells, number, held[-1], None
                 number += len(held)
                 held.clear()
-            return
+                if not again:
+                    break
+            continue
         except csv.Error:
             line = held[0]
         cells = line.rstrip("\r\n").split(separator, len(header.names))

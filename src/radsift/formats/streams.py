@@ -5,8 +5,9 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
@@ -87,23 +88,35 @@ def open_lines(
 ) -> Iterator[Iterator[str]]:
     """Yield the lines of a file, each with its own line end; or runs of them, of about `block` characters."""
 
-    def lines(text: IO[str]) -> Iterator[str]:
+    with open_reader(path, encoding, longest) as read:
+        yield iter(partial(read, block), "")
+
+
+@contextmanager
+def open_reader(
+    path: Path, encoding: str, longest: int = limits.RECORD_BYTES
+) -> Iterator[Callable[[int], str]]:
+    """Yield a function that reads so many characters, and then on to the end of a line."""
+    mark = "\ufeff"
+
+    def read(size: int) -> str:
+        nonlocal mark
         try:
-            line = text.readline(longest).removeprefix("\ufeff")
+            start, end = text.read(size) if size else "", text.readline(longest)
         except UnicodeError:
             raise InputError(f"{path} is not {encoding} text. See --encoding.") from None
-        while line:
-            if len(line) >= longest - 1:
-                raise InputError(f"{path} has a line longer than the limit of {longest:,} characters.")
-            yield line
-            line = text.read(block) + text.readline(longest) if block else text.readline(longest)
+        lines, mark = (start + end).removeprefix(mark), ""
+        if len(lines) >= longest - 1 and len(lines) - max(map(start.rfind, "\r\n")) >= longest:
+            raise InputError(f"{path} has a line longer than the limit of {longest:,} characters.")
+        return lines
 
     with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding, MARK_BAD_BYTES, newline="") as text:
-        yield lines(text)
+        yield read
 
 
 def _is_plain(data: bytes) -> bool:
-    return data.isascii() and _TO_KANJI not in data
+    # One byte is far quicker to search for than two.
+    return data.isascii() and (_TO_KANJI[0] not in data or _TO_KANJI not in data)
 
 
 def _detect(data: bytes, source: str, notify: Notify) -> str:

@@ -46,6 +46,24 @@ def frames(rows: Iterable[Row], names: Iterable[object]) -> Iterator[pl.DataFram
         yield frame()
 
 
+def rebatched(parts: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Frames of text of any size, as frames of the size that `frames` gives."""
+    held: list[pl.DataFrame] = []
+    rows = size = 0
+    for part in parts:
+        sizes = part.select(pl.sum_horizontal(pl.all().str.len_chars().cast(pl.Int64))).to_series().to_numpy()
+        while len(sizes):
+            totals = size + sizes[: BATCH_ROWS - rows].cumsum()
+            count = min(int(totals.searchsorted(BATCH_CHARACTERS)) + 1, len(totals))
+            held.append(part[:count])
+            part, sizes, rows, size = part[count:], sizes[count:], rows + count, totals[count - 1]
+            if size >= BATCH_CHARACTERS or rows == BATCH_ROWS:
+                yield pl.concat(held, rechunk=True)
+                held, rows, size = [], 0, 0
+    if held:
+        yield pl.concat(held, rechunk=True)
+
+
 def table_of_rows(source: str, names: Sequence[str], rows: Iterable[Row]) -> Table:
     """A table, to be read once, of rows that have a cell for each name and then their problem."""
 
