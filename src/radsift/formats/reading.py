@@ -22,7 +22,7 @@ from radsift.formats.options import Notify, ReadOptions, ignore
 from radsift.formats.scratch import RepeatCounter
 from radsift.formats.sources import refuse_missing
 from radsift.formats.streams import BAD_BYTE, check_encoding
-from radsift.formats.tables import BATCH_CHARACTERS, Table, add_problem, cells_at, frames
+from radsift.formats.tables import BATCH_CHARACTERS, Table, add_problem, cells_at
 
 PathLike = str | os.PathLike[str]
 
@@ -145,8 +145,8 @@ def _report_frames(
     for is_numbered, run in groupby(tables, lambda pair: pair[1].line is not None):
         if is_numbered:
             first = next(run)
-            rows = join_rows(chain([first], run), columns, joiner)  # noqa: B031
-            yield from zip(repeat(first[0].source), frames(rows, ["id", "text", *range(len(columns))]))
+            joined = join_rows(chain([first], run), columns, joiner)  # noqa: B031
+            yield from zip(repeat(first[0].source), joined)
             continue
         for table, layout in run:
             if unread := [name for name in layout.columns if name not in columns]:
