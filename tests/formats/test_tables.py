@@ -416,3 +416,30 @@ def test_an_output_that_would_be_read_as_input_is_refused(save, tmp_path):
 def test_label_ids_that_pandas_saved_as_floats_still_match(save):
     labels = save("id,label\n7.0,normal\n", "labels.csv")
     assert cells(read_reports(save("id,text\n7,a\n"), labels=labels, keep="label")) == [["7", "a", "normal"]]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_faults_far_down_a_large_file_cost_only_their_records(save, end):
+    rows = [[f"r{at}", f'Line "{at}",\r{"clear " * 30}{end}肺'] for at in range(20_000)]
+    first, second = (table(part, lineterminator=end) for part in (rows[:12_000], rows[12_000:]))
+    path = save(f"id,text{end}{first}ragged,a,b{end}id,text{end},{end}{second}")
+    batches = list(read_batches([path], ReadOptions()))
+    assert list(map(len, batches)) == [10_000, 10_000, 1]
+    reports = [report for batch in batches for report in batch]
+    assert "line 36002 has 3 cells" in reports.pop(12_000).problem
+    assert cells(reports) == rows
+    assert not any(report.problem for report in reports)
+
+
+@pytest.mark.parametrize("first", ["x^", "\ufeffa", "#"])
+def test_a_first_cell_is_not_taken_for_a_file_signature(save, first):
+    rows = [[first, "Clear."], ["2", "Mass."], ["3", "Clear."]]
+    assert cells(read_reports(save(table([["id", "text"], *rows])))) == rows
+
+
+@pytest.mark.parametrize("late", [1000, 1200])
+def test_no_json_record_is_lost_in_the_search_for_a_key(save, late):
+    records = [{"id": str(at), "text": "Clear."} for at in range(1500)]
+    records[late]["label"] = "normal"
+    reports = read_reports(save(json.dumps(records), "reports.json"), keep="label")
+    assert cells(reports) == [[each["id"], each["text"], each.get("label")] for each in records]

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +20,13 @@ _HEAD_RECORDS = 1000
 _NOT_A_RECORD = f"{problems.UNREADABLE}not one report; give one JSON object for each, a line or in an array"
 # Numbers stay as typed, and a raw tab or line break in a string is let through.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
+_SURROGATE_START = re.compile(r"\\u[dD]")
 _SURROGATE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 
 
 def parse_json(text: str, first_line: int = 1) -> Any:
     """The value of a JSON text, or an `Unreadable` in its place."""
-    if "\\ud" in text or "\\uD" in text:
+    if _SURROGATE_START.search(text):
         text = _SURROGATE.sub(lambda escape: r"\uffff" if escape[1] else escape[0], text)
     try:
         return _DECODER.decode(text.rstrip())
@@ -57,7 +58,9 @@ def json_table(path: Path, encoding: str, asked: Collection[str]) -> Table:
     seen: set[str] = set()
     head: list[Any] = []
     keys = set(map(column_key, asked))
-    for value in json_values(path, encoding):
+    values = json_values(path, encoding)
+    begun: list[Iterator[Any]] = []
+    for count, value in enumerate(values, 1):
         if isinstance(value, dict) and not value.keys() <= seen:
             seen.update(value)
             in_record: dict[str, list[str]] = {}
@@ -68,6 +71,8 @@ def json_table(path: Path, encoding: str, asked: Collection[str]) -> Table:
         if len(head) < _HEAD_RECORDS:
             head.append(value)
         elif spellings and keys <= spellings.keys():
+            # An array is parsed whole, so going on from here saves parsing it twice.
+            begun = [chain(head, [value], values)] if count == len(head) + 1 else []
             break
     if not spellings:
         reason = f" ({head[0]})" if head and isinstance(head[0], Unreadable) else ""
@@ -76,7 +81,8 @@ def json_table(path: Path, encoding: str, asked: Collection[str]) -> Table:
 
     def read(places: Sequence[int]) -> Iterator[pl.DataFrame]:
         chosen = [columns[place] for place in places]
-        return frames((_row(value, chosen) for value in json_values(path, encoding)), places)
+        records = begun.pop() if begun else json_values(path, encoding)
+        return frames(map(_row, records, repeat(chosen)), places)
 
     return Table(str(path), [name for name, _ in columns], read, [_row(value, columns) for value in head])
 
@@ -93,6 +99,9 @@ def _rest(path: Path, first: str, lines: Iterator[str]) -> str:
 def _row(value: Any, columns: Sequence[tuple[str, str | None]]) -> Row:
     """`columns` pairs each name with the key of the other spellings that may stand for it."""
     if isinstance(value, dict):
+        row = [value.get(name) for name, _ in columns]
+        if set(map(type, row)) == {str}:
+            return [*row, None]
         by_key: dict[str | None, Any] = {column_key(name): cell for name, cell in value.items()}
         try:
             if value and all(isinstance(cell, dict | list) for cell in value.values()):
