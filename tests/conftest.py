@@ -33,6 +33,14 @@ def trained(examples):
     return radsift.ReportClassifier().fit(examples.texts, examples.labels)
 
 
+@pytest.fixture(autouse=True)
+def user_cache(tmp_path_factory, monkeypatch):
+    """Away from the user's own."""
+    folder = tmp_path_factory.mktemp("cache") / "radsift"
+    monkeypatch.setenv("RADSIFT_CACHE", str(folder))
+    return folder
+
+
 @pytest.fixture
 def run_cli(monkeypatch, capsys, tmp_path):
     """Run the command line in this process and in `tmp_path`. Gives its exit code and what it printed."""

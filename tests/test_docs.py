@@ -240,7 +240,6 @@ def check_parses(block):
 def test_examples_run_and_print_what_is_shown(page, sample_files, run_cli, capsys, tmp_path, monkeypatch):
     if page.name != "tutorial.md":
         shutil.copytree(sample_files, tmp_path, dirs_exist_ok=True)
-    monkeypatch.setenv("RADSIFT_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     with ExitStack() as stack:
         reader, printed = Reader(run_cli, capsys, stack), ""

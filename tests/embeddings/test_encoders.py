@@ -9,12 +9,6 @@ from radsift.embeddings.encoders import load_encoder
 from radsift.embeddings.knowledge import load_knowledge
 
 
-@pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("RADSIFT_CACHE", str(tmp_path / "cache"))
-    return tmp_path / "cache"
-
-
 @pytest.fixture(scope="module")
 def encoder(tmp_path_factory):
     return make_encoder(tmp_path_factory.mktemp("encoder"))
@@ -46,12 +40,12 @@ def test_one_cohort_leaves_no_trace_in_the_next_base(encoder):
     np.testing.assert_allclose(first.vectors[:-1], second.vectors, atol=1e-5)
 
 
-def test_the_cache_changes_no_vector_and_holds_no_word_of_a_cohort(encoder, cache, tmp_path):
+def test_the_cache_changes_no_vector_and_holds_no_word_of_a_cohort(encoder, user_cache, tmp_path):
     def draw(name, words=()):
         return load_knowledge(str(shutil.copytree(encoder, tmp_path / name)), list(words), 10, 8).vectors
 
     first = draw("first", ["quokka"])[:-1]
-    (file,) = (cache / "vectors").iterdir()
+    (file,) = (user_cache / "vectors").iterdir()
     kept, written = file.read_bytes(), file.stat().st_mtime_ns
     np.testing.assert_allclose(draw("recalled"), first, atol=1e-5)
     assert file.stat().st_mtime_ns == written
@@ -60,8 +54,8 @@ def test_the_cache_changes_no_vector_and_holds_no_word_of_a_cohort(encoder, cach
     np.testing.assert_allclose(draw("damaged"), first, atol=1e-5)
     assert file.read_bytes() == kept
 
-    shutil.rmtree(cache)
-    cache.touch()
+    shutil.rmtree(user_cache)
+    user_cache.touch()
     np.testing.assert_allclose(draw("unwritable"), first, atol=1e-5)
 
 

@@ -35,9 +35,6 @@ def tiny_encoder(tmp_path_factory):
     return str(folder)
 
 
-@pytest.fixture(autouse=True)
-def checkpoints(tmp_path_factory, monkeypatch):
-    """The folder of training's checkpoints, away from the user's own."""
-    cache = tmp_path_factory.mktemp("cache")
-    monkeypatch.setenv("RADSIFT_CACHE", str(cache))
-    return cache / "training"
+@pytest.fixture
+def checkpoints(user_cache):
+    return user_cache / "training"

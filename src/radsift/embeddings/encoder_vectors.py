@@ -5,7 +5,6 @@ the directions along which those words differ most. Those that depend on no repo
 """
 
 import hashlib
-import os
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -15,6 +14,7 @@ from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
 from radsift.core.arrays import Floats
+from radsift.core.cache import cache_folder
 from radsift.core.files import replacing
 from radsift.core.progress import progress
 from radsift.embeddings.encoders import load_encoder
@@ -73,8 +73,7 @@ class _Reader:
         digest = hashlib.sha256(f"{tokens}{self._model.config.to_json_string()}".encode())
         for weights in self._model.parameters():
             digest.update(weights.detach().contiguous().numpy())
-        cache = Path(os.environ.get("RADSIFT_CACHE") or "~/.cache/radsift").expanduser()
-        path = cache / "vectors" / f"{digest.hexdigest()}.safetensors"
+        path = cache_folder("vectors") / f"{digest.hexdigest()}.safetensors"
         with suppress(OSError, SafetensorError):
             return safetensors.load(path.read_bytes())["vectors"]
         vectors = self._compute(tokens)

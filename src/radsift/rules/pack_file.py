@@ -11,8 +11,6 @@ from radsift.rules.pack import PHRASE_KINDS, Finding, Pack, added_languages
 from radsift.text.language import BUILT_IN_LANGUAGES, expand_all, load_languages, read_toml
 from radsift.text.word_forms import with_word_forms
 
-__all__ = ["PHRASE_KINDS", "Finding", "Pack", "added_languages", "read_pack"]
-
 FORMAT_VERSION = 1
 
 

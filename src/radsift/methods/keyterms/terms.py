@@ -10,7 +10,8 @@ from radsift.core.arrays import Ints
 from radsift.core.errors import InputError
 from radsift.core.runs import expand_runs
 from radsift.rules import built_in
-from radsift.rules.pack_file import PHRASE_KINDS, Finding, Pack, added_languages, read_pack
+from radsift.rules.pack import PHRASE_KINDS, Finding, Pack, added_languages
+from radsift.rules.pack_file import read_pack
 from radsift.rules.term_pack import TermPack
 from radsift.text.codes import NO_ROLE
 from radsift.text.corpus import Analyser, Corpus

@@ -11,6 +11,7 @@ from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
 from radsift.core.arrays import Arrays
+from radsift.core.cache import cache_folder
 
 _ABANDONED_SECONDS = 30 * 24 * 3600
 
@@ -21,8 +22,7 @@ class Checkpoint:
     """Where the cache cannot be written, training goes on without it."""
 
     def __init__(self, key: str) -> None:
-        cache = Path(os.environ.get("RADSIFT_CACHE") or "~/.cache/radsift").expanduser()
-        self.path = cache / "training" / f"{key}.safetensors"
+        self.path = cache_folder("training") / f"{key}.safetensors"
 
     def load(self) -> Arrays | None:
         try:
