@@ -73,3 +73,17 @@ def test_what_is_no_encoder_is_refused_with_the_cause(tmp_path, monkeypatch):
         load_encoder("not a/valid/name")
     with pytest.raises(InputError, match="not on this computer, and Hugging Face cannot be reached"):
         load_encoder("nobody/never-downloaded")
+
+
+def test_an_unreachable_hub_is_asked_once(monkeypatch):
+    asked = []
+
+    def refuse(*arguments, **settings):
+        asked.append(arguments)
+        raise ConnectionError
+
+    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", refuse)
+    monkeypatch.setattr("huggingface_hub.file_download.get_hf_file_metadata", refuse)
+    with pytest.raises(InputError, match="not on this computer"):
+        load_encoder("nobody/no-such-encoder")
+    assert len(asked) == 1

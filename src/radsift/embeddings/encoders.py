@@ -31,9 +31,14 @@ def load_encoder(name: str, extra: str = "neural", revision: str | None = None) 
     source = str(folder) if folder.is_dir() else name
     with _quiet(transformers.logging):
         try:
-            is_here = bool(revision) and cached_revision(name, revision) == revision
-            shared = {"trust_remote_code": False, "revision": revision, "local_files_only": is_here}
-            model = transformers.AutoModel.from_pretrained(source, dtype=torch.float32, **shared)
+            is_here = folder.is_dir() or (bool(revision) and cached_revision(name, revision) == revision)
+            stays_here = is_here or not _hub_answers(name)
+            shared = {"trust_remote_code": False, "revision": revision, "local_files_only": stays_here}
+            # Where peft is installed, its search for an adapter has a setting of its own.
+            adapter = {"local_files_only": stays_here}
+            model = transformers.AutoModel.from_pretrained(
+                source, dtype=torch.float32, adapter_kwargs=adapter, **shared
+            )
             tokenizer = transformers.AutoTokenizer.from_pretrained(source, **shared)
         except (OSError, ValueError) as error:
             raise EncoderError(_explain(name, folder.is_dir(), error)) from None
@@ -53,6 +58,20 @@ def cached_revision(name: str, revision: str | None = None) -> str | None:
         return None
     weights = (try_to_load_from_cache(name, file, revision=revision) for file in _WEIGHT_FILES)
     return next((Path(path).parent.name for path in weights if isinstance(path, str)), None)
+
+
+def _hub_answers(name: str) -> bool:
+    """Many hospital computers cannot reach it, which transformers takes most of a minute to accept."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+    from huggingface_hub.errors import HfHubHTTPError, HFValidationError
+
+    try:
+        get_hf_file_metadata(hf_hub_url(name, "config.json"))
+    except (HfHubHTTPError, HFValidationError):
+        return True
+    except Exception:
+        return False
+    return True
 
 
 def _explain(name: str, is_folder: bool, error: Exception) -> str:
