@@ -28,7 +28,7 @@ def main():
         settings, start = make_settings("auto"), time.perf_counter()
         data = prepare(settings, *read_set(name))
         trained = train(settings, data)
-        seconds, card = time.perf_counter() - start, trained.model.card()
+        seconds, card = time.perf_counter() - start, trained.account
         print_table(card.tables[0].columns, card.tables[0].rows)
         results = {"evidence": train(make_settings(), data).results, "auto": trained.results}
         del trained  # Its encoders' caches would speed up the runs that follow.

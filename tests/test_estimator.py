@@ -138,3 +138,12 @@ def test_a_question_mark_is_no_label(examples):
     model = radsift.ReportClassifier().fit(examples.texts, ["?", " ?? ", "？", *examples.labels[3:]])
     assert list(model.classes_) == ["abnormal", "normal"]
     assert "Reports left out because they have no label (blank or '?'): 3." in model.card().notes
+
+
+def test_many_reports_get_the_same_answers_in_order(examples, trained, monkeypatch):
+    monkeypatch.setattr(estimator, "usable_cores", lambda: 3)
+    texts = [*examples.texts, ""]
+    assert list(trained.classify(texts * 7)) == list(trained.classify(texts)) * 7
+    np.testing.assert_array_equal(
+        trained.predict_proba(texts * 7), np.tile(trained.predict_proba(texts), (7, 1))
+    )

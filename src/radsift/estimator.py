@@ -1,10 +1,12 @@
 """The scikit-learn face of a model."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,12 +20,18 @@ from radsift.classifier.settings import make_settings
 from radsift.classifier.training_set import prepare
 from radsift.core.arrays import Floats
 from radsift.core.card import ModelCard
+from radsift.core.cores import usable_cores
 from radsift.core.errors import InputError
 from radsift.core.labeller import as_texts
 from radsift.core.labels import encode_labels, label_key
 from radsift.core.results import Results
 from radsift.core.task import NO_LABEL, Label, Target, Task
 from radsift.selection import prepare_unlabelled, train
+
+_Part = TypeVar("_Part")
+
+# Part of the work holds the GIL, which more threads would only wait for.
+_LEAST_PER_THREAD, _MOST_THREADS = 400, 8
 
 
 class ReportClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -110,7 +118,7 @@ class ReportClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Iterable[Any]) -> NDArray[Any]:
         """Shape (reports,) or (reports, targets). None for a report with nothing to read."""
-        chances = self._model().probabilities(X)
+        chances = np.concatenate(self._in_threads(self._model().probabilities, X))
         codes, _ = decide(self.task, chances)
         columns = [
             _classes(target)[column] for target, column in zip(self.task.targets, codes.T, strict=True)
@@ -127,7 +135,7 @@ class ReportClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         NaN for a report with nothing to read.
         """
-        chances = self._model().probabilities(X)
+        chances = np.concatenate(self._in_threads(self._model().probabilities, X))
         if self._is_multilabel():
             return chances[:, 1::2]
         return chances if len(self.task.targets) == 1 else [chances[:, own] for own in self.task.columns]
@@ -152,7 +160,7 @@ class ReportClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def classify(self, texts: Iterable[Any], *, evidence: bool = True) -> Results:
         """For each report: each target's label, confidence and evidence, `needs_review` and `problem`."""
-        return self._model().classify(texts, evidence=evidence)
+        return Results.join(self._in_threads(partial(self._model().classify, evidence=evidence), texts))
 
     def card(self) -> ModelCard:
         return self._model().card()
@@ -169,6 +177,16 @@ class ReportClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _model(self) -> Model:
         check_is_fitted(self, "model_")
         return self.model_
+
+    def _in_threads(self, work: Callable[[list[str]], _Part], reports: Iterable[Any]) -> list[_Part]:
+        """The work on consecutive parts of the reports."""
+        texts = as_texts(reports)
+        count = min(len(texts) // _LEAST_PER_THREAD, usable_cores(), _MOST_THREADS)
+        if count < 2 or self._model().method.uses_all_cores:
+            return [work(texts)]
+        with ThreadPoolExecutor(count) as pool:
+            parts = (texts[len(texts) * at // count : len(texts) * (at + 1) // count] for at in range(count))
+            return list(pool.map(work, parts))
 
     def _is_multilabel(self) -> bool:
         targets = self.task.targets

@@ -92,3 +92,11 @@ def test_a_teacher_that_misleads_is_not_followed(world):
     model.fit(texts, labels, unlabelled=archive)
     assert any("evidence alone, which is kept" in note for note in model.card().notes)
     assert model.score(archive, labels * 20) == 1
+
+
+def test_a_student_of_auto_still_says_what_was_chosen(world):
+    model = radsift.ReportClassifier("auto", options={"methods": "embedding", "encoder": world.encoder})
+    card = model.fit(*world.reports(120, 1), unlabelled=world.reports(2000, 2)[0]).card()
+    assert "embedding" in card.facts["teacher"]
+    assert "Methods tried" in [table.title for table in card.tables]
+    assert any(note.startswith("auto chose") for note in card.notes)

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from radsift.core.cores import usable_cores
 from radsift.core.reports import ReportBatch
-from radsift.formats.parallel import usable_cores
 
 _Done = TypeVar("_Done")
 

@@ -1,7 +1,7 @@
 """Training: cross-validate, calibrate on the held-out answers, then fit on everything."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,9 +17,9 @@ from radsift.classifier.splits import FOLDS
 from radsift.classifier.training_set import TrainingSet
 from radsift.core.arrays import Floats, Ints
 from radsift.core.card import ModelCard
+from radsift.core.cores import usable_cores
 from radsift.core.progress import progress
 from radsift.core.results import Results
-from radsift.formats.parallel import usable_cores
 from radsift.methods import method_named
 from radsift.methods.base import Method
 
@@ -38,23 +38,20 @@ class Fold(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """A model, and the answers for `held_out` reports from the models of `folds`, which did not see them."""
+    """A model, and the answers for `held_out` reports from the models of `folds`, which did not see them.
+
+    `account` is the part of the model's card that says how the model was chosen.
+    """
 
     model: Model
     held_out: TrainingSet
     results: Results
     folds: Sequence[Fold]
+    account: ModelCard = field(default_factory=lambda: ModelCard(""))
 
-    def with_card(self, more: ModelCard) -> "Training":
-        """With further facts, notes and tables on the model's card."""
-        card = self.model.description
-        joined = replace(
-            card,
-            facts=card.facts | more.facts,
-            notes=card.notes + more.notes,
-            tables=more.tables + card.tables,
-        )
-        return replace(self, model=replace(self.model, description=joined))
+    def with_account(self, more: ModelCard) -> "Training":
+        model = replace(self.model, description=self.model.description.joined(more))
+        return replace(self, model=model, account=self.account.joined(more))
 
 
 def train(settings: Settings, data: TrainingSet) -> Training:

@@ -40,7 +40,6 @@ def train(
     from radsift.classifier.saving import save_model
     from radsift.evaluation import evaluate_results
     from radsift.render import print_card, print_evaluation
-    from radsift.selection.auto import METHODS_TRIED
     from radsift.store import MANIFEST, check_target
 
     reading.protect(out, *data, *unlabelled or ())
@@ -61,14 +60,16 @@ def train(
     )
     print_evaluation(replace(evaluation, likely_label_errors=()), Console())
     card = trained.model.card()
-    if tried := tuple(table for table in card.tables if table.title == METHODS_TRIED):
-        print_card(ModelCard("", tables=tried), Console())
+    if trained.account.tables:
+        print_card(ModelCard("", tables=trained.account.tables), Console())
     for note in card.notes:
         print(note)
     share = float(card.facts[REVIEW_SHARE])
     print(f"About {share:.0%} of reports like these will need review.")
     if abs(share - trained.results.needs_review.mean()) > 0.05:
         print("The table differs: its thresholds were set on fewer labels, to be tested on the rest.")
+    if trained.model.method.uses_all_cores:
+        print("This model is slow on an archive. Add --unlabelled FILE to distil it into a fast one.")
     tell(f"Saved the model in {out}{', in place of the one that was there' * replaces}.")
 
 

@@ -30,6 +30,11 @@ class ModelCard:
     notes: tuple[str, ...] = ()
     tables: tuple[CardTable, ...] = ()
 
+    def joined(self, more: "ModelCard") -> "ModelCard":
+        return ModelCard(
+            self.title, self.facts | more.facts, self.notes + more.notes, self.tables + more.tables
+        )
+
     def to_dict(self) -> dict[str, Any]:
         return dict(json_ready(self))
 

@@ -9,15 +9,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
+from radsift.core.cores import usable_cores
+
 _Item = TypeVar("_Item")
 
 _SECONDS_ALONE = 2.0  # Starting the processes takes about as long.
 _MOST_PROCESSES = 8  # One process indexes what they parse, and cannot keep up with more.
-
-
-def usable_cores() -> int:
-    """A job scheduler may allow fewer cores than the machine has."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def ahead(started: Iterable[_Item], workers: Callable[[], int]) -> Iterator[_Item]:

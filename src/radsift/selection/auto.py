@@ -17,8 +17,6 @@ from radsift.selection.candidates import find_candidates
 from radsift.selection.choice import Judge, Members, Merit, blend_scores
 from radsift.selection.trials import Trial, run_trials
 
-METHODS_TRIED = "Methods tried"
-
 
 def train_auto(settings: Settings, data: TrainingSet) -> Training:
     start, examples, asked = time.monotonic(), data.examples, cast(AutoOptions, settings.options)
@@ -35,7 +33,7 @@ def train_auto(settings: Settings, data: TrainingSet) -> Training:
     folds = [_join(options, own) for own in zip(*(finished[at].folds for at in chosen), strict=True)]
     method = Blend.fit(examples, options, settings.seed)
     trained = finish(replace(settings, options=options), data, method, folds, choose_again)
-    return trained.with_card(_explain(trials, finished, judge, chosen, time.monotonic() - start))
+    return trained.with_account(_explain(trials, finished, judge, chosen, time.monotonic() - start))
 
 
 def _join(options: AutoOptions, members: Sequence[Fold]) -> Fold:
@@ -56,7 +54,7 @@ def _explain(
     rows += [
         (each.candidate.name, None, None, round(each.seconds), "left out") for each in trials if each.failure
     ]
-    table = CardTable(METHODS_TRIED, ("method", "right", "log loss", "seconds", "verdict"), tuple(rows))
+    table = CardTable("Methods tried", ("method", "right", "log loss", "seconds", "verdict"), tuple(rows))
     left_out: dict[str, list[str]] = {}
     for trial in trials:
         if trial.failure:
@@ -65,11 +63,6 @@ def _explain(
         f"auto chose {name} in {seconds:.0f} s: {_reason(judge, chosen, len(finished))}.",
         *(f"auto left out {', '.join(names)}. {failure}" for failure, names in left_out.items()),
     ]
-    if any(finished[at].folds[0].method.uses_all_cores for at in chosen):
-        notes.append(
-            "This model runs an encoder, which is slow on an archive. "
-            "Add --unlabelled FILE to distil it into a fast one."
-        )
     return ModelCard("", {"chosen": name}, tuple(notes), (table,))
 
 

@@ -45,10 +45,12 @@ def find_candidates(settings: Settings, examples: Examples) -> list[Candidate]:
     asked: Any = settings.options
     is_english, is_staging = _is_english(settings, examples), _is_staging(examples)
     encoder = asked.encoder or (DEFAULT_ENCODER if is_english else _MULTILINGUAL_ENCODER)
-    adapted = "sgmoe" if len(examples.task.targets) == 1 else "encoder"
+    is_single = len(examples.task.targets) == 1
+    adapted = "sgmoe" if is_single else "encoder"
     suits = {"tfidf": True, "keyterms": is_staging, "embedding": True, "kbmwe": is_english, adapted: True}
     names = ["evidence", *(asked.methods or filter(suits.get, suits))]
-    if "embedding" in names and is_english and not asked.encoder:
+    # A mean over sentences blurs a list of findings, which a larger encoder does not mend.
+    if "embedding" in names and is_english and is_single and not asked.encoder:
         names.insert(names.index("embedding") + 1, "embedding-large")
     options: dict[str, dict[str, Any]] = {
         **{name: {"encoder": encoder} for name in ("embedding", "encoder", "sgmoe")},

@@ -27,10 +27,10 @@ _TINY = 1e-12
 
 
 class Merit(NamedTuple):
-    """`losses` has a sum for each cluster. `wrong` counts answers, of `answers` in all."""
+    """`losses` and `errors` have a sum for each cluster, over `answers` answers in all."""
 
     losses: Floats
-    wrong: int
+    errors: Floats
     answers: int
 
     @property
@@ -38,15 +38,21 @@ class Merit(NamedTuple):
         return float(self.losses.sum())
 
     @property
+    def wrong(self) -> int:
+        return round(self.errors.sum())
+
+    @property
     def right(self) -> float:
         return 1 - self.wrong / max(self.answers, 1)
 
     def beats(self, other: "Merit") -> bool:
-        gains = other.losses - self.losses
-        return bool(
-            gains.sum()
-            > max(_LEAST_GAIN * other.loss, gains.std() * np.sqrt(len(gains)) if len(gains) else 0)
-        )
+        return _is_lower(self.losses, other.losses) and self.loss < (1 - _LEAST_GAIN) * other.loss
+
+
+def _is_lower(new: Floats, old: Floats) -> bool:
+    """By more than a standard error of the paired difference."""
+    gains = old - new
+    return bool(len(gains) and gains.sum() > gains.std() * np.sqrt(len(gains)))
 
 
 class Judge:
@@ -75,9 +81,9 @@ class Judge:
         return chosen
 
     def improves(self, members: Members, on: Members) -> bool:
-        """A slower model must give more right answers, and not only better confidences."""
+        """A slower model must give measurably more right answers, and not only better confidences."""
         new, old = self.merit(members), self.merit(on)
-        return new.beats(old) and new.wrong < old.wrong
+        return new.beats(old) and _is_lower(new.errors, old.errors)
 
     def _wider(self, members: Members) -> list[Members]:
         return [tuple(sorted((*members, each))) for each in range(len(self._scores)) if each not in members]
@@ -90,7 +96,7 @@ class Judge:
         losses = np.bincount(self._clusters, -(np.log(right + _TINY) * is_known).sum(axis=1))
         price = _PRICE_OF_A_WEIGHT * len(scores) * len(task.targets) / max(len(losses), 1)
         wrong = (decide(task, chances)[0] != codes) & is_known
-        return Merit(losses + price, int(wrong.sum()), int(is_known.sum()))
+        return Merit(losses + price, np.bincount(self._clusters, wrong.sum(axis=1)), int(is_known.sum()))
 
 
 def blend_scores(scores: Sequence[Floats], members: Members) -> Floats:

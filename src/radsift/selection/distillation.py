@@ -16,7 +16,7 @@ from radsift.classifier.calibration import probabilities
 from radsift.classifier.review import decide
 from radsift.classifier.settings import Settings
 from radsift.classifier.splits import find_sources
-from radsift.classifier.training import Fold, Training, finish, fit_fold, held_out_scores
+from radsift.classifier.training import Fold, Training, finish, fit_folds, held_out_scores
 from radsift.classifier.training_set import TrainingSet
 from radsift.core.arrays import Floats, Ints
 from radsift.core.card import ModelCard
@@ -78,40 +78,29 @@ def prepare_unlabelled(
 
 def distil(teacher: Training, data: TrainingSet, unlabelled: Unlabelled) -> Training:
     """The student, unless `evidence` does measurably better without this teacher."""
-    name = str(teacher.model.description.facts.get("chosen", teacher.model.settings.method))
+    name = str(teacher.account.facts.get("chosen", teacher.model.settings.method))
     if name == "evidence":
         note = "The unlabelled reports were not needed: the chosen model already runs at full speed."
-        return teacher.with_card(ModelCard("", notes=(note,)))
+        return teacher.with_account(ModelCard("", notes=(note,)))
     settings = replace(teacher.model.settings, method="evidence", options=parse_options("evidence", {}))
-    student, taught = teach(settings, teacher, data, unlabelled)
-    untaught = [fit_fold(settings, data, fold.training, fold.testing) for fold in teacher.folds]
-    scores = [held_out_scores(folds)[1] for folds in (taught, untaught)]
+    method, taught = teach(settings, teacher, data, unlabelled)
+    untaught = fit_folds(settings, data, [(fold.training, fold.testing) for fold in teacher.folds])
+    scores = [held_out_scores(folds)[1] for folds in (taught, untaught, teacher.folds)]
 
-    def is_misled(judge: Judge) -> bool:
-        return judge.improves((1,), (0,))
+    def is_misled(rows: Ints | slice) -> bool:
+        return Judge(teacher.held_out, scores, rows).improves((1,), (0,))
 
-    def choose_again(rows: Ints) -> Floats:
-        return scores[is_misled(Judge(teacher.held_out, scores, rows))]
-
-    judge = Judge(teacher.held_out, scores)
-    if is_misled(judge):
-        student, taught = (
-            method_named("evidence").fit(data.examples, settings.options, settings.seed),
-            untaught,
-        )
-    trained = finish(settings, data, student, taught, choose_again)
-    taught_by = Judge(teacher.held_out, [held_out_scores(teacher.folds)[1]])
-    outcome = (
-        f"The student of {name} did worse than evidence alone, which is kept"
-        if is_misled(judge)
-        else f"Distilled from {name}"
-    )
-    note = (
-        f"{outcome}. Held-out answers right: teacher {taught_by.merit((0,)).right:.1%}, "
-        f"student {judge.merit((0,)).right:.1%}, evidence alone {judge.merit((1,)).right:.1%}."
-    )
-    return trained.with_card(
-        ModelCard("", {} if is_misled(judge) else {"teacher": name}, (note, unlabelled.note))
+    folds, outcome = taught, f"Distilled from {name}"
+    if is_misled(slice(None)):
+        method = method_named("evidence").fit(data.examples, settings.options, settings.seed)
+        folds, outcome = untaught, f"The student of {name} did worse than evidence alone, which is kept"
+    trained = finish(settings, data, method, folds, lambda rows: scores[is_misled(rows)])
+    student, alone, own = (Judge(teacher.held_out, scores).merit((at,)).right for at in range(len(scores)))
+    right = f"teacher {own:.1%}, student {student:.1%}, evidence alone {alone:.1%}"
+    note = f"{outcome}. Held-out answers right: {right}."
+    facts: dict[str, str | int | float] = {"teacher": name} if folds is taught else {}
+    return trained.with_account(
+        ModelCard("", facts, (*teacher.account.notes, note, unlabelled.note), teacher.account.tables)
     )
 
 
