@@ -20,7 +20,7 @@ from radsift.core.task import NO_LABEL
 Members = tuple[int, ...]
 """Places in a list of candidates, which is ordered from the fastest to the slowest."""
 
-_LEAST_GAIN = 0.02
+_LEAST_LOSS_GAIN, _LEAST_ERROR_GAIN = 0.02, 0.05
 # What fitting one more weight gains by chance, in nats.
 _PRICE_OF_A_WEIGHT = 0.5
 _TINY = 1e-12
@@ -39,20 +39,20 @@ class Merit(NamedTuple):
 
     @property
     def wrong(self) -> int:
-        return round(self.errors.sum())
+        return int(self.errors.sum())
 
     @property
     def right(self) -> float:
         return 1 - self.wrong / max(self.answers, 1)
 
     def beats(self, other: "Merit") -> bool:
-        return _is_lower(self.losses, other.losses) and self.loss < (1 - _LEAST_GAIN) * other.loss
+        return _is_lower(self.losses, other.losses, _LEAST_LOSS_GAIN)
 
 
-def _is_lower(new: Floats, old: Floats) -> bool:
-    """By more than a standard error of the paired difference."""
+def _is_lower(new: Floats, old: Floats, share: float) -> bool:
+    """By more than this share, and than a standard error of the paired difference."""
     gains = old - new
-    return bool(len(gains) and gains.sum() > gains.std() * np.sqrt(len(gains)))
+    return bool(len(gains) and gains.sum() > max(share * old.sum(), gains.std() * np.sqrt(len(gains))))
 
 
 class Judge:
@@ -83,7 +83,7 @@ class Judge:
     def improves(self, members: Members, on: Members) -> bool:
         """A slower model must give measurably more right answers, and not only better confidences."""
         new, old = self.merit(members), self.merit(on)
-        return new.beats(old) and _is_lower(new.errors, old.errors)
+        return new.beats(old) and _is_lower(new.errors, old.errors, _LEAST_ERROR_GAIN)
 
     def _wider(self, members: Members) -> list[Members]:
         return [tuple(sorted((*members, each))) for each in range(len(self._scores)) if each not in members]
@@ -96,7 +96,9 @@ class Judge:
         losses = np.bincount(self._clusters, -(np.log(right + _TINY) * is_known).sum(axis=1))
         price = _PRICE_OF_A_WEIGHT * len(scores) * len(task.targets) / max(len(losses), 1)
         wrong = (decide(task, chances)[0] != codes) & is_known
-        return Merit(losses + price, np.bincount(self._clusters, wrong.sum(axis=1)), int(is_known.sum()))
+        return Merit(
+            losses + price, np.bincount(self._clusters, wrong.sum(axis=1)).astype(float), int(is_known.sum())
+        )
 
 
 def blend_scores(scores: Sequence[Floats], members: Members) -> Floats:
