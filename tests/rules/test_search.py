@@ -76,6 +76,11 @@ def test_evidence_has_the_sentence_term_and_cue_and_no_invented_confidence():
     assert answer.confidence is None
 
 
+@pytest.mark.parametrize("blank", [None, float("nan"), ""])
+def test_one_blank_cell_gets_no_label(blank):
+    assert radsift.find(blank, "mass").label is None
+
+
 def test_many_reports_with_some_that_cannot_be_judged():
     texts = ["No mass.", "", None, "No se observa masa en el pulmón derecho.", "双肺未见 mass。心影不大。"]
     assert [answer.label for answer in radsift.find(texts, "mass")] == ["absent", None, None, None, None]

@@ -39,7 +39,8 @@ def test_spellings_of_one_text_give_the_same_tokens(typed, clean):
 
 
 @pytest.mark.parametrize(
-    ("one", "other"), [("①5mm", "15mm"), ("10³", "103"), ("BI-RADS 4", "BI-RADS 2"), ("1.5", "15")]
+    ("one", "other"),
+    [("①5mm", "15mm"), ("10³", "103"), ("BI-RADS 4", "BI-RADS 2"), ("1.5", "15"), ("第Ⅷ脳神経", "第Ⅴ脳神経")],
 )
 def test_different_numbers_stay_different(one, other):
     assert words(one) != words(other)

@@ -11,7 +11,7 @@ from typer import Option
 from radsift.cli.options import Data, Learning, ModelName, Reading, Showing, names, tell
 from radsift.core.card import ModelCard
 from radsift.core.errors import InputError
-from radsift.core.reports import ReportBatch
+from radsift.core.reports import MOST_UNLABELLED, ReportBatch
 
 if TYPE_CHECKING:
     from radsift.classifier.settings import Settings
@@ -30,7 +30,9 @@ def train(
         list[Path] | None,
         Option(metavar="FILE", help="Reports on which to distil a slow method into a fast evidence model."),
     ] = None,
-    sample: Annotated[int, Option(min=1, metavar="N", help="The most unlabelled reports to use.")] = 20_000,
+    sample: Annotated[
+        int, Option(min=1, metavar="N", help="The most unlabelled reports to use.")
+    ] = MOST_UNLABELLED,
 ) -> None:
     """Train a model on labelled reports, and say how good it is."""
     from rich.console import Console

@@ -4,6 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 
+MOST_UNLABELLED = 20_000
+"""How many unlabelled reports a teacher labels by default."""
+
 
 @dataclass(frozen=True)
 class Report:

@@ -3,20 +3,20 @@
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, cast, overload
 
 from radsift.core.results import Answer
 from radsift.rules.term_pack import TermPack
 
 
 @overload
-def find(text: str, term: str, *, languages: Iterable[str | Path] = ()) -> Answer: ...
+def find(text: str | float | None, term: str, *, languages: Iterable[str | Path] = ()) -> Answer: ...
 @overload
 def find(
     text: Iterable[Any], term: str, *, languages: Iterable[str | Path] = ()
 ) -> Answer | list[Answer]: ...
 def find(
-    text: str | Iterable[Any], term: str, *, languages: Iterable[str | Path] = ()
+    text: str | float | Iterable[Any] | None, term: str, *, languages: Iterable[str | Path] = ()
 ) -> Answer | list[Answer]:
     """A term's status in one report, or in each of many. The label is None where it cannot be judged.
 
@@ -24,8 +24,9 @@ def find(
     'present'
     """
     search = _search(term, tuple(languages))
-    answers = [result[term.strip()] for result in search.classify([text] if isinstance(text, str) else text)]
-    return answers[0] if isinstance(text, str) else answers
+    is_one = isinstance(text, str) or not isinstance(text, Iterable)  # A blank cell is None or NaN.
+    answers = [result[term.strip()] for result in search.classify(cast(Any, [text] if is_one else text))]
+    return answers[0] if is_one else answers
 
 
 @lru_cache(maxsize=64)

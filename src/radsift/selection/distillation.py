@@ -22,12 +22,12 @@ from radsift.core.arrays import Floats, Ints
 from radsift.core.card import ModelCard
 from radsift.core.errors import InputError
 from radsift.core.progress import progress
+from radsift.core.reports import MOST_UNLABELLED
 from radsift.methods import method_named, parse_options
 from radsift.methods.base import Examples, Method
 from radsift.selection.choice import Judge
 from radsift.text.corpus import Corpus
 
-MOST_UNLABELLED = 20_000
 # Few enough that an encoder still has their sentences when the next fold's teacher asks.
 _REPORTS_AT_ONCE = 500
 

@@ -61,6 +61,8 @@ def _describe(character: str) -> tuple[int, int]:
     folded = unicodedata.normalize("NFKC", character.translate(_LOOKALIKES)).casefold()
     if len(folded) in (2, 3) and folded.isascii() and folded.isalpha():
         return LIGATURE, int.from_bytes(folded.encode(), "little")
+    if folded == "viii":  # Too long for a ligature, and its first letter alone would make it V.
+        return UPPER if character.isupper() else LOWER, ord("ⅷ")
     code = ord(folded) if len(folded) == 1 else ord(character)
     if bisect(_IDEOGRAPH_EDGES, code) % 2:
         return IDEOGRAPH, code
