@@ -41,7 +41,8 @@ MEASURES = ("joint [95% interval]", "T", "N", "M")
 
 def read(data, language):
     folder = data / "radnlp" / language / "main_task" / "train"
-    return ReportBatch.join(read_batches([folder], ReadOptions(labels=folder / "label.csv", columns=TARGETS)))
+    options = ReadOptions(labels=(folder / "label.csv",), columns=TARGETS)
+    return ReportBatch.join(read_batches([folder], options))
 
 
 def content(texts):

@@ -11,7 +11,6 @@ from typing import Any
 
 import radsift
 from radsift.core.labeller import Labeller
-from radsift.methods.base import Method
 from radsift.rules.term_pack import TermPack
 from radsift.text.corpus import Analyser
 
@@ -35,8 +34,6 @@ class _Recipes(pickle._Pickler):  # The compiled pickler does not let sets be pu
     def reducer_override(self, part: Any) -> Any:
         if isinstance(part, set | frozenset):
             return type(part), (sorted(part, key=repr),)
-        if isinstance(part, Method):
-            return type(part), (part.task, part.options, dict(sorted(part.arrays.items())))
         if isinstance(part, Analyser):
             return Analyser, (part.languages,)
         if isinstance(part, TermPack):

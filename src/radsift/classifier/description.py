@@ -40,10 +40,9 @@ def describe(
         *data.notes,
         *unkept_promises(model.task, held_out.examples.codes, model.thresholds, settings.max_error),
     ]
-    for looser in (
-        limit for limit in _LOOSER_LIMITS if limit > settings.max_error and flagged > _WORTH_SAYING
-    ):
-        if (share := review_share(looser)) < flagged - _WORTH_SAYING:
+    for looser in _LOOSER_LIMITS:
+        may_help = looser > settings.max_error and flagged > _WORTH_SAYING
+        if may_help and (share := review_share(looser)) < flagged - _WORTH_SAYING:
             notes.append(f"With --max-error {looser}, about {share:.0%} of reports would need review.")
             break
     doubted = is_doubtful(model.task, model.thresholds, results.codes, results.confidence).mean(axis=0)

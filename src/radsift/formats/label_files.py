@@ -34,7 +34,7 @@ class LabelFile:
         self._unmatched = 0
         self._example = ""
         self._added, self._changed = Counter[str](), Counter[str]()
-        self._is_only_source = len(options.label_files) == 1
+        self._is_only_source = len(options.labels) == 1
         id_place = self._id_place(options, notify)
         text_place = None if find(table, "reviewed_at") is None else find(table, "text")
         self._has_texts = text_place is not None

@@ -19,7 +19,7 @@ class ReadOptions:
     id:                the column that names each report.
     columns:           other columns wanted. A missing one is an error.
     optional_columns:  other columns wanted if the first input or a label file has them.
-    labels:            one table or several, joined by id, that fill and correct wanted columns in order.
+    labels:            tables, joined by id, that fill and correct wanted columns in order.
     must_agree:        refuse inputs that hold the same report with different values in `columns`.
     encoding:          of text files without a byte-order mark. By default it is detected.
     sheet:             of a workbook. By default, the only one that holds reports.
@@ -31,16 +31,12 @@ class ReadOptions:
     id: str | None = None
     columns: tuple[str, ...] = ()
     optional_columns: tuple[str, ...] = ()
-    labels: Path | tuple[Path, ...] = ()
+    labels: tuple[Path, ...] = ()
     must_agree: bool = False
     encoding: str | None = None
     sheet: str | None = None
     line: str | None = None
     joiner: str = "\n"
-
-    @property
-    def label_files(self) -> tuple[Path, ...]:
-        return (self.labels,) if isinstance(self.labels, Path) else self.labels
 
     @property
     def wanted(self) -> tuple[str, ...]:

@@ -74,7 +74,7 @@ def read_batches(
         check_encoding(options.encoding)
     notify = cache(notify)  # Each note is given once.
     refuse_missing(inputs)
-    labels = [LabelFile(label_table(path, options, notify), options, notify) for path in options.label_files]
+    labels = [LabelFile(label_table(path, options, notify), options, notify) for path in options.labels]
     tables = _laid_out(inputs, options, labels, notify)
     first = next(tables)
     for each in labels:

@@ -80,6 +80,10 @@ class Method(ABC):
         self.options = options
         self.arrays = arrays
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds no loaded encoder or lookup table, and equal methods give equal bytes."""
+        return type(self), (self.task, self.options, dict(sorted(self.arrays.items())))
+
     @classmethod
     def is_slow(cls, options: Any) -> bool:
         """A slow method is calibrated on one validation split, and not on every fold."""

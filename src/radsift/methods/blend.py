@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -80,14 +81,12 @@ class Blend(Method):
         return np.concatenate([member.score(corpus) for member in self._members])
 
     def describe(self) -> ModelCard:
-        cards = [member.describe() for member in self._members]
-        facts = {
-            f"{member.name}: {key}": value
-            for member, card in zip(self.options.members, cards, strict=True)
-            for key, value in card.facts.items()
-        }
-        notes, tables = (sum((getattr(card, part) for card in cards), ()) for part in ("notes", "tables"))
-        return ModelCard("", facts, notes, tables)
+        whole = ModelCard("")
+        for member, method in zip(self.options.members, self._members, strict=True):
+            card = method.describe()
+            facts = {f"{member.name}: {key}": value for key, value in card.facts.items()}
+            whole = whole.joined(replace(card, facts=facts))
+        return whole
 
     def neighbours(self, term: str) -> CardTable:
         for member in self._members[:-1]:

@@ -8,7 +8,7 @@ centred, and scaled to a mean square length of 1. Calibration blends three views
 """
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -91,6 +91,3 @@ class Embedding(Method):
         from radsift.embeddings.sentence_vectors import share_encoder
 
         return share_encoder(self.options.encoder, self.options.precision, self.arrays)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"task": self.task, "options": self.options, "arrays": self.arrays}

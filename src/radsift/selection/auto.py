@@ -73,7 +73,7 @@ def _figures(merit: Merit) -> tuple[float, float]:
 def _verdict(judge: Judge, chosen: Members, place: int) -> str:
     if place in chosen:
         return "chosen"
-    return "no gain beside the chosen" if judge.improves((0, place), (0,)) and place else "no measurable gain"
+    return "no gain beside the chosen" if place and judge.improves((0, place), (0,)) else "no measurable gain"
 
 
 def _reason(judge: Judge, chosen: Members, finished: int) -> str:

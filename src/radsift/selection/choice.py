@@ -2,7 +2,7 @@
 
 A blend is measured by its log loss after calibration, which tells methods apart on far fewer reports than
 accuracy does. One is measurably better than another when its loss is lower by 2% and by a standard error
-of the paired difference, over clusters of reports.
+of the paired difference, over clusters of reports. A new member must also lower the wrong answers.
 """
 
 from collections.abc import Sequence

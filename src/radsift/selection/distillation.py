@@ -87,15 +87,19 @@ def distil(teacher: Training, data: TrainingSet, unlabelled: Unlabelled) -> Trai
     untaught = fit_folds(settings, data, [(fold.training, fold.testing) for fold in teacher.folds])
     scores = [held_out_scores(folds)[1] for folds in (taught, untaught, teacher.folds)]
 
-    def is_misled(rows: Ints | slice) -> bool:
-        return Judge(teacher.held_out, scores, rows).improves((1,), (0,))
+    def is_misled(judge: Judge) -> bool:
+        return judge.improves((1,), (0,))
 
+    def choose_again(rows: Ints) -> Floats:
+        return scores[is_misled(Judge(teacher.held_out, scores, rows))]
+
+    judge = Judge(teacher.held_out, scores)
     folds, outcome = taught, f"Distilled from {name}"
-    if is_misled(slice(None)):
+    if is_misled(judge):
         method = method_named("evidence").fit(data.examples, settings.options, settings.seed)
         folds, outcome = untaught, f"The student of {name} did worse than evidence alone, which is kept"
-    trained = finish(settings, data, method, folds, lambda rows: scores[is_misled(rows)])
-    student, alone, own = (Judge(teacher.held_out, scores).merit((at,)).right for at in range(len(scores)))
+    trained = finish(settings, data, method, folds, choose_again)
+    student, alone, own = (judge.merit((at,)).right for at in range(len(scores)))
     right = f"teacher {own:.1%}, student {student:.1%}, evidence alone {alone:.1%}"
     note = f"{outcome}. Held-out answers right: {right}."
     facts: dict[str, str | int | float] = {"teacher": name} if folds is taught else {}

@@ -66,7 +66,7 @@ class ClinicalFiles:
         return table_of_rows("the HL7, FHIR or DICOM input", versions.COLUMNS, rows)
 
     def _sources(self) -> Iterator[Source]:
-        found = find_sources(self._inputs, self._options.label_files, ignore)
+        found = find_sources(self._inputs, self._options.labels, ignore)
         return (source for source in found if source.kind in CLINICAL)
 
     def _parts(self, parsers: Parsers) -> Iterator[tuple[tuple[int, Source], Callable[[], _Parsed]]]:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from contextlib import AbstractContextManager
 from threading import Lock
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -94,9 +94,6 @@ class NeuralMethod(Method):
             network.restore(self.arrays)
             self._network = network.to(pick_device()).eval()
         return self._network
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"task": self.task, "options": self.options, "arrays": self.arrays}
 
 
 def _running() -> AbstractContextManager[None]:
