@@ -20,7 +20,7 @@ class Coverage:
     """The script decides first, then the count of each language's common words. A tie is covered."""
 
     def __init__(self, covered: Collection[str], tables: Sequence[Language]) -> None:
-        common = {name: words.split() for name, words in built_in_table("common_words").items()}
+        common = {name: words.split() for name, words in built_in_table("", "common_words").items()}
         for table in tables:
             if about := table.get("language"):
                 common[about["name"]] = [*common.get(about["name"], ()), *about["common_words"]]

@@ -11,6 +11,7 @@ from radsift.text import codes
 from radsift.text.phrases import PhraseError, expand
 
 BUILT_IN_LANGUAGES = ("en", "ja")
+LANGUAGES_FOLDER = Path(__file__).with_name("languages")
 
 Language = Mapping[str, Any]
 """A parsed table. It stays plain data, because a model folder carries a copy."""
@@ -43,8 +44,9 @@ def load_languages(extra: Iterable[str | Path] = ()) -> list[Language]:
 
 
 @cache
-def built_in_table(name: str) -> Language:
-    return read_toml(Path(__file__).with_name("languages") / f"{name}.toml")
+def built_in_table(language: str, file: str = "cues") -> Language:
+    """One of the files in a language's folder."""
+    return read_toml(LANGUAGES_FOLDER / language / f"{file}.toml")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
