@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from radsift.core.results import Answer, Evidence, Result, Results
     from radsift.estimator import ReportClassifier
     from radsift.formats import read_reports
-    from radsift.opening import load
+    from radsift.loading import load
     from radsift.rules.search import find
 
 __version__ = "0.1.0"
@@ -34,7 +34,7 @@ __all__ = [
 _HOMES = {
     "batch.frames": ("label_frame",),
     "estimator": ("ReportClassifier",),
-    "opening": ("load",),
+    "loading": ("load",),
     "core.errors": ("InputError", "ModelError", "RadsiftError"),
     "core.reports": ("Report",),
     "core.results": ("Answer", "Evidence", "Result", "Results"),

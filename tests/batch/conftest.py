@@ -20,7 +20,7 @@ def model_folder(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def model(model_folder):
-    from radsift.classifier.loading import load_labeller
+    from radsift.loading import load_labeller
 
     return load_labeller(model_folder)
 

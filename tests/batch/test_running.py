@@ -12,8 +12,8 @@ import pytest
 
 import radsift
 from radsift import label_frame
-from radsift.batch.copying import copy_reports
 from radsift.batch.parts import Counts
+from radsift.batch.report_table import copy_reports
 from radsift.batch.running import Output, label_reports
 from radsift.core.errors import InputError
 from radsift.core.reports import ReportBatch
@@ -26,7 +26,7 @@ INTERRUPTED = """
 import os, pickle, resource, signal, sys
 from pathlib import Path
 from radsift.batch.running import Output, label_reports
-from radsift.classifier.loading import load_labeller
+from radsift.loading import load_labeller
 
 def until_stopped():
     for number, batch in enumerate(pickle.loads(Path("batches").read_bytes())):

@@ -67,7 +67,7 @@ def test_a_model_is_scored_from_either_kind_of_column():
 
 def test_the_command_takes_the_label_columns_of_training(run_cli, monkeypatch):
     texts = [f"{' '.join(name for name, has in zip(NAMES, row, strict=True) if has)} Seen." for row in ROWS]
-    monkeypatch.setattr("radsift.classifier.loading.load_labeller", lambda name: combining_model(texts))
+    monkeypatch.setattr("radsift.loading.load_labeller", lambda name: combining_model(texts))
     pl.DataFrame({"text": texts, **columns(NAMES)}).write_csv("test.csv")
     done = run_cli("evaluate", "model", "test.csv", "--label", ",".join(NAMES), "--json")
     assert json.loads(done.out)["reports"] == 12

@@ -9,8 +9,8 @@ from contextlib import ExitStack
 import pytest
 
 import radsift
-from radsift.classifier.loading import load_labeller
 from radsift.cli.demo import EXAMPLES
+from radsift.loading import load_labeller
 
 pytest.importorskip("fastapi")
 

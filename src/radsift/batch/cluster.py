@@ -15,7 +15,7 @@ from distributed.comm.addressing import get_address_host_port
 
 import radsift
 from radsift.batch.frames import Columns, label_part, uses_all_cores
-from radsift.batch.packing import pack_model
+from radsift.batch.model_pickle import pack_model
 from radsift.batch.parts import Part
 from radsift.batch.workers import Workers
 from radsift.core.errors import RadsiftError, describe_failure

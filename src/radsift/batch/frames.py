@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import polars as pl
 
-from radsift.batch.given import answer_batch
+from radsift.batch.given_labels import answer_batch
 from radsift.batch.parts import Part
 from radsift.core.arrays import Flags
 from radsift.core.errors import InputError

@@ -11,8 +11,8 @@ from pathlib import Path
 import radsift
 from radsift.batch.checkpoint import Checkpoint, batch_digest, digest, open_checkpoint
 from radsift.batch.frames import Columns, label_part, slice_batch, uses_all_cores
-from radsift.batch.given import answer_batch
-from radsift.batch.packing import fingerprint_model
+from radsift.batch.given_labels import answer_batch
+from radsift.batch.model_pickle import fingerprint_model
 from radsift.batch.parts import Counts, Part
 from radsift.batch.workers import Workers, threads
 from radsift.core.errors import InputError

@@ -8,7 +8,7 @@ import sys
 import typer
 
 from radsift import __version__
-from radsift.cli import applying, demo, learning, measuring, serving, terms, vectors
+from radsift.cli import compare, demo, evaluate, find, inspect, predict, read, serve, terms, train, vectors
 from radsift.cli.options import flattened, tell
 from radsift.core.errors import RadsiftError, describe_failure
 from radsift.core.progress import show_progress
@@ -22,16 +22,16 @@ app = typer.Typer(
 )
 for command in (
     demo.demo,
-    learning.train,
-    applying.predict,
-    measuring.evaluate,
-    measuring.compare,
-    learning.inspect,
-    applying.find,
-    applying.read,
+    train.train,
+    predict.predict,
+    evaluate.evaluate,
+    compare.compare,
+    inspect.inspect,
+    find.find,
+    read.read,
     vectors.vectors,
     terms.terms,
-    serving.serve,
+    serve.serve,
 ):
     app.command()(flattened(command))
 

@@ -5,8 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from radsift.cli.applying import report
-from radsift.cli.learning import read_training_set
+from radsift.cli.labelling import tell_counts
 from radsift.cli.options import Learning, Reading, tell
 
 EXAMPLES = Path(__file__).with_name("examples")
@@ -27,12 +26,12 @@ def demo(
     tell("Training. The first run on a machine also compiles radsift, which takes up to a minute.")
     learning, reading = Learning("label"), Reading()
     settings = learning.settings("evidence", {})
-    labelled, _ = read_training_set([EXAMPLES / "labelled.csv"], learning, reading, settings)
+    labelled, _ = learning.read([EXAMPLES / "labelled.csv"], reading, settings)
     model = train(settings, labelled).model
     save_model(model, out / "model")
     for path in (out / "predictions.csv", out / "predictions.html"):
         batches = reading.batches([EXAMPLES / "unlabelled.csv"])
-        report(label_reports(model, batches, Output(path, notice=NOTICE)), path)
+        tell_counts(label_reports(model, batches, Output(path, notice=NOTICE)), path)
     print(f"Open {out / 'predictions.html'} in a browser. To do the same with your own reports:")
     print("  radsift train labelled.csv --label label --out model")
     print("  radsift predict model reports.csv --out answers.csv")

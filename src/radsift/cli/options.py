@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from radsift.classifier.settings import Settings
+    from radsift.classifier.training_set import TrainingSet
 
 ModelName = Annotated[
     str,
@@ -35,6 +36,10 @@ Positive = Annotated[str | None, Option(metavar="LABEL", help="The disease class
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Languages = Annotated[
     list[Path] | None, Option("--language", metavar="FILE", help="A TOML table of extra cues and headings.")
+]
+SecondReader = Annotated[
+    str | None,
+    Option(metavar="COL[,COL...]", help="Another reader's labels, a column for each target scored."),
 ]
 
 
@@ -77,9 +82,12 @@ class Reading:
         return read_batches(inputs, options, tell)
 
     def protect(self, out: Path | None, *inputs: Path | str) -> None:
+        from radsift.formats.sources import refuse_output_among_inputs
+
         if out is not None:
             refuse_overwriting_inputs(out, map(Path, filter(None, (*inputs, *(self.labels or ())))))
             refuse_overwriting_workbook(out)
+            refuse_output_among_inputs(out, [each for each in inputs if isinstance(each, Path)])
 
 
 @dataclass(frozen=True)
@@ -113,6 +121,18 @@ class Learning:
 
         return make_settings(method, options, self.sections, self.max_error, self.seed, self.languages or ())
 
+    def read(
+        self, data: Sequence[Path], reading: Reading, settings: "Settings", also: Sequence[str] = ()
+    ) -> tuple["TrainingSet", ReportBatch]:
+        from radsift.classifier.training_set import prepare
+
+        if not (columns := names(self.label)):
+            raise InputError("--label needs the name of a column.")
+        batch = ReportBatch.join(reading.batches(data, [*columns, self.group, *also]))
+        labels = {name: batch.columns[name] for name in columns}
+        groups = batch.columns[self.group] if self.group else None
+        return prepare(settings, batch.usable_texts, labels, groups, self.positive), batch
+
 
 @dataclass(frozen=True)
 class Showing:
@@ -137,6 +157,21 @@ def names(*lists: str | None) -> tuple[str, ...]:
     """The names in comma-separated lists, each once."""
     return tuple(
         dict.fromkeys(name for text in lists for part in (text or "").split(",") if (name := part.strip()))
+    )
+
+
+def by_target(given: Sequence[str], targets: Sequence[str], option: str) -> dict[str, str]:
+    """Each target's column, from `TARGET=COL` pairs, targets' own names, or a column per target in order."""
+    spellings = {target.casefold(): target for target in targets}
+    pairs = [(name.partition("=")[0].casefold(), name.rpartition("=")[2]) for name in given or targets]
+    if all(target in spellings for target, _ in pairs):
+        return {spellings[target]: column for target, column in pairs}
+    if len(given) == len(targets) and not any(
+        target in spellings or "=" in name for (target, _), name in zip(pairs, given, strict=True)
+    ):
+        return dict(zip(targets, given, strict=True))
+    raise InputError(
+        f"{option} takes TARGET=COL, or one column for each target in order: {', '.join(targets)}."
     )
 
 

@@ -18,7 +18,7 @@ from radsift.core.cache import cache_folder
 from radsift.core.files import replacing
 from radsift.core.progress import progress
 from radsift.embeddings.encoders import load_encoder
-from radsift.embeddings.terms import NO_TERM, stem_words
+from radsift.embeddings.stems import NO_TERM, stem_words
 from radsift.embeddings.vectors import WordVectors, unit_length
 
 _BATCH_WORDS = 256

@@ -8,7 +8,7 @@ import numpy as np
 from radsift.core.arrays import Floats, Hashes
 from radsift.core.errors import InputError
 from radsift.embeddings.encoder_vectors import draw_vectors
-from radsift.embeddings.terms import NO_TERM, stem_words
+from radsift.embeddings.stems import NO_TERM, stem_words
 from radsift.embeddings.vector_files import read_vectors
 from radsift.embeddings.vectors import WordVectors, unit_length
 

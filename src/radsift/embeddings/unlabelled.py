@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from radsift.core.arrays import Hashes, Ints
 from radsift.core.errors import InputError
 from radsift.embeddings.glove import count_pairs, fit_glove
-from radsift.embeddings.terms import READABLE_SOURCES, Terms, find_terms
+from radsift.embeddings.stems import READABLE_SOURCES, Terms, find_terms
 from radsift.embeddings.vectors import WordVectors
 from radsift.text.corpus import Corpus
 from radsift.text.lookup import MISSING, look_up, make_lookup

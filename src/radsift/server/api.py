@@ -9,7 +9,7 @@ from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
-from radsift.batch.turns import Answerer
+from radsift.batch.answerer import Answerer
 from radsift.formats.clinical.observations import bundle_entries
 from radsift.formats.json_results import Json, results_json
 from radsift.server.messages import REPORTS, Results, Submission, read_submission

@@ -13,8 +13,8 @@ from pydantic import ValidationError
 from starlette.types import ASGIApp
 
 from radsift import __version__
-from radsift.batch.packing import fingerprint_model
-from radsift.batch.turns import Answerer
+from radsift.batch.answerer import Answerer
+from radsift.batch.model_pickle import fingerprint_model
 from radsift.classifier.model import Model
 from radsift.core.errors import RadsiftError, describe_failure
 from radsift.core.labeller import Labeller

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import uvicorn
 
-from radsift.classifier.loading import load_labeller
 from radsift.core.errors import InputError
+from radsift.loading import load_labeller
 from radsift.server.app import create_app
 
 _WARM_UP = "FINDINGS: No pleural effusion. A 12 mm nodule in the right upper lobe."

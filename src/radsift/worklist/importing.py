@@ -3,7 +3,7 @@
 from collections import Counter
 from sqlite3 import Connection
 
-from radsift.batch.given import holds_answers
+from radsift.batch.given_labels import holds_answers
 from radsift.core.labels import label_key
 from radsift.core.reports import ReportBatch
 from radsift.core.task import Task

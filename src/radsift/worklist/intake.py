@@ -8,8 +8,8 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
-from radsift.batch.given import label_columns
-from radsift.batch.turns import Answerer
+from radsift.batch.answerer import Answerer
+from radsift.batch.given_labels import label_columns
 from radsift.core.errors import describe_failure
 from radsift.core.reports import ReportBatch
 from radsift.formats import ReadOptions, read_batches

@@ -10,7 +10,7 @@ from radsift.core.arrays import Arrays, Floats, Hashes, Ints
 from radsift.core.card import CardTable, ModelCard
 from radsift.core.errors import InputError
 from radsift.core.task import Task
-from radsift.embeddings.terms import Terms, find_terms
+from radsift.embeddings.stems import Terms, find_terms
 from radsift.embeddings.vectors import unit_length
 from radsift.methods.base import Examples, Method
 from radsift.methods.classifiers import fit_classifier, score_classifier

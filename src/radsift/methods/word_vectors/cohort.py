@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from radsift.core.arrays import Hashes, Ints
-from radsift.embeddings.terms import READABLE_SOURCES, Terms, find_terms
+from radsift.embeddings.stems import READABLE_SOURCES, Terms, find_terms
 from radsift.methods.base import Examples
 from radsift.text.lookup import MISSING
 

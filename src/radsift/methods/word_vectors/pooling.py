@@ -3,7 +3,7 @@
 import numpy as np
 
 from radsift.core.arrays import Flags, Floats, Ints, compiled
-from radsift.embeddings.terms import Terms
+from radsift.embeddings.stems import Terms
 from radsift.methods.classifiers.features import Features
 from radsift.methods.word_vectors.options import VectorOptions
 from radsift.text.corpus import Corpus

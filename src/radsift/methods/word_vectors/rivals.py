@@ -7,7 +7,7 @@ import numpy as np
 from radsift.core.arrays import Arrays, Floats
 from radsift.core.task import Task
 from radsift.embeddings.glove import count_pairs, fit_glove
-from radsift.embeddings.terms import Terms
+from radsift.embeddings.stems import Terms
 from radsift.embeddings.vectors import centred, unit_length
 from radsift.embeddings.word2vec import Training, compose, fit_fasttext, fit_word2vec
 from radsift.methods.word_vectors.base import Embedding, WordVectorMethod

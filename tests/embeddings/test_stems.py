@@ -2,7 +2,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from radsift.embeddings.terms import NO_TERM, find_terms, stem_words
+from radsift.embeddings.stems import NO_TERM, find_terms, stem_words
 from radsift.text.corpus import make_analyser
 
 

@@ -1,21 +1,16 @@
-"""`train` and `inspect`."""
+"""`train`: from labelled reports to a model folder."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
-from radsift.cli.options import Data, Learning, ModelName, Reading, Showing, names, tell
+from radsift.cli.options import Data, Learning, Reading, tell
 from radsift.core.card import ModelCard
-from radsift.core.errors import InputError
-from radsift.core.reports import MOST_UNLABELLED, ReportBatch
-
-if TYPE_CHECKING:
-    from radsift.classifier.settings import Settings
-    from radsift.classifier.training_set import TrainingSet
+from radsift.core.reports import MOST_UNLABELLED
 
 
 def train(
@@ -48,7 +43,7 @@ def train(
     check_target(out)
     replaces = (out / MANIFEST).exists()
     settings = learning.settings(method, learning.options)
-    labelled, _ = read_training_set(data, learning, reading, settings)
+    labelled, _ = learning.read(data, reading, settings)
     extra = None
     if unlabelled:
         reports = _read_unlabelled(unlabelled, reading, learning.group)
@@ -81,38 +76,3 @@ def _read_unlabelled(
     """Each text with its patient, where the files have that column."""
     for batch in replace(reading, labels=None).batches(inputs, optional=[group] if group else []):
         yield from zip(batch.usable_texts, batch.columns.get(group or "") or repeat(None), strict=False)
-
-
-def inspect(
-    model: ModelName,
-    showing: Showing,
-    term: Annotated[
-        list[str] | None, Option(metavar="TEXT", help="Show this word's nearest neighbours.")
-    ] = None,
-) -> None:
-    """Show a model's card: its settings, classes and top terms."""
-    from radsift.classifier.loading import load_labeller
-    from radsift.classifier.model import Model
-    from radsift.render import print_card, write_card_page
-
-    Reading().protect(showing.html, model)
-    labeller = load_labeller(model)
-    card = labeller.card()
-    if term:
-        if not isinstance(labeller, Model):
-            raise InputError("--term needs a trained model with word vectors.")
-        card = replace(card, tables=tuple(map(labeller.method.neighbours, term)))
-    showing.show(card, print_card, lambda path: write_card_page(card, path))
-
-
-def read_training_set(
-    data: Sequence[Path], learning: Learning, reading: Reading, settings: "Settings", also: Sequence[str] = ()
-) -> tuple["TrainingSet", ReportBatch]:
-    from radsift.classifier.training_set import prepare
-
-    if not (columns := names(learning.label)):
-        raise InputError("--label needs the name of a column.")
-    batch = ReportBatch.join(reading.batches(data, [*columns, learning.group, *also]))
-    labels = {name: batch.columns[name] for name in columns}
-    groups = batch.columns[learning.group] if learning.group else None
-    return prepare(settings, batch.usable_texts, labels, groups, learning.positive), batch

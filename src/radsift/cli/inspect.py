@@ -1,0 +1,31 @@
+"""`inspect`: a model's card."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from typer import Option
+
+from radsift.cli.options import ModelName, Reading, Showing
+from radsift.core.errors import InputError
+
+
+def inspect(
+    model: ModelName,
+    showing: Showing,
+    term: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="Show this word's nearest neighbours.")
+    ] = None,
+) -> None:
+    """Show a model's card: its settings, classes and top terms."""
+    from radsift.classifier.model import Model
+    from radsift.loading import load_labeller
+    from radsift.render import print_card, write_card_page
+
+    Reading().protect(showing.html, model)
+    labeller = load_labeller(model)
+    card = labeller.card()
+    if term:
+        if not isinstance(labeller, Model):
+            raise InputError("--term needs a trained model with word vectors.")
+        card = replace(card, tables=tuple(map(labeller.method.neighbours, term)))
+    showing.show(card, print_card, lambda path: write_card_page(card, path))

@@ -1,0 +1,22 @@
+"""`read`: just the reports, from any format to a table."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from radsift.cli.options import Inputs, Keep, Reading, names, tell
+
+
+def read(
+    inputs: Inputs,
+    out: Annotated[Path, Option(metavar="FILE", help="A .csv, .tsv, .parquet, .jsonl or .xlsx file.")],
+    reading: Reading,
+    keep: Keep = None,
+) -> None:
+    """Write just the reports, as id and text."""
+    from radsift.batch.report_table import copy_reports
+
+    reading.protect(out, *inputs)
+    counts = copy_reports(reading.batches(inputs, names(*keep or ()), must_agree=False), out)
+    tell(f"Wrote {out}. Reports: {counts.reports:,}. With a problem: {counts.problems:,}.")
