@@ -165,8 +165,9 @@ class ReportClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def card(self) -> ModelCard:
         return self._model().card()
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        save_model(self._model(), Path(folder))
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Replaces an unchanged model. Any other folder that is not empty takes `overwrite`."""
+        save_model(self._model(), Path(folder), overwrite)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

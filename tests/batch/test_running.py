@@ -85,12 +85,12 @@ def test_rows_keep_their_order_when_later_batches_finish_first(batches, tmp_path
     assert rows["id"].to_list() == ReportBatch.join(batches).ids
     assert rows["effusion"].to_list() == ["present", "absent", "not_mentioned", "uncertain", None] * 20
     assert counts == Counts(reports=100, needing_review=rows["needs_review"].sum(), problems=20)
-    assert [path.name for path in tmp_path.iterdir()] == ["a.csv"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == [".a.csv.radsift", "a.csv"]
 
 
 @posix_only
 def test_a_killed_run_resumes_and_leaves_the_earlier_output_whole(model, model_folder, batches, tmp_path):
-    output = Output(tmp_path / "a.parquet")
+    output = Output(tmp_path / "a.parquet", overwrite=True)
     output.path.write_bytes(b"earlier")
     assert (
         in_another_process(tmp_path, batches, "kill", output.path, model_folder).returncode == -signal.SIGKILL
@@ -102,7 +102,7 @@ def test_a_killed_run_resumes_and_leaves_the_earlier_output_whole(model, model_f
     counts = label_reports(model, batches, output)
     assert (counts.reports, counts.problems, counts.resumed) == (100, 20, 55)
     assert output.path.read_bytes() == clean_run(model, batches, output)
-    assert list(tmp_path.iterdir()) == [output.path]
+    assert not saved.exists()
 
 
 @posix_only
@@ -177,6 +177,20 @@ def test_a_second_run_with_the_same_output_is_refused(model, batches, tmp_path):
     assert output.path.read_bytes() == clean_run(model, batches, output)
 
 
+def test_an_output_that_is_edited_during_a_run_stays_and_so_does_the_work(model, batches, tmp_path):
+    output = Output(tmp_path / "a.csv")
+    label_reports(model, batches, output)
+
+    def with_an_edit():
+        yield from batches
+        output.path.write_text("typed meanwhile")
+
+    with pytest.raises(InputError, match="has been changed"):
+        label_reports(model, with_an_edit(), output)
+    assert output.path.read_text() == "typed meanwhile"
+    assert label_reports(model, batches, replace(output, overwrite=True)).resumed == 100
+
+
 def test_a_damaged_checkpoint_is_named(model, batches, tmp_path):
     interrupt(model, batches, Output(tmp_path / "a.csv"))
     for path in tmp_path.glob(".*/*"):
@@ -196,7 +210,7 @@ def test_copies_and_pages_are_counted(model, batches, tmp_path):
     assert pl.read_ndjson(tmp_path / "a.jsonl")["text"].to_list() == ReportBatch.join(batches).texts
     page, table = (label_reports(model, batches, Output(tmp_path / name)) for name in ("a.html", "a.csv"))
     assert page == table
-    assert len(list(tmp_path.iterdir())) == 3
+    assert len(list(tmp_path.glob("[!.]*"))) == 3
 
 
 def test_a_frame_gets_the_rows_of_the_file(model_folder, batches, tmp_path):

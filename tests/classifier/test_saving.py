@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -40,7 +41,7 @@ def test_saving_replaces_a_model_and_keeps_the_users_files(examples, folder):
     (folder / "notes.txt").write_text("mine")
     ReportClassifier("bow").fit(examples.texts, examples.labels).save(folder)
     assert radsift.load(folder).method == "bow"
-    assert len(list(folder.iterdir())) == 3
+    assert len(list(folder.glob("[!.]*"))) == 3
 
 
 @pytest.mark.parametrize("failing_rename", [1, 2])
@@ -56,6 +57,35 @@ def test_an_interrupted_save_leaves_the_earlier_model(examples, folder, monkeypa
     monkeypatch.setattr(Path, "replace", interrupt)
     with pytest.raises(KeyboardInterrupt):
         other.save(folder)
+    assert radsift.load(folder).method == "evidence"
+
+
+def test_saves_and_loads_at_once_always_find_a_whole_model(examples, trained, tmp_path):
+    models = [trained, ReportClassifier("bow").fit(examples.texts, examples.labels)]
+
+    def save_and_load(model, folder):
+        model.save(folder)
+        return radsift.load(folder).method
+
+    with ThreadPoolExecutor(4) as pool:
+        for folder in (tmp_path / str(number // 2) for number in range(12)):
+            assert set(pool.map(save_and_load, models * 2, [folder] * 4)) <= {"evidence", "bow"}
+            assert len(list(folder.glob("weights*"))) == 1
+
+
+def test_a_changed_model_is_replaced_only_on_request(trained, folder):
+    (folder / MANIFEST).write_text("{}")
+    (folder / "weights-mine.safetensors").write_text("mine")
+    with pytest.raises(InputError, match="overwrite=True"):
+        trained.save(folder)
+    trained.save(folder, overwrite=True)
+    assert radsift.load(folder).method == "evidence"
+    assert (folder / "weights-mine.safetensors").exists()
+
+
+def test_a_first_save_that_was_cut_short_can_be_repeated(trained, folder):
+    (folder / MANIFEST).unlink()
+    trained.save(folder)
     assert radsift.load(folder).method == "evidence"
 
 

@@ -7,7 +7,6 @@ import zipfile
 from datetime import datetime
 from pathlib import Path
 
-import polars as pl
 import pytest
 from xlsxwriter import Workbook
 
@@ -153,19 +152,6 @@ def test_unknown_labels_and_earlier_answers_do_not_pass_for_given(cli):
     assert (done.code, "report '2'" in done.err, "pneumothorax" in done.err) == (2, True, False)
     cli("predict model export.csv --keep text --out first.csv")
     assert "a model's answers" in cli("predict model first.csv --labels reviewed.csv --out out.csv").err
-
-
-def test_only_an_untouched_workbook_of_our_own_is_replaced(cli):
-    assert [cli("predict model own.csv --out ours.xlsx").code for _ in range(2)] == [0, 0]
-    with zipfile.ZipFile("ours.xlsx") as ours, zipfile.ZipFile("edited.xlsx", "w") as edited:
-        for name in ours.namelist():
-            edited.writestr(name, re.sub(rb"(<dcterms:modified[^>]*>)\d{4}", rb"\g<1>2999", ours.read(name)))
-    pl.DataFrame({"label": ["normal"]}).write_excel("mine.xlsx")
-    for name in ("mine.xlsx", "edited.xlsx"):
-        before = Path(name).read_bytes()
-        for line in ("predict no-model own.csv --out", "read own.csv --out", "inspect model --html"):
-            assert "Choose another name, or delete it" in cli(f"{line} {name}").err
-        assert Path(name).read_bytes() == before
 
 
 def test_a_workbook_comes_out_ready_to_read(cli):

@@ -12,6 +12,8 @@ from typing import Any
 
 from radsift.batch.parts import Part
 from radsift.core.errors import InputError
+from radsift.core.files import is_standard_output
+from radsift.core.outputs import publish
 from radsift.core.reports import ReportBatch
 from radsift.formats.options import Notify
 from radsift.formats.writers import disk_error
@@ -36,10 +38,24 @@ def batch_digest(batch: ReportBatch) -> str:
 
 
 class Checkpoint:
-    """Write the output to `draft`. A saved part stands only for the very reports that it was made from."""
+    """Write the output to `draft`. This one saves nothing: standard output cannot be resumed."""
 
-    def __init__(self, database: sqlite3.Connection, draft: Path, notify: Notify) -> None:
+    def __init__(self, draft: Path) -> None:
         self.draft = draft
+
+    def expect(self, **settings: str) -> None:
+        """Drop the saved parts unless they were made with these settings."""
+
+    def find(self, number: int, reports: str) -> Part | None:
+        return None
+
+    def save(self, number: int, reports: str, part: Part) -> None:
+        """A saved part stands only for the very reports that it was made from."""
+
+
+class _Saved(Checkpoint):
+    def __init__(self, database: sqlite3.Connection, draft: Path, notify: Notify) -> None:
+        super().__init__(draft)
         self._run, self._notify = database.execute, notify
 
     @property
@@ -47,7 +63,6 @@ class Checkpoint:
         return self._run("SELECT 1 FROM parts").fetchone() is not None
 
     def expect(self, **settings: str) -> None:
-        """Drop the saved parts unless they were made with these settings."""
         earlier = dict(self._run("SELECT name, digest FROM settings"))
         changed = [name for name, value in settings.items() if earlier.get(name) != value]
         if self.has_parts and changed:
@@ -73,8 +88,11 @@ class Checkpoint:
 
 
 @contextmanager
-def open_checkpoint(path: Path, notify: Notify) -> Iterator[Checkpoint]:
+def open_checkpoint(path: Path, notify: Notify, overwrite: bool) -> Iterator[Checkpoint]:
     """If the block ends well, the draft becomes `path` and the folder goes. If not, saved parts stay."""
+    if is_standard_output(path):
+        yield Checkpoint(path)
+        return
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file to write.")
     target = path.resolve()
@@ -83,13 +101,11 @@ def open_checkpoint(path: Path, notify: Notify) -> Iterator[Checkpoint]:
     try:
         with closing(sqlite3.connect(folder / "parts.sqlite", timeout=1, isolation_level=None)) as database:
             database.executescript(_SCHEMA)
-            checkpoint = Checkpoint(database, drafts / path.name, notify)
+            checkpoint = _Saved(database, drafts / path.name, notify)
             try:
                 shutil.rmtree(drafts, ignore_errors=True)  # Those of a run that was killed.
                 yield checkpoint
-                if target.exists():
-                    shutil.copymode(target, checkpoint.draft)
-                checkpoint.draft.replace(target)
+                publish(checkpoint.draft, path, overwrite)
                 is_spent = True
             finally:
                 shutil.rmtree(drafts, ignore_errors=True)

@@ -14,12 +14,12 @@ from radsift.formats.parallel import ahead
 from radsift.formats.writers import table_writer
 
 
-def copy_reports(batches: Iterable[ReportBatch], path: Path) -> Counts:
+def copy_reports(batches: Iterable[ReportBatch], path: Path, overwrite: bool = False) -> Counts:
     """Reading is all the work here, so nothing is saved to resume from."""
     table_writer(path)
     counts = Counts()
     with (
-        open_checkpoint(path, ignore) as checkpoint,
+        open_checkpoint(path, ignore, overwrite) as checkpoint,
         open_table(checkpoint.draft) as table,
         threads(lambda batch: table.write(reports_frame(batch)), 1) as writer,
         progress("Reading reports") as advance,

@@ -42,6 +42,7 @@ class Output:
     layout: str | None = None
     notice: str | None = None
     with_labels: bool = False
+    overwrite: bool = False
 
 
 def label_reports(
@@ -79,7 +80,7 @@ def label_reports(
 
     counts = Counts()
     with (
-        open_checkpoint(output.path, cache(notify)) as checkpoint,
+        open_checkpoint(output.path, cache(notify), output.overwrite) as checkpoint,
         open_workers() as workers,
         open_table(checkpoint.draft) as table,
         progress("Labelling reports") as advance,
@@ -125,7 +126,7 @@ def _write_page(model: Labeller, batches: Iterable[ReportBatch], output: Output)
     from radsift.render import open_predictions_page
 
     with (
-        open_checkpoint(output.path, ignore) as checkpoint,
+        open_checkpoint(output.path, ignore, output.overwrite) as checkpoint,
         open_predictions_page(checkpoint.draft, "Labelled reports", output.notice) as page,
         progress("Labelling reports") as advance,
     ):

@@ -30,7 +30,8 @@ class _Manifest(BaseModel):
     languages: list[dict[str, Any]]
 
 
-def save_model(model: Model, folder: Path) -> None:
+def save_model(model: Model, folder: Path, overwrite: bool = False) -> bool:
+    """Says whether it took the place of another model."""
     settings = model.settings
     manifest = _Manifest(
         method=settings.method,
@@ -46,7 +47,7 @@ def save_model(model: Model, folder: Path) -> None:
     arrays |= prefixed(model.method.arrays, "method.")
     for owner, part in (("calibration", model.calibration), ("novelty", model.novelty)):
         arrays |= {f"{owner}.{each.name}": getattr(part, each.name) for each in fields(part)}
-    save_folder(folder, manifest.model_dump(mode="json"), arrays)
+    return save_folder(folder, manifest.model_dump(mode="json"), arrays, overwrite)
 
 
 def load_model(folder: Path) -> Model:

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import signal
 import sys
 
@@ -53,6 +54,10 @@ def main() -> None:
     """Exit with 0 when done, 2 for bad usage or input, and 1 for anything else."""
     # Being told to stop then unwinds like Ctrl-C, which removes half-written files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A Windows code page lacks most characters that a label may have.
+            stream.reconfigure(errors="backslashreplace")
     # Loading numba makes a million lasting objects, which the collector would go through again and again.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from radsift.cli.guard import Overwrite, protect
 from radsift.cli.labelling import tell_counts
 from radsift.cli.options import Learning, Reading, tell
 
@@ -16,22 +17,28 @@ def demo(
     out: Annotated[Path, Option(metavar="FOLDER", help="Where to put the model and the results.")] = Path(
         "radsift-demo"
     ),
+    overwrite: Overwrite = False,
 ) -> None:
     """Train on bundled example reports, label some more, and write a page to look at."""
     from radsift.batch.running import Output, label_reports
     from radsift.classifier.saving import save_model
     from radsift.selection import train
+    from radsift.store import check_target
 
+    answers = (out / "predictions.csv", out / "predictions.html")
+    check_target(out / "model", overwrite)
+    for path in answers:
+        protect(path, overwrite)
     tell(NOTICE)
     tell("Training. The first run on a machine also compiles radsift, which takes up to a minute.")
     learning, reading = Learning("label"), Reading()
     settings = learning.settings("evidence", {})
     labelled, _ = learning.read([EXAMPLES / "labelled.csv"], reading, settings)
     model = train(settings, labelled).model
-    save_model(model, out / "model")
-    for path in (out / "predictions.csv", out / "predictions.html"):
+    save_model(model, out / "model", overwrite)
+    for path in answers:
         batches = reading.batches([EXAMPLES / "unlabelled.csv"])
-        tell_counts(label_reports(model, batches, Output(path, notice=NOTICE)), path)
+        tell_counts(label_reports(model, batches, Output(path, notice=NOTICE, overwrite=overwrite)), path)
     print(f"Open {out / 'predictions.html'} in a browser. To do the same with your own reports:")
     print("  radsift train labelled.csv --label label --out model")
     print("  radsift predict model reports.csv --out answers.csv")

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from radsift.cli.options import ModelName, Reading, Showing
+from radsift.cli.guard import protect
+from radsift.cli.options import ModelName, Showing
 from radsift.core.errors import InputError
 
 
@@ -21,7 +22,7 @@ def inspect(
     from radsift.loading import load_labeller
     from radsift.render import print_card, write_card_page
 
-    Reading().protect(showing.html, model)
+    protect(showing.html, showing.overwrite, model)
     labeller = load_labeller(model)
     card = labeller.card()
     if term:

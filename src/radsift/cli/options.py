@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, is_dataclass
@@ -11,8 +12,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from radsift.cli.guard import Overwrite, protect, written
 from radsift.core.errors import InputError
-from radsift.core.files import refuse_overwriting_inputs, refuse_overwriting_workbook
+from radsift.core.files import is_standard_output
+from radsift.core.outputs import writing
 from radsift.core.reports import ReportBatch
 
 if TYPE_CHECKING:
@@ -81,13 +84,8 @@ class Reading:
         )
         return read_batches(inputs, options, tell)
 
-    def protect(self, out: Path | None, *inputs: Path | str) -> None:
-        from radsift.formats.sources import refuse_output_among_inputs
-
-        if out is not None:
-            refuse_overwriting_inputs(out, map(Path, filter(None, (*inputs, *(self.labels or ())))))
-            refuse_overwriting_workbook(out)
-            refuse_output_among_inputs(out, [each for each in inputs if isinstance(each, Path)])
+    def protect(self, out: Path | None, *inputs: Path | str, overwrite: bool = False) -> None:
+        protect(out, overwrite, *inputs, *self.labels or ())
 
 
 @dataclass(frozen=True)
@@ -116,6 +114,13 @@ class Learning:
             raise InputError("--set takes KEY=VALUE, such as --set penalty=2.")
         return {key.strip(): value.strip() for key, _, value in pairs}
 
+    @property
+    def files(self) -> list[str]:
+        """The language tables, and what a method's option may name: a file, or a folder and its files."""
+        named = [Path(value) for value in self.options.values() if value and os.path.exists(value)]  # noqa: PTH110
+        inside = [file for path in named for file in path.glob("*") if path.is_dir()]
+        return list(map(str, [*(self.languages or ()), *named, *inside]))
+
     def settings(self, method: str, options: dict[str, str]) -> "Settings":
         from radsift.classifier.settings import make_settings
 
@@ -138,6 +143,11 @@ class Learning:
 class Showing:
     as_json: Annotated[bool, Option("--json", help="Print JSON in place of tables.")] = False
     html: Annotated[Path | None, Option(metavar="FILE", help="Also write a self-contained page.")] = None
+    overwrite: Overwrite = False
+
+    def __post_init__(self) -> None:
+        if self.as_json and self.html and is_standard_output(self.html):
+            raise InputError("--json and --html - would both write to standard output. Choose one.")
 
     def show(
         self, subject: Any, to_terminal: Callable[[Any, "Console"], None], to_page: Callable[[Path], None]
@@ -145,8 +155,11 @@ class Showing:
         from rich.console import Console
 
         if self.html:
-            to_page(self.html)
-            tell(f"Wrote {self.html}.")
+            with writing(self.html, self.overwrite) as draft:
+                to_page(draft)
+            tell(written(self.html))
+            if is_standard_output(self.html):
+                return
         if self.as_json:
             print(json.dumps(subject.to_dict(), indent=1))
         else:

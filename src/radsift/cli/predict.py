@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
+from radsift.cli.guard import Overwrite
 from radsift.cli.labelling import Answers, Cores, Scheduler, WithEvidence, read_for_task, tell_counts
 from radsift.cli.options import Inputs, Keep, ModelName, Reading, tell
 
@@ -21,13 +22,14 @@ def predict(
     ] = None,
     cores: Cores = None,
     scheduler: Scheduler = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Label reports, each answer with its confidence and evidence. With --labels, yours overrule them."""
     from radsift.batch.running import Output, label_reports
     from radsift.loading import load_labeller
 
-    reading.protect(out, *inputs, model)
+    reading.protect(out, *inputs, model, overwrite=overwrite)
     labeller, with_labels = load_labeller(model), bool(reading.labels)
     batches = read_for_task(reading, inputs, keep, labeller.task, with_labels)
-    output = Output(out, evidence, probabilities, layout, with_labels=with_labels)
+    output = Output(out, evidence, probabilities, layout, with_labels=with_labels, overwrite=overwrite)
     tell_counts(label_reports(labeller, batches, output, cores=cores, scheduler=scheduler, notify=tell), out)

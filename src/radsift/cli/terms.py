@@ -5,9 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from radsift.cli.guard import Overwrite, protect, written
 from radsift.cli.options import tell
 from radsift.core.errors import InputError
-from radsift.core.files import refuse_overwriting_inputs, replacing
+from radsift.core.files import is_standard_output
+from radsift.core.outputs import writing
 
 _DOCUMENT_STARTS = (b"%PDF", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")
 
@@ -19,14 +21,15 @@ def terms(
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="Such as cp932. Detected by default.")
     ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Propose a term pack from a guideline's text."""
     from radsift.formats.streams import check_encoding, decode
     from radsift.methods.keyterms.proposal import MAX_CHARACTERS, propose_terms
 
-    if out.suffix != ".toml":
+    if out.suffix != ".toml" and not is_standard_output(out):
         raise InputError(f"A term pack's name ends in .toml, which {out} does not.")
-    refuse_overwriting_inputs(out, [guideline])
+    protect(out, overwrite, guideline)
     if encoding:
         check_encoding(encoding)
     with guideline.open("rb") as file:
@@ -35,8 +38,8 @@ def terms(
     if content.startswith(_DOCUMENT_STARTS) or "\0" in (text := decode(content, encoding, tell)):
         raise InputError(f"{guideline} is not plain text. Save the text of a PDF or Word file as .txt.")
     proposal = propose_terms(text, max_terms)
-    with replacing(out) as draft:
+    with writing(out, overwrite) as draft:
         draft.write_text(proposal.to_toml(), encoding="utf-8")
     tell(
-        f"Wrote {len(proposal.terms)} terms and {len(proposal.groups)} groups to {out}. Read them before use."
+        f"{written(out)} Terms: {len(proposal.terms)}. Groups: {len(proposal.groups)}. Read them before use."
     )

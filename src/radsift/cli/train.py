@@ -8,8 +8,10 @@ from typing import Annotated
 
 from typer import Option
 
+from radsift.cli.guard import Overwrite
 from radsift.cli.options import Data, Learning, Reading, tell
 from radsift.core.card import ModelCard
+from radsift.core.outputs import refuse_replacing_inputs
 from radsift.core.reports import MOST_UNLABELLED
 
 
@@ -28,6 +30,7 @@ def train(
     sample: Annotated[
         int, Option(min=1, metavar="N", help="The most unlabelled reports to use.")
     ] = MOST_UNLABELLED,
+    overwrite: Overwrite = False,
 ) -> None:
     """Train a model on labelled reports, and say how good it is."""
     from rich.console import Console
@@ -37,11 +40,11 @@ def train(
     from radsift.classifier.saving import save_model
     from radsift.evaluation import evaluate_results
     from radsift.render import print_card, print_evaluation
-    from radsift.store import MANIFEST, check_target
+    from radsift.store import check_target
 
-    reading.protect(out, *data, *unlabelled or ())
-    check_target(out)
-    replaces = (out / MANIFEST).exists()
+    inputs = (*data, *(unlabelled or ()), *(reading.labels or ()), *learning.files)
+    refuse_replacing_inputs(out, map(Path, inputs))
+    check_target(out, overwrite)
     settings = learning.settings(method, learning.options)
     labelled, _ = learning.read(data, reading, settings)
     extra = None
@@ -49,7 +52,7 @@ def train(
         reports = _read_unlabelled(unlabelled, reading, learning.group)
         extra = selection.prepare_unlabelled(settings, labelled, reports, sample)
     trained = selection.train(settings, labelled, extra)
-    save_model(trained.model, out)
+    replaces = save_model(trained.model, out, overwrite)
     held_out = trained.held_out
     print("Measured on training reports, each answered by a model that did not see it:\n")
     evaluation = evaluate_results(

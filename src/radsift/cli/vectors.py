@@ -5,8 +5,11 @@ from typing import Annotated
 
 from typer import Option
 
+from radsift.cli.guard import Overwrite, written
 from radsift.cli.options import Inputs, Languages, Reading, Seed, tell
 from radsift.core.errors import InputError
+from radsift.core.files import is_standard_output
+from radsift.core.outputs import writing
 from radsift.core.progress import progress
 
 
@@ -25,14 +28,15 @@ def vectors(
     passes: Annotated[int, Option(min=1, help="Passes over the counts.")] = 25,
     languages: Languages = None,
     seed: Seed = 0,
+    overwrite: Overwrite = False,
 ) -> None:
     """Learn word vectors from unlabelled reports, for --set knowledge=FILE."""
     from radsift.embeddings.unlabelled import VectorLearner
     from radsift.embeddings.vector_files import write_vectors
     from radsift.text.corpus import choose_sections, make_analyser
 
-    reading.protect(out, *inputs)
-    if out.suffix.lower() not in (".txt", ".vec") or out.is_dir():
+    reading.protect(out, *inputs, *languages or (), overwrite=overwrite)
+    if out.suffix.lower() not in (".txt", ".vec") and not is_standard_output(out):
         raise InputError("Vectors are written as text. Name a .txt or .vec file.")
     analyser, chosen = make_analyser(languages or ()), choose_sections(sections)
     learner, total = VectorLearner(window), 0
@@ -44,8 +48,9 @@ def vectors(
             total += len(batch)
             advance(len(batch))
     learned = learner.fit(dimensions, passes, seed)
-    write_vectors(out, learned)
+    with writing(out, overwrite) as draft:
+        write_vectors(draft, learned)
     tell(
-        f"Wrote {out}. Words: {len(learned.words):,}. Reports: {total:,}. "
+        f"{written(out)} Words: {len(learned.words):,}. Reports: {total:,}. "
         f"Unreadable or with no text in the sections read: {total - learner.reports:,}."
     )

@@ -1,6 +1,6 @@
 """What trained models and rule sets have in common."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Protocol
 
@@ -34,6 +34,8 @@ def as_texts(reports: Iterable[Any]) -> list[str]:
     """Strings from a list, array, series or one-column table of texts or `Report`s. Missing is empty."""
     if isinstance(reports, str | bytes):
         raise InputError("Give a list of reports, not one string: [text].")
+    if isinstance(reports, Mapping):
+        raise InputError("Give a list of reports, not a dict: reports.values().")
     if len(getattr(reports, "shape", ())) == 2:
         table = np.asarray(reports, dtype=object)
         if table.shape[1] != 1:

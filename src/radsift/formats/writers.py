@@ -3,17 +3,17 @@
 import codecs
 import errno
 import shutil
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
-from datetime import UTC, datetime
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import cast
 
 import polars as pl
 
 from radsift.core.errors import InputError
-from radsift.core.files import WORKBOOK_AUTHOR, refuse_overwriting_workbook, replacing
+from radsift.core.files import is_standard_output, replacing
 from radsift.formats import limits
 from radsift.formats.formulas import guarded
 
@@ -24,11 +24,11 @@ class TableWriter(ABC):
     """Takes frames that all have the same columns. `draft` is in a folder of its own, free for scratch."""
 
     nested_evidence = False
+    streams = False
 
     def __init__(self, draft: Path) -> None:
         self._draft = draft
         self._frames = 0
-        draft.touch()
 
     def write(self, frame: pl.DataFrame) -> None:
         self._write(frame)
@@ -45,40 +45,52 @@ class TableWriter(ABC):
     def _write(self, frame: pl.DataFrame) -> None: ...
 
 
-class _Delimited(TableWriter):
-    """Excel needs a byte-order mark to read UTF-8. Other readers trip on it, so plain ASCII has none."""
+class _Lines(TableWriter):
+    """A format that can be appended to, and so can go to standard output as it comes."""
+
+    streams = True
+
+    def _append(self, text: str) -> None:
+        if is_standard_output(self._draft):
+            sys.stdout.buffer.write(text.encode())
+            sys.stdout.buffer.flush()
+        else:
+            with self._draft.open("ab") as file:
+                file.write(text.encode())
+
+
+class _Delimited(_Lines):
+    """Excel needs a byte-order mark to read UTF-8. Other readers trip on it, so ASCII and pipes have none."""
 
     _is_marked = False
 
     def _write(self, frame: pl.DataFrame) -> None:
-        if not self._frames:
-            self._append(pl.DataFrame([frame.columns], orient="row"))
-        self._append(frame)
-
-    def _append(self, frame: pl.DataFrame) -> None:
-        cells = (
-            (guarded(pl.nth(at)) if kind == pl.String else pl.nth(at)).alias(str(at))
-            for at, kind in enumerate(frame.dtypes)
-        )
-        separator = "\t" if self._draft.suffix.lower() == ".tsv" else ","
-        text = frame.select(cells).write_csv(separator=separator, include_header=False)
-        if not self._is_marked and not text.isascii():
+        header = "" if self._frames else self._rows(pl.DataFrame([frame.columns], orient="row"))
+        text = header + self._rows(frame)
+        if not (self._is_marked or text.isascii() or self._draft.stem == "-"):
             self._is_marked = True
+            self._draft.touch()
             unmarked = self._draft.rename(self._draft.with_suffix(".unmarked"))
             with unmarked.open("rb") as source, self._draft.open("wb") as file:
                 file.write(codecs.BOM_UTF8)
                 shutil.copyfileobj(source, file)
             unmarked.unlink()
-        with self._draft.open("ab") as file:
-            file.write(text.encode())
+        self._append(text)
+
+    def _rows(self, frame: pl.DataFrame) -> str:
+        cells = (
+            (guarded(pl.nth(at)) if kind == pl.String else pl.nth(at)).alias(str(at))
+            for at, kind in enumerate(frame.dtypes)
+        )
+        separator = "\t" if self._draft.suffix.lower() == ".tsv" else ","
+        return frame.select(cells).write_csv(separator=separator, include_header=False)
 
 
-class _JsonLines(TableWriter):
+class _JsonLines(_Lines):
     nested_evidence = True
 
     def _write(self, frame: pl.DataFrame) -> None:
-        with self._draft.open("ab") as file:
-            file.write(frame.write_ndjson().encode())
+        self._append(frame.write_ndjson())
 
 
 class _Parquet(TableWriter):
@@ -105,7 +117,6 @@ class _Workbook(TableWriter):
 
         super().__init__(draft)
         self._book = Workbook(draft, {"constant_memory": True, "tmpdir": draft.parent, "use_zip64": True})
-        self._book.set_properties({"author": WORKBOOK_AUTHOR, "created": datetime.now(UTC)})
         self._sheet = self._book.add_worksheet()
         self._sheet.freeze_panes(1, 0)
         self._rows = 0
@@ -168,11 +179,10 @@ TABLE_SUFFIXES = tuple(_WRITERS)
 
 def table_writer(path: Path, other_suffixes: Sequence[str] = ()) -> type[TableWriter]:
     """The writer of the format that the suffix names. `other_suffixes` are those that the caller writes."""
-    if path.suffix.lower() not in _WRITERS:
+    if (suffix := ".csv" if path.name == "-" else path.suffix.lower()) not in _WRITERS:
         suffixes = ", ".join([*_WRITERS, *other_suffixes])
         raise InputError(f"Cannot tell the format of {path}. End its name with {suffixes}.")
-    refuse_overwriting_workbook(path)
-    return _WRITERS[path.suffix.lower()]
+    return _WRITERS[suffix]
 
 
 def open_table(path: Path) -> AbstractContextManager[TableWriter]:
@@ -182,7 +192,8 @@ def open_table(path: Path) -> AbstractContextManager[TableWriter]:
 
 @contextmanager
 def _writing(path: Path, kind: type[TableWriter]) -> Iterator[TableWriter]:
-    with replacing(path) as draft, closing(kind(draft)) as writer:
+    place = nullcontext(path) if kind.streams and is_standard_output(path) else replacing(path)
+    with place as draft, closing(kind(draft)) as writer:
         yield writer
         writer.finish()
 
