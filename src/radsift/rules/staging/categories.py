@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import product
 
+from radsift.core.task import Grouping
 from radsift.rules.staging import vocabulary as v
 from radsift.rules.staging.facts import Facts
 from radsift.rules.staging.findings import Claim
 from radsift.rules.staging.reasons import (
     M_CLASSES,
     N_CLASSES,
+    SIZED,
     T_CLASSES,
     Reason,
     m_reasons,
@@ -29,6 +31,19 @@ def categorise(facts: Facts, edition: int) -> list[Reason]:
         for reasons in (t_reasons(facts), n_reasons(facts, edition), m_reasons(facts, edition))
     ]
     return [*answers, _group(answers, [claim for claim in stated if claim.name[0] == "I"], edition)]
+
+
+def grouping(classes: Sequence[Sequence[str]], edition: int) -> Grouping:
+    """The stage groups that each T, N and M allow, whatever the report says."""
+    options = {
+        name: SIZED if name == "TX" else tuple(_meanings(name, edition)) for each in classes for name in each
+    }
+    rows = (
+        (*names, group)
+        for names in product(*classes)
+        for group in _groups(*(options[name] for name in names), edition=edition)
+    )
+    return Grouping(("t", "n", "m"), tuple(rows))
 
 
 def _highest(reasons: list[Reason], least: int) -> Reason:

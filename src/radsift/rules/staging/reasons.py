@@ -13,7 +13,7 @@ from radsift.rules.staging.primary import Primary
 T_CLASSES = ("TX", "T0", "Tis", "T1mi", "T1a", "T1b", "T1c", "T2a", "T2b", "T3", "T4")
 N_CLASSES = ("N0", "N1", "N2", "N2a", "N2b", "N3")
 M_CLASSES = ("M0", "M1a", "M1b", "M1c", "M1c1", "M1c2")
-_SIZED = T_CLASSES[T_CLASSES.index("Tis") :]
+SIZED = T_CLASSES[T_CLASSES.index("Tis") :]
 _HEDGES = {v.POSSIBLE: "possible ", v.PROBABLE: "suspected "}
 
 
@@ -75,7 +75,7 @@ def _by_size(primary: Primary) -> Reason:
     whole, solid, limits = primary.whole or 0, primary.solid, v.data("tables")["size"]
     if not (whole or solid):
         return Reason(
-            "TX", "no usable size or extent, so TX", primary.sentences, options=_SIZED, needs_review=True
+            "TX", "no usable size or extent, so TX", primary.sentences, options=SIZED, needs_review=True
         )
     is_small = whole <= limits["lepidic"]
     options: Sequence[str] = ()
@@ -95,7 +95,7 @@ def _by_size(primary: Primary) -> Reason:
         bounds += [f"up to {limits['solid'][label]}"] if label != "T4" else []
         rule = f"{'solid part' if solid else 'tumour'} {size:g} mm: {' and '.join(bounds)}"
         if primary.texture and not solid:
-            rule, options = f"solid part not measured; whole {rule}", _SIZED[1 : _SIZED.index(label) + 1]
+            rule, options = f"solid part not measured; whole {rule}", SIZED[1 : SIZED.index(label) + 1]
     rule += f", so {label}" + ("" if primary.is_diagnosed else ", if this lesion is a cancer")
     rule += " (the most advanced of several tumours)" if primary.is_one_of_several else ""
     return Reason(label, rule, primary.sentences, options=options, needs_review=bool(options))

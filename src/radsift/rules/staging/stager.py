@@ -10,7 +10,7 @@ from radsift.core.errors import InputError
 from radsift.core.labeller import as_texts
 from radsift.core.results import NO_SPAN, Results, no_evidence
 from radsift.core.task import NO_LABEL, Target, Task
-from radsift.rules.staging.categories import GROUPS, categorise
+from radsift.rules.staging.categories import GROUPS, categorise, grouping
 from radsift.rules.staging.facts import Facts, read_facts
 from radsift.rules.staging.reasons import M_CLASSES, N_CLASSES, T_CLASSES
 from radsift.rules.staging.vocabulary import POSSIBLE, data, vocabulary
@@ -46,7 +46,8 @@ class LungStager:
         self.edition, table = edition, data("tables")[str(edition)]
         # The 9th edition keeps N2 and M1c for reports that lack the count.
         n, m = (N_CLASSES, M_CLASSES) if edition == 9 else (tuple(table["n"]), tuple(table["m"]))
-        self.task = Task((Target("t", T_CLASSES), Target("n", n), Target("m", m), Target("stage", GROUPS)))
+        stage = Target("stage", GROUPS, is_ordered=True, derivation=grouping((T_CLASSES, n, m), edition))
+        self.task = Task((Target("t", T_CLASSES), Target("n", n), Target("m", m), stage))
         self._codes = [{name: code for code, name in enumerate(each.classes)} for each in self.task.targets]
         self._analyser = vocabulary().analyser
         self._coverage = Coverage(BUILT_IN_LANGUAGES, self._analyser.languages)
