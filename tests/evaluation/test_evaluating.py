@@ -6,6 +6,7 @@ import pytest
 from sklearn import metrics
 
 from radsift.core.errors import InputError
+from radsift.core.task import Target, Task
 from radsift.evaluation import Estimate, evaluate_results
 
 A, N = "abnormal", "normal"
@@ -87,6 +88,40 @@ def test_the_positive_class_is_named_and_can_be_chosen(binary_results):
     assert (chosen.positive, chosen.sensitivity.value, chosen.specificity.value) == (N, 0.75, 0.5)
 
 
+def test_one_of_many_classes_is_scored_against_the_rest_throughout(random_results):
+    results, labels = random_results([3])
+    reader = np.where(np.arange(400) % 5, labels["t0"], 0)
+    evaluation = evaluate_results(results, labels, positive=2, second_reader={"t0": reader}, resamples=20)
+    (found,), (whole,) = evaluation.targets, evaluate_results(results, labels, resamples=20).targets
+    truth, answers = labels["t0"] == 2, results.codes[:, 0] == 2
+    measures = (metrics.accuracy_score, metrics.matthews_corrcoef, metrics.cohen_kappa_score)
+    for scores, given in ((found, answers), (found.second_reader.reader, reader == 2)):
+        expected = [measure(truth, given) for measure in measures]
+        assert values([scores.accuracy, scores.mcc, scores.kappa]) == pytest.approx(expected)
+    assert found.auroc.value == pytest.approx(metrics.roc_auc_score(truth, results.probabilities[:, 2]))
+    assert found.unflagged_error.value == pytest.approx((truth != answers).mean())
+    assert all(2 in (each.label, each.answer) for each in evaluation.likely_label_errors)
+    assert vars(found.all_classes).items() <= vars(whole).items()
+    assert (found.classes, found.confusion) == (whole.classes, whole.confusion)
+
+
+def test_a_status_is_missed_if_the_finding_is_there_and_not_reported(random_results):
+    results, _ = random_results([3], rows=4)
+    task = Task((Target("t0", ("present", "absent", "not_mentioned"), is_status=True),))
+    results = replace(results, task=task, codes=np.array([[0], [2], [1], [1]]))
+    labels = {"t0": ["present", "present", "not_mentioned", "not_mentioned"]}
+    assert evaluate_results(results, labels).targets[0].missed_positives.value == 0.5
+
+
+def test_each_kind_of_a_rules_errors_gets_a_turn_with_the_unflagged_first(binary_results):
+    results = binary_results([0.9] * 150 + [0.1, np.nan], needs_review=[1] + [0] * 151)
+    results = replace(results, probabilities=None, confidence=results.confidence * np.nan)
+    found = evaluate_results(results, {"label": [N] * 150 + [A, A]}, resamples=0)
+    listed = [(each.row, each.answer) for each in found.likely_label_errors]
+    assert listed[:4] == [(1, A), (150, N), (151, None), (2, A)]
+    assert (found.disagreements, len(listed)) == (152, 100)
+
+
 def test_reports_that_were_not_judged_count_as_wrong_and_flagged(binary_results):
     found = evaluate_results(binary_results([0.9, np.nan, 0.1, np.nan, 0.1]), {"label": [A, A, N, N, None]})
     (target,) = found.targets
@@ -99,6 +134,7 @@ def test_reports_that_were_not_judged_count_as_wrong_and_flagged(binary_results)
 def test_a_class_that_the_model_lacks_is_wrong_and_noted(binary_results):
     found = evaluate_results(binary_results([0.9, 0.1, 0.1]), {"label": [A, N, "unclear"]})
     assert found.targets[0].accuracy.value == pytest.approx(2 / 3)
+    assert found.targets[0].specificity.value == 0.5
     assert "'unclear'" in found.notes[0]
 
 
@@ -127,7 +163,7 @@ def test_rules_get_no_invented_measures(binary_results):
     found = evaluate_results(results, {"label": [A, N]})
     (target,) = found.targets
     assert (target.auroc, target.macro.auroc, target.calibration_error) == (None, None, None)
-    assert target.calibration == found.likely_label_errors == ()
+    assert target.calibration == ()
     assert target.accuracy.value == 0.5
 
 
@@ -147,8 +183,8 @@ def test_a_second_reader_and_the_model_are_scored_on_the_same_rows(random_result
 def test_likely_label_errors_come_most_confident_first(binary_results):
     found = evaluate_results(binary_results([0.7, 0.99, 0.125]), {"label": [N, A, A]}, ids=["1", "2", "007"])
     assert [tuple(each.values()) for each in found.to_dict()["likely_label_errors"]] == [
-        (2, "007", "label", A, N, 0.875),
-        (0, "1", "label", N, A, 0.7),
+        (2, "007", "label", A, N, 0.875, False, None),
+        (0, "1", "label", N, A, 0.7, False, None),
     ]
 
 
@@ -181,6 +217,7 @@ def test_copies_in_one_cluster_do_not_narrow_an_interval(binary_results):
 def test_five_out_of_five_is_not_certain(binary_results):
     (found,) = evaluate_results(binary_results([0.9] * 5 + [0.1] * 50), {"label": [A] * 5 + [N] * 50}).targets
     assert (found.sensitivity.low, found.sensitivity.high) == pytest.approx((0.478, 1), abs=0.001)
+    assert found.sensitivity.interval == "exact"
     assert found.f1 == Estimate(1, None, None)
 
 

@@ -27,15 +27,16 @@ def evaluation_page(tmp_path, read_page):
 def test_an_evaluation_has_plots_a_confusion_matrix_and_highlighted_errors(make_results, evaluation_page):
     results, labels = make_results({"所見": ("正常", "異常", "$\\x <i>")})
     evaluation, page = evaluation_page(results, labels, ids=["<img src=x>"] * 60)
-    roc, precision_recall, calibration = page.all("svg")
+    roc, precision_recall, calibration, matrix = page.all("svg")
     assert len(roc.all(css_class="series")) == len(precision_recall.all(css_class="series")) == 3
-    assert "Calibration" in calibration.text
-    assert {key.text for key in page.all("p", "legend")[0].all("span")} == {"正常", "異常", "$\\x <i>"}
-    counts = [int(cell.text) for cell in page.all("table", "matrix")[0].all("td")]
+    assert "Calibration: 所見" in calibration.text
+    for each in evaluation.targets[0].classes:
+        assert f"{each.label}: AUROC {each.auroc.value:.3f}" in roc.text
+    counts = [int(cell.text) for cell in matrix.all(css_class="count")]
     assert counts == np.ravel(np.array(evaluation.targets[0].confusion)[:, :-1]).tolist()
     assert len(page.all("article")) == len(evaluation.likely_label_errors) > 0
     error = page.all("article")[0]
-    assert (error.all("h3")[0].text, error.all("mark")[0].text) == ("<img src=x>", "Small effusion.")
+    assert (error.all("span")[0].text, error.all("mark")[0].text) == ("<img src=x>", "Small effusion.")
     assert error.all(css_class="text")[0].text == results.texts[0]
 
 
@@ -50,7 +51,8 @@ def test_a_page_loads_nothing_and_its_policy_allows_just_its_own_code(make_resul
         assert f"{tag}-src 'sha256-{digest}'" in policy
     for element in page.inside:
         assert not {"style", "src", "href"} & set(element.attributes)
-        assert not any("://" in (value or "") for value in element.attributes.values())
+        addresses = {name for name, value in element.attributes.items() if "://" in (value or "")}
+        assert addresses <= {"xmlns", "xmlns:xlink"}
 
 
 def test_rules_get_no_curves(make_results, evaluation_page):
@@ -58,7 +60,7 @@ def test_rules_get_no_curves(make_results, evaluation_page):
     _, page = evaluation_page(
         replace(results, probabilities=None, confidence=results.confidence * np.nan), labels
     )
-    assert not page.all("svg")
+    assert [plot.attributes["aria-label"] for plot in page.all("svg")] == ["Confusion: label"]
     assert "AUROC" not in page.text
     assert "positive class: yes" in page.text
 
@@ -81,7 +83,8 @@ def test_a_card_draws_bars_and_lines(card, tmp_path, read_page):
     write_card_page(card, tmp_path / "page.html")
     page = read_page(tmp_path / "page.html")
     assert page.all("h1")[0].text == card.title
-    bars = [(float(bar.attributes["x"]), float(bar.attributes["width"])) for bar in page.all("rect")]
+    rects = page.all("table")[0].all("rect")
+    bars = [(float(bar.attributes["x"]), float(bar.attributes["width"])) for bar in rects]
     assert bars == [(25, 75), (0, 25), (25, 0)]
     assert len(page.all(css_class="series")) == 2
     assert json.loads(json.dumps(card.to_dict(), allow_nan=False))["tables"][0]["rows"][2] == ["odd", None]

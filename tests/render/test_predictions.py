@@ -5,6 +5,7 @@ import pytest
 
 from radsift.core.errors import InputError
 from radsift.core.reports import ReportBatch
+from radsift.core.task import Task
 from radsift.render import MAX_PAGE_REPORTS, open_predictions_page
 
 
@@ -59,10 +60,19 @@ def test_overlapping_evidence_with_terms_and_cues(make_results, page_of):
 
 def test_many_targets_fold_the_negatives_away(make_results, page_of):
     results, _ = make_results(dict.fromkeys("abcdef", ("present", "absent", "not_mentioned")), rows=1)
-    (article,) = page_of(replace(results, codes=np.array([[1, 2, 0, 2, 2, 1]]))).all("article")
+    task = Task(tuple(replace(target, is_status=True) for target in results.task.targets))
+    (article,) = page_of(replace(results, task=task, codes=np.array([[1, 2, 0, 2, 2, 1]]))).all("article")
     found, folded = ([name.text for name in each.all("span")] for each in article.all("ol"))
     assert (found, folded) == (["c"], list("abdef"))
-    assert article.all("summary")[0].text == "5 not found"
+    assert article.all("summary")[0].text == "5 other answers"
+
+
+@pytest.mark.parametrize(("code", "kind"), [(0, "found"), (1, "clear")])
+def test_a_trained_models_no_finding_is_never_folded_away(make_results, page_of, code, kind):
+    results, _ = make_results(dict.fromkeys(["No Finding", *"abcde"], (0, 1)), rows=1)
+    (article,) = page_of(replace(results, codes=np.array([[code, 0, 0, 0, 0, 0]]))).all("article")
+    assert [name.text for name in article.all("ol")[0].all("span")] == ["No Finding"]
+    assert [mark.text for mark in article.all("mark", kind)] == ["Small effusion."]
 
 
 def test_a_report_that_was_not_judged_shows_its_problem_and_no_answer(make_results, page_of):

@@ -1,4 +1,5 @@
 import io
+import re
 
 import pytest
 from rich.cells import cell_len
@@ -62,6 +63,22 @@ def test_a_comparison_leads_with_the_best_method(make_results):
     text = printed(print_comparison, comparison)
     assert text.index("perfect") < text.index("chance")
     assert f"{comparison.methods[1].difference.value:.3f} [" in text
+
+
+def test_one_class_and_all_classes_have_tables_of_their_own(make_results):
+    evaluation = evaluate_results(*make_results({"site": tuple("abc")}), positive="b", resamples=20)
+    one, rest = printed(print_evaluation, evaluation).split("site (all 3 classes)")
+    (target,) = evaluation.targets
+    assert "site (positive class: b, against the rest)" in one
+    assert re.search(rf"Accuracy +{target.accuracy.value:.3f}", one)
+    assert re.search(rf"Accuracy +{target.all_classes.accuracy.value:.3f}", rest)
+
+
+def test_only_exact_intervals_are_marked(make_results):
+    results, labels = make_results({"label": ("no", "yes")})
+    results.codes[labels["label"] == "yes"] = 1
+    text = printed(print_evaluation, evaluate_results(results, labels, resamples=20))
+    assert re.findall(r"(?m)^(Accuracy|Sensitivity|Specificity) .*\]\*", text) == ["Sensitivity"]
 
 
 def test_a_card(card):

@@ -15,6 +15,7 @@ from radsift.cli.options import (
     by_target,
     names,
 )
+from radsift.cli.origin import column_origin, data_origin
 
 _COMPARED = "evidence,tfidf,bow"
 
@@ -36,7 +37,7 @@ def compare(
     from radsift.render import print_comparison, write_comparison_page
     from radsift.selection.cross_validation import cross_validate
 
-    reading.protect(showing.html, *data)
+    reading.protect(showing.html, *data, *learning.files, overwrite=showing.overwrite)
     own = [
         learning.settings(*each)
         for each in share_options(names(*method or [_COMPARED]), learning.options).items()
@@ -65,4 +66,11 @@ def compare(
         notes=labelled.notes,
         seed=learning.seed,
     )
+    origin = {
+        "methods": ", ".join(results) + "".join(f"; {change}" for change in learning.changes or ()),
+        **data_origin(data, reading.labels),
+        **column_origin({name: name for name in names(learning.label)}, readers, learning.group),
+        "cross-validation": f"{folds} folds, seed {learning.seed}",
+    }
+    comparison = replace(comparison, origin=origin)
     showing.show(comparison, print_comparison, lambda path: write_comparison_page(comparison, path))

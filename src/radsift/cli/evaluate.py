@@ -1,5 +1,6 @@
 """`evaluate`: one model against labelled reports."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Option
@@ -16,6 +17,7 @@ from radsift.cli.options import (
     by_target,
     names,
 )
+from radsift.cli.origin import answers_origin, column_origin
 from radsift.core.errors import InputError
 from radsift.core.reports import ReportBatch
 
@@ -47,7 +49,7 @@ def evaluate(
     from radsift.loading import load_labeller
     from radsift.render import print_evaluation, write_evaluation_page
 
-    reading.protect(showing.html, model, *data)
+    reading.protect(showing.html, model, *data, overwrite=showing.overwrite)
     labeller = load_labeller(model)
     targets = labeller.task.names
     if combines_findings(labeller) and len(names(label)) > 1:
@@ -71,4 +73,6 @@ def evaluate(
         uncertain=uncertain,
         seed=seed,
     )
+    origin = answers_origin(model, labeller, data, reading.labels) | column_origin(columns, readers, group)
+    evaluation = replace(evaluation, origin=origin)
     showing.show(evaluation, print_evaluation, lambda path: write_evaluation_page(evaluation, results, path))

@@ -71,7 +71,7 @@ class Bootstrap:
             return found
         # Every resample of 5 out of 5 is perfect too, so this takes the exact binomial bound.
         bound = float(TAIL ** (1 / np.count_nonzero(np.bincount(self._clusters, whole))))
-        return Estimate(1.0, bound, 1.0) if found.value else Estimate(0.0, 0.0, 1 - bound)
+        return Estimate(1.0, bound, 1.0, "exact") if found.value else Estimate(0.0, 0.0, 1 - bound, "exact")
 
 
 def ratio(above: Floats, below: Floats) -> Floats:
@@ -92,4 +92,4 @@ def estimate(draws: Floats) -> Estimate | None:
     if not len(resampled) or np.ptp(resampled) < 1e-9:
         return Estimate(value, None, None)
     low, high = np.quantile(resampled, [TAIL, 1 - TAIL]).tolist()
-    return Estimate(value, min(low, value), max(high, value))
+    return Estimate(value, min(low, value), max(high, value), "bootstrap")

@@ -11,7 +11,7 @@ from radsift.core.errors import InputError
 from radsift.core.labeller import Labeller
 from radsift.core.labels import encode_labels, healthy_class, label_key, learn_labels
 from radsift.core.task import NO_LABEL, Label, Target
-from radsift.evaluation.evaluating import LabelColumns
+from radsift.evaluation.columns import LabelColumns
 
 ANOTHER = "another combination"
 

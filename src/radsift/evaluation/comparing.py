@@ -9,7 +9,8 @@ from radsift.core.errors import InputError
 from radsift.core.results import Results
 from radsift.core.task import Label
 from radsift.evaluation.bootstrap import Bootstrap, estimate
-from radsift.evaluation.evaluating import LabelColumns, evaluate_with
+from radsift.evaluation.columns import LabelColumns
+from radsift.evaluation.evaluating import evaluate_with
 from radsift.evaluation.summaries import Comparison, MethodEvaluation
 
 

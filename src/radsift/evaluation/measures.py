@@ -108,13 +108,15 @@ def score(
     macro = tally.averages(aurocs, np.sign(tally.true + tally.answered))
     positive = None if target.positive is None else classes[target.positive]
     lead = positive or macro
+    # Unlike a class's own specificity, this counts a true class that the model lacks as wrong.
+    specificity = bootstrap.share(answers == truth, labelled & (truth != target.positive))
     cells = truth * (size + 1) + np.where(answered, answers, size)
     confusion = np.bincount(cells[labelled], minlength=size * (size + 1)).reshape(size, -1)
     return Scores(
         reports=int(labelled.sum()),
         accuracy=bootstrap.share(answers == truth, labelled),
         sensitivity=positive.recall if positive else None,
-        specificity=positive.specificity if positive else None,
+        specificity=specificity if positive else None,
         precision=lead.precision,
         f1=lead.f1,
         mcc=estimate(tally.mcc),

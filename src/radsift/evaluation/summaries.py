@@ -1,7 +1,7 @@
 """What an evaluation found. A measure that is undefined is None. Nothing here holds report text."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from radsift.core.arrays import Floats
 from radsift.core.card import json_ready
@@ -15,6 +15,7 @@ class Estimate:
     value: float
     low: float | None
     high: float | None
+    interval: Literal["bootstrap", "exact"] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +89,23 @@ class CalibrationBin:
 
 
 @dataclass(frozen=True)
+class AllClasses:
+    """The measures that change when one of many classes is scored against the rest, as they were before."""
+
+    accuracy: Estimate | None
+    mcc: Estimate | None
+    kappa: Estimate | None
+    calibration_error: Estimate | None
+    unflagged_error: Estimate | None
+
+
+@dataclass(frozen=True)
 class TargetEvaluation(Scores):
-    """The model's scores for one target. `reports` includes the `unjudged`, but not the `unlabelled`."""
+    """The model's scores for one target. `reports` includes the `unjudged`, but not the `unlabelled`.
+
+    If `positive` is one of many classes, each single measure is of that class against the rest.
+    `all_classes`, `classes`, `confusion`, `macro` and `weighted` then keep the classes apart.
+    """
 
     name: str
     positive: Label | None
@@ -100,18 +116,24 @@ class TargetEvaluation(Scores):
     unflagged_error: Estimate | None
     missed_positives: Estimate | None
     second_reader: SecondReader | None
+    all_classes: AllClasses | None = None
 
 
 @dataclass(frozen=True)
 class Disagreement:
-    """A confident answer that differs from the label given. `row` is the place in the results, from 0."""
+    """An answer that differs from the label given. `row` is the place in the results, from 0.
+
+    `status` is what a term pack said, where that was scored as 0 or 1.
+    """
 
     row: int
     id: str | None
     target: str
     label: Label
-    answer: Label
-    confidence: float
+    answer: Label | None
+    confidence: float | None
+    needs_review: bool
+    status: Label | None = None
 
 
 @dataclass(frozen=True)
@@ -134,7 +156,10 @@ class RadnlpScores:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`reports` counts those with at least one true label. The joint measures need several targets."""
+    """`reports` counts those with at least one true label. The joint measures need several targets.
+
+    `disagreements` counts the wrong answers, of which `likely_label_errors` lists some.
+    """
 
     reports: int
     unlabelled: int
@@ -146,9 +171,11 @@ class Evaluation:
     needs_review: Estimate | None
     unflagged_error: Estimate | None
     targets: tuple[TargetEvaluation, ...]
+    disagreements: int
     likely_label_errors: tuple[Disagreement, ...]
     notes: tuple[str, ...]
     radnlp: RadnlpScores | None = None
+    origin: dict[str, str] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         return dict(json_ready(self))
@@ -173,6 +200,7 @@ class Comparison:
     best: str
     methods: tuple[MethodEvaluation, ...]
     notes: tuple[str, ...]
+    origin: dict[str, str] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         return dict(json_ready(self))

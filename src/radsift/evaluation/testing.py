@@ -15,11 +15,12 @@ from radsift.core.labels import label_key
 from radsift.core.reports import ReportBatch
 from radsift.core.results import Results
 from radsift.core.task import Label
+from radsift.evaluation.columns import LabelColumns
 from radsift.evaluation.combinations import ANOTHER, as_combinations, combines_findings
-from radsift.evaluation.evaluating import LabelColumns, evaluate_results
+from radsift.evaluation.evaluating import evaluate_results
 from radsift.evaluation.radnlp import score_radnlp
 from radsift.evaluation.statuses import as_yes_or_no, settle_uncertain
-from radsift.evaluation.summaries import Evaluation
+from radsift.evaluation.summaries import Disagreement, Evaluation
 from radsift.rules.term_pack import TermPack
 from radsift.text.codes import BODY_SECTIONS
 from radsift.text.corpus import make_analyser
@@ -36,7 +37,7 @@ def evaluate_model(
     uncertain: str = "positive",
     seed: int = 0,
 ) -> tuple[Evaluation, Results]:
-    """The evaluation, and the results that it scored. A note says how many reports were trained on.
+    """The evaluation, and the model's own results. A note says how many reports were trained on.
 
     For a model that `combines_findings`, `labels` may also be the columns that it was trained on.
     """
@@ -54,13 +55,14 @@ def evaluate_model(
         notes = [*_trained_on(np.isin(fingerprints, model.seen), labels), *notes]
     else:
         fingerprints = make_analyser().fingerprints(results.texts, BODY_SECTIONS)
+    scored = results
     if isinstance(model, TermPack):
-        results, rule = as_yes_or_no(results, labels, uncertain)
+        scored, rule = as_yes_or_no(results, labels, uncertain)
         notes += [rule] if rule else []
         labels, second_reader = (settle_uncertain(each or {}, uncertain) for each in (labels, second_reader))
     clusters = find_clusters(fingerprints, groups)
     evaluation = evaluate_results(
-        results,
+        scored,
         labels,
         ids=batch.ids,
         clusters=clusters,
@@ -70,7 +72,13 @@ def evaluate_model(
         seed=seed,
     )
     radnlp = score_radnlp(results, labels, clusters, evaluation.resamples, seed)
-    return replace(evaluation, radnlp=radnlp), results
+    errors = tuple(_with_status(each, results) for each in evaluation.likely_label_errors)
+    return replace(evaluation, radnlp=radnlp, likely_label_errors=errors), results
+
+
+def _with_status(error: Disagreement, results: Results) -> Disagreement:
+    said = results[error.row][error.target].label
+    return error if said == error.answer else replace(error, status=said)
 
 
 def _trained_on(is_seen: Flags, labels: LabelColumns) -> list[str]:

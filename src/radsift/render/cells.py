@@ -1,14 +1,18 @@
 """A table to show, and how its cells are written."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
+
+import numpy as np
 
 from radsift.core.card import Cell
 from radsift.evaluation.summaries import Estimate
 
 Value = Cell | Estimate
 UNDEFINED = "-"
+EXACT = "*"
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,18 @@ class Table:
 
     def is_numeric(self, column: int) -> bool:
         return not any(isinstance(row[column], str | bool) for row in self.rows)
+
+    def parts(self, most: int) -> list["Table"]:
+        """The table in even parts of at most this many columns after the first, which each part repeats."""
+        places = np.arange(1, len(self.columns))
+        return [
+            replace(
+                self,
+                columns=[self.columns[at] for at in (0, *part)],
+                rows=[[row[at] for at in (0, *part)] for row in self.rows],
+            )
+            for part in np.array_split(places, max(1, math.ceil(len(places) / most)))
+        ]
 
     def points(self) -> dict[str, list[tuple[float, float]]]:
         """A scatter chart's points, by group."""
@@ -48,7 +64,7 @@ def figure(value: Value) -> str:
 def interval(value: Value) -> str:
     if not isinstance(value, Estimate) or value.low is None:
         return ""
-    return f"[{value.low:.3f}, {value.high:.3f}]"
+    return f"[{value.low:.3f}, {value.high:.3f}]{EXACT if value.interval == 'exact' else ''}"
 
 
 def number(value: Value) -> float:

@@ -1,17 +1,19 @@
 """The page of reports with their answers and evidence, written a batch at a time."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from operator import attrgetter
 from pathlib import Path
 from typing import TextIO
 
+import numpy as np
+
 from radsift.core.arrays import Flags
 from radsift.core.errors import InputError
 from radsift.core.files import replacing
-from radsift.core.labels import healthy_class
+from radsift.core.health import clear_classes, denial_of_health
 from radsift.core.reports import ReportBatch
 from radsift.core.results import Results
 from radsift.core.task import NO_LABEL, Target
@@ -29,6 +31,7 @@ class PredictionsPage:
     def __init__(self, body: TextIO) -> None:
         self._body = body
         self.reports = self.flagged = self.unjudged = 0
+        self.has_confidence = False
         self.targets: tuple[Target, ...] = ()
         self.answers: Counter[tuple[int, int]] = Counter()
 
@@ -40,7 +43,9 @@ class PredictionsPage:
                 "Write .csv, .parquet or .jsonl instead, or give fewer reports."
             )
         self.targets = targets = results.task.targets
-        negatives = [_negative_codes(target) for target in targets]
+        self.has_confidence |= not np.isnan(results.confidence).all()
+        clear = [clear_classes(target) for target in targets]
+        negatives = list(map(_negative_codes, targets))
         article = template("report.html")
         # Most answers are alike, and drawing each anew would be half of the page's cost.
         item = cache(attrgetter("answer")(template("parts.html").module))
@@ -49,10 +54,11 @@ class PredictionsPage:
         ):
             answers, problem = list(result.values()), result.problem
             judged = [place for place, code in enumerate(codes) if code != NO_LABEL]
-            found = [place for place in judged if codes[place] not in negatives[place]]
+            found = [place for place in judged if codes[place] not in clear[place] + negatives[place]]
             # A stage that is left open has no label, but its rule gives the range.
             explained = [place for place, answer in enumerate(answers) if place in judged or answer.rule]
-            shown = found if len(targets) > _MAX_UNFOLDED_TARGETS else explained
+            is_long = len(targets) > _MAX_UNFOLDED_TARGETS
+            shown = [place for place in explained if not is_long or codes[place] not in negatives[place]]
             items = []
             for place, (name, answer) in enumerate(result.answers.items()):
                 share = None if answer.confidence is None else figure(answer.confidence)
@@ -77,7 +83,9 @@ class PredictionsPage:
 
 
 @contextmanager
-def open_predictions_page(path: Path, title: str, notice: str | None = None) -> Iterator[PredictionsPage]:
+def open_predictions_page(
+    path: Path, title: str, notice: str | None = None, origin: Mapping[str, str] | None = None
+) -> Iterator[PredictionsPage]:
     """Yield a page to `write` batches to. It replaces `path` only if the block ends without an error."""
     # The summary leads the page but is known last, so the reports wait in a file beside the draft.
     with replacing(path) as draft, open_text(draft.with_name(f"{draft.name}.body"), "w+") as body:
@@ -85,9 +93,14 @@ def open_predictions_page(path: Path, title: str, notice: str | None = None) -> 
         yield page
         body.seek(0)
         blocks = iter(lambda: body.read(1 << 20), "")
-        write_page(draft, "predictions.html", title=title, notice=notice, page=page, blocks=blocks)
+        write_page(
+            draft, "predictions.html", origin or {}, title=title, notice=notice, page=page, blocks=blocks
+        )
 
 
-def _negative_codes(target: Target) -> set[int | None]:
-    unmentioned = (code for code, label in enumerate(target.classes) if label == "not_mentioned")
-    return {healthy_class(target), *unmentioned}
+def _negative_codes(target: Target) -> list[int]:
+    """The answers to fold away. That `no_finding` is absent may be all that shows a report to be abnormal."""
+    if "not_mentioned" in target.classes:
+        silent = ["not_mentioned"] + ["absent"] * (denial_of_health(target) is None)
+        return [target.classes.index(status) for status in silent]
+    return clear_classes(target) if denial_of_health(target) is None else []

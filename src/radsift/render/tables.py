@@ -5,11 +5,12 @@ from operator import attrgetter
 from typing import Any
 
 from radsift.core.card import ModelCard
-from radsift.evaluation.summaries import Comparison, Evaluation, TargetEvaluation
-from radsift.render.cells import Table, Value, figure, interval
+from radsift.evaluation.summaries import Comparison, Disagreement, Evaluation, TargetEvaluation
+from radsift.render.cells import EXACT, Table, Value, figure, interval
 
 MAX_MATRIX_CLASSES = 40
 
+_NO_ANSWER = "(no answer)"
 _DETECTION = {
     "Sensitivity": "sensitivity",
     "Specificity": "specificity",
@@ -18,13 +19,13 @@ _DETECTION = {
 }
 _RANKING = {"MCC": "mcc", "AUROC": "auroc"}
 _MACRO = {"Macro precision": "macro.precision", "Macro recall": "macro.recall", "Macro F1": "macro.f1"}
+_MACRO_AUROC = {"Macro AUROC": "macro.auroc"}
 _CALIBRATION = {"Calibration error": "calibration_error"}
-_TRUST = _CALIBRATION | {
-    "Wrong among unflagged": "unflagged_error",
-    "Positives missed unflagged": "missed_positives",
-}
+_UNFLAGGED = {"Wrong among unflagged": "unflagged_error"}
+_TRUST = _CALIBRATION | _UNFLAGGED | {"Positives missed unflagged": "missed_positives"}
+_ALL_CLASSES = {"Accuracy": "accuracy", "MCC": "mcc"} | _CALIBRATION | _UNFLAGGED
 _JOINT = {"Macro F1": "macro_f1", "Micro F1": "micro_f1", "Joint accuracy": "joint_accuracy"}
-_REVIEW = {"Needs review": "needs_review", "Wrong among unflagged": "unflagged_error"}
+_REVIEW = {"Needs review": "needs_review"} | _UNFLAGGED
 
 
 def scope(evaluation: Evaluation) -> str:
@@ -35,20 +36,24 @@ def scope(evaluation: Evaluation) -> str:
     if evaluation.unlabelled:
         parts.append(f"Left out for lack of a true label: {evaluation.unlabelled:,}.")
     if evaluation.resamples:
-        parts.append("Brackets hold 95% bootstrap intervals.")
+        parts.append(f"Brackets hold 95% intervals: bootstrap, or exact ({EXACT}).")
     return " ".join(parts)
 
 
-def overview(evaluation: Evaluation) -> Table:
-    """The headline measures, one to a row."""
-    first, several = evaluation.targets[0], len(evaluation.targets) > 1
-    if several:
-        title, measures = f"All {len(evaluation.targets)} targets", _pick(evaluation, _JOINT | _REVIEW)
+def overviews(evaluation: Evaluation) -> list[Table]:
+    """The headline measures, one to a row. Those of different questions never share a table."""
+    first = evaluation.targets[0]
+    if len(evaluation.targets) > 1:
+        groups = {f"All {len(evaluation.targets)} targets": _pick(evaluation, _JOINT | _REVIEW)}
     else:
-        title = target_title(first)
-        measures = _pick(first, _measures_of(first) | _RANKING | _CALIBRATION)
-        measures |= _pick(evaluation, _REVIEW) | _pick(first, _TRUST)
-    return Table(title, ("Measure", "Value"), [row for row in measures.items() if row[1]], lead=("Value",))
+        groups = {target_title(first): _headlines(evaluation)}
+        if first.all_classes:
+            title = f"{first.name} (all {len(first.classes)} classes)"
+            groups[title] = _pick(first.all_classes, _ALL_CLASSES) | _pick(first, _MACRO)
+    return [
+        Table(title, ("Measure", "Value"), [row for row in measures.items() if row[1]], lead=("Value",))
+        for title, measures in groups.items()
+    ]
 
 
 def radnlp_tables(evaluation: Evaluation) -> list[Table]:
@@ -66,22 +71,30 @@ def radnlp_tables(evaluation: Evaluation) -> list[Table]:
 
 
 def target_title(target: TargetEvaluation) -> str:
-    return target.name if target.positive is None else f"{target.name} (positive class: {target.positive})"
+    return target.name if target.positive is None else f"{target.name} (positive class: {_positive(target)})"
 
 
 def target_tables(evaluation: Evaluation) -> list[Table]:
     """Several targets, one to a row."""
-    detection, trust = [], []
+    detection, averages, overall, trust = [], [], [], []
     for target in evaluation.targets:
-        positive = next((each for each in target.classes if each.label == target.positive), None)
-        cases = {"Class": str(positive.label), "Cases": positive.reports} if positive else {}
-        detection.append(
-            {"Target": target.name, "Class": "(macro)", "Cases": None} | cases | _pick(target, _DETECTION)
-        )
-        unlabelled = {"No label": target.unlabelled or None}
-        measures = _pick(target, {"Accuracy": "accuracy"} | _RANKING | _TRUST)
-        trust.append({"Target": target.name} | unlabelled | measures)
-    return [_table("Positive class of each target", detection, "F1"), _table("Each target", trust)]
+        name: dict[str, Value] = {"Target": target.name}
+        if target.positive is None:
+            averages.append(name | _pick(target, _MACRO | _MACRO_AUROC))
+        else:
+            cases = next(each.reports for each in target.classes if each.label == target.positive)
+            measures = _pick(target, _DETECTION | {"AUROC": "auroc"})
+            detection.append(name | {"Class": _positive(target), "Cases": cases} | measures)
+        if target.all_classes:
+            overall.append(name | _pick(target.all_classes, _ALL_CLASSES))
+            name = {"Target": f"{target.name} ({_positive(target)})"}
+        trust.append(name | {"No label": target.unlabelled or None} | _pick(target, _ALL_CLASSES | _TRUST))
+    return [
+        _table("Positive class of each target", detection, "F1"),
+        _table("Averages over each target's classes", averages, "Macro F1"),
+        _table("Each target", trust),
+        _table("All classes of each target", overall),
+    ]
 
 
 def class_table(target: TargetEvaluation) -> Table:
@@ -98,12 +111,12 @@ def class_table(target: TargetEvaluation) -> Table:
 def confusion_table(target: TargetEvaluation, max_classes: int = MAX_MATRIX_CLASSES) -> Table:
     """The confusion matrix, or its largest errors if there are too many classes for one."""
     labels = [str(each.label) for each in target.classes]
-    answers = [*labels, "(not judged)"] if target.unjudged else labels
+    answers = [*labels, _NO_ANSWER] if target.unjudged else labels
     if len(labels) <= max_classes:
         rows: list[list[Value]] = [
             [label, *row[: len(answers)]] for label, row in zip(labels, target.confusion, strict=True)
         ]
-        return Table("Confusion", ("True \\ answer", *answers), rows, chart="matrix")
+        return Table(f"Confusion: {target.name}", ("True \\ answer", *answers), rows, chart="matrix")
     errors = [
         (labels[true], answers[answer], count)
         for true, row in enumerate(target.confusion)
@@ -130,18 +143,38 @@ def reader_tables(evaluation: Evaluation, model_name: str = "Model") -> list[Tab
     return tables
 
 
-def disagreement_table(evaluation: Evaluation) -> Table:
+def disagreement_table(evaluation: Evaluation, most: int | None = None) -> Table:
+    listed = evaluation.likely_label_errors[:most]
     rows: list[dict[str, Value]] = [
         {
-            "Report": f"row {each.row + 1}" if each.id is None else each.id,
+            "Report": report_name(each),
             "Target": each.target if len(evaluation.targets) > 1 else None,
             "Label given": str(each.label),
-            "Model": str(each.answer),
+            "Model": answer_given(each),
             "Confidence": each.confidence,
+            "Flagged": ("yes" if each.needs_review else "no") if each.confidence is None else None,
         }
-        for each in evaluation.likely_label_errors
+        for each in listed
     ]
-    return _table("Likely label errors", rows)
+    if any(each.confidence is None for each in listed):
+        title, order = "Disagreements", "each kind of error in turn"
+    else:
+        title, order = "Likely label errors", "the most confident first"
+    caption = (
+        f"Answers that differ from the label given: {evaluation.disagreements:,}. "
+        f"Shown: {len(listed):,}, {order}. Either the answer or the label may be wrong."
+    )
+    return _table(title, rows, caption=caption)
+
+
+def report_name(error: Disagreement) -> str:
+    return f"row {error.row + 1}" if error.id is None else error.id
+
+
+def answer_given(error: Disagreement) -> str:
+    if error.answer is None:
+        return _NO_ANSWER
+    return str(error.answer) if error.status is None else f"{error.answer} ({error.status})"
 
 
 def comparison_tables(comparison: Comparison) -> list[Table]:
@@ -149,7 +182,7 @@ def comparison_tables(comparison: Comparison) -> list[Table]:
     several = comparison.measure == "macro_f1"
     measure, first = "Macro F1" if several else "Accuracy", comparison.methods[0].evaluation.targets[0]
     ranking: list[dict[str, Value]] = []
-    details: list[dict[str, Value]] = []
+    details: dict[str, dict[str, Value]] = {}
     f1s: dict[str, dict[str, Value]] = {}
     for each in comparison.methods:
         method, targets = each.method, each.evaluation.targets
@@ -165,16 +198,18 @@ def comparison_tables(comparison: Comparison) -> list[Table]:
             others = _pick(each.evaluation, _JOINT | _REVIEW)
             parts = [(target.name, target.f1) for target in targets]
         else:
-            others = _pick(targets[0], _measures_of(first) | _RANKING | _CALIBRATION)
-            others |= _pick(each.evaluation, _REVIEW) | _pick(targets[0], _TRUST)
+            others = _headlines(each.evaluation)
             parts = [(str(scores.label), scores.f1) for scores in targets[0].classes]
-        details.append({"Method": method} | {name: others[name] for name in others if name != measure})
+        for name, value in others.items():
+            if name != measure:
+                details.setdefault(name, {"Measure": name})[method] = value
         for name, f1 in parts:
             f1s.setdefault(name, {"Target" if several else "Class": name})[method] = f1
+    defined = [row for row in details.values() if any(list(row.values())[1:])]
     caption = "Differences are paired. An interval that includes 0 does not show that a method is worse."
     return [
         _table("Ranking", ranking, measure, "Minus the best", caption=caption if len(ranking) > 1 else ""),
-        _table("Other measures" if several else f"Other measures: {target_title(first)}", details),
+        _table("Other measures" if several else f"Other measures: {target_title(first)}", defined),
         _table(f"F1 of each {'target' if several else 'class'}", list(f1s.values())),
         *reader_tables(comparison.methods[0].evaluation, comparison.best),
     ]
@@ -182,6 +217,17 @@ def comparison_tables(comparison: Comparison) -> list[Table]:
 
 def card_tables(card: ModelCard) -> list[Table]:
     return [Table(table.title, table.columns, table.rows, chart=table.chart) for table in card.tables]
+
+
+def _positive(target: TargetEvaluation) -> str:
+    return f"{target.positive}{', against the rest' if target.all_classes else ''}"
+
+
+def _headlines(evaluation: Evaluation) -> dict[str, Any]:
+    (target,) = evaluation.targets
+    ranking = {"MCC": "mcc"} | _MACRO_AUROC if target.positive is None else _RANKING
+    measures = _pick(target, _measures_of(target) | ranking | _CALIBRATION)
+    return measures | _pick(evaluation, _REVIEW) | _pick(target, _TRUST)
 
 
 def _measures_of(target: TargetEvaluation) -> dict[str, str]:

@@ -2,11 +2,14 @@
 
 import base64
 import hashlib
+from collections.abc import Mapping
+from datetime import date
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, cast
 
+from radsift import __version__
 from radsift.render import cells, plots, tables
 
 if TYPE_CHECKING:
@@ -22,9 +25,10 @@ def open_text(path: Path, mode: str = "w") -> TextIO:
     return cast(TextIO, path.open(mode, encoding="utf-8", errors="xmlcharrefreplace", newline=""))
 
 
-def write_page(path: Path, name: str, **values: Any) -> None:
+def write_page(path: Path, name: str, origin: Mapping[str, cells.Value], **values: Any) -> None:
     with open_text(path) as page:
-        page.writelines(template(name).generate(**values))
+        written = f"{date.today()} by radsift {__version__}"
+        page.writelines(template(name).generate(origin={**origin, "written": written}, **values))
 
 
 @cache
@@ -40,10 +44,11 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
     )
     folder = files("radsift.render") / "templates"
-    style, script = ((folder / name).read_text(encoding="utf-8") for name in ("page.css", "page.js"))
+    style, *scripts = ((folder / name).read_text("utf-8") for name in ("page.css", "reports.js", "plots.js"))
+    script = "".join(scripts)
     policy = (
         f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'; "
-        "base-uri 'none'; form-action 'none'"
+        "img-src blob:; base-uri 'none'; form-action 'none'"
     )
     environment.globals.update(style=style, script=script, policy=policy, tables=tables, plots=plots)
     environment.filters.update(figure=cells.figure, interval=cells.interval)

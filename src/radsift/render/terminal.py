@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from string import ascii_letters
 
 from rich import box
@@ -45,10 +45,9 @@ def print_evaluation(evaluation: Evaluation, console: Console) -> None:
         details = [*tables.radnlp_tables(evaluation), *tables.target_tables(evaluation)]
     else:
         details = [tables.class_table(first), tables.confusion_table(first, _MATRIX_CLASSES)]
-    errors = tables.disagreement_table(evaluation)
-    errors = replace(errors, rows=errors.rows[:_DISAGREEMENTS])
+    errors = tables.disagreement_table(evaluation, _DISAGREEMENTS)
     console.print(_plain(tables.scope(evaluation)))
-    shown = [tables.overview(evaluation), *details, *tables.reader_tables(evaluation), errors]
+    shown = [*tables.overviews(evaluation), *details, *tables.reader_tables(evaluation), errors]
     _print(shown, evaluation.notes, console)
 
 

@@ -2,17 +2,23 @@
 const reports = [...document.querySelectorAll("article")];
 const control = (id) => document.getElementById(id);
 
+// A line may break anywhere. Between Japanese letters, or after a hyphen, it stands for no space.
+const UNSPACED = /(?<=[-\p{sc=Han}\p{scx=Hira}\p{scx=Kana}]) | (?=[\p{sc=Han}\p{scx=Hira}\p{scx=Kana}])/gu;
+const plain = (text) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ").replace(UNSPACED, "");
+const searched = (report) => [...report.querySelectorAll("h3 span, .kept, .text")].map((part) => plain(part.textContent));
+
 function filter() {
-  const [status, answer, words] = ["status", "answer", "search"].map((id) => control(id).value.toLowerCase());
-  const says = (part) => part.textContent.toLowerCase().includes(words);
+  const [status, answer, words] = ["status", "answer", "search"].map((id) => control(id).value);
+  const phrase = plain(words.trim());
   for (const report of reports) {
     report.hidden = !(
       report.matches(status) &&
       (!answer || report.querySelector(`[data-answer="${answer}"]`)) &&
-      (!words || [...report.querySelectorAll("h3 span, .text")].some(says))
+      (!phrase || (report.searched ??= searched(report)).some((text) => text.includes(phrase)))
     );
   }
-  control("count").value = `${reports.filter((report) => !report.hidden).length.toLocaleString("en")} shown`;
+  const count = (list) => list.length.toLocaleString("en");
+  control("count").value = `${count(reports.filter((report) => !report.hidden))} of ${count(reports)} shown`;
 }
 
 let pointed = [];
@@ -24,14 +30,6 @@ function point(event) {
   for (const mark of pointed) mark.classList.add("pointed");
 }
 
-function pickOutSeries(event) {
-  const key = event.target.closest(".legend span");
-  for (const line of document.querySelectorAll(".faded")) line.classList.remove("faded");
-  const others = key?.closest("figure").querySelectorAll(`.series:not(.${key.className})`) ?? [];
-  for (const line of others) line.classList.add("faded");
-}
-
-document.addEventListener("mouseover", pickOutSeries);
 document.addEventListener("input", filter);
 document.addEventListener("mouseover", point);
 document.addEventListener("focusin", point);
