@@ -23,7 +23,9 @@ _SCHEMA = """
     PRAGMA locking_mode = EXCLUSIVE;
     BEGIN EXCLUSIVE;
     CREATE TABLE IF NOT EXISTS settings (name PRIMARY KEY, digest);
-    CREATE TABLE IF NOT EXISTS parts (number INTEGER PRIMARY KEY, digest, rows, needing_review, problems);
+    CREATE TABLE IF NOT EXISTS batches (
+        number INTEGER PRIMARY KEY, digest, rows, reports, needing_review, problems, labels
+    );
     COMMIT;
 """
 
@@ -60,14 +62,14 @@ class _Saved(Checkpoint):
 
     @property
     def has_parts(self) -> bool:
-        return self._run("SELECT 1 FROM parts").fetchone() is not None
+        return self._run("SELECT 1 FROM batches").fetchone() is not None
 
     def expect(self, **settings: str) -> None:
         earlier = dict(self._run("SELECT name, digest FROM settings"))
         changed = [name for name, value in settings.items() if earlier.get(name) != value]
         if self.has_parts and changed:
             self._notify(f"Changed since the interrupted run: the {', the '.join(changed)}. Starting again.")
-            self._run("DELETE FROM parts")
+            self._run("DELETE FROM batches")
         elif self.has_parts:
             self._notify(
                 "Resuming the interrupted run. Its input is read again, to check that it is the same."
@@ -78,13 +80,13 @@ class _Saved(Checkpoint):
         self._run("COMMIT")
 
     def find(self, number: int, reports: str) -> Part | None:
-        saved = self._run("SELECT * FROM parts WHERE number = ?", (number,)).fetchone()
+        saved = self._run("SELECT * FROM batches WHERE number = ?", (number,)).fetchone()
         if saved and saved[1] != reports:
             self._notify("Changed since the interrupted run: the input. What differs is labelled again.")
         return Part(*saved[2:]) if saved and saved[1] == reports else None
 
     def save(self, number: int, reports: str, part: Part) -> None:
-        self._run("INSERT OR REPLACE INTO parts VALUES (?,?,?,?,?)", (number, reports, *part))
+        self._run("INSERT OR REPLACE INTO batches VALUES (?,?,?,?,?,?,?)", (number, reports, *part))
 
 
 @contextmanager

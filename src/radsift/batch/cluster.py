@@ -14,7 +14,7 @@ from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 from distributed.comm.addressing import get_address_host_port
 
 import radsift
-from radsift.batch.frames import Columns, label_part, uses_all_cores
+from radsift.batch.frames import uses_all_cores
 from radsift.batch.model_pickle import pack_model
 from radsift.batch.parts import Part
 from radsift.batch.workers import Workers
@@ -22,6 +22,8 @@ from radsift.core.errors import RadsiftError, describe_failure
 from radsift.core.labeller import Labeller
 from radsift.core.reports import ReportBatch
 from radsift.formats.options import Notify
+
+_Work = Callable[[Labeller, ReportBatch], Part]
 
 _QUIET = {"distributed.admin.large-graph-warning-threshold": "1GB"}
 
@@ -36,8 +38,8 @@ class _Sealed:
 class _Job(WorkerPlugin):
     """The scheduler hands this to each worker once, also to those that join later or restart."""
 
-    def __init__(self, packed_model: bytes, columns: Columns) -> None:
-        self._packed_model, self._columns, self._version = packed_model, columns, radsift.__version__
+    def __init__(self, packed_model: bytes, work: _Work) -> None:
+        self._packed_model, self._work, self._version = packed_model, work, radsift.__version__
 
     def setup(self, worker: Any) -> None:
         self._lock = threading.Lock()
@@ -50,7 +52,7 @@ class _Job(WorkerPlugin):
             if self._model is None:
                 self._model = pickle.loads(self._packed_model)
         with self._lock if uses_all_cores(self._model) else nullcontext():
-            return label_part(self._model, self._columns, batch)
+            return self._work(self._model, batch)
 
 
 def _label(job: str, sealed: _Sealed) -> Part | str:
@@ -66,7 +68,7 @@ def _label(job: str, sealed: _Sealed) -> Part | str:
 
 @contextmanager
 def dask_workers(
-    address: str, job: str, model: Labeller, columns: Columns, notify: Notify
+    address: str, job: str, model: Labeller, work: _Work, notify: Notify
 ) -> Iterator[Workers[Part]]:
     """A run that resumes has the same `job`, and so replaces the model that a killed one left on workers."""
     try:
@@ -97,7 +99,7 @@ def dask_workers(
             with _explained(address):
                 if not client.nthreads():
                     notify(f"Waiting for a worker to join {address}.")
-                client.register_plugin(_Job(pack_model(model), columns), name=job)
+                client.register_plugin(_Job(pack_model(model), work), name=job)
             yield Workers(start, count)
         finally:
             with suppress(Exception):  # The scheduler may be gone.

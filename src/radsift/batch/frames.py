@@ -1,20 +1,15 @@
-"""The batch function, which threads, Dask workers and Spark tasks all run."""
+"""Answers as a data frame, for a batch of a run and for a frame of the user's."""
 
-import io
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
-import numpy as np
 import polars as pl
 
-from radsift.batch.given_labels import answer_batch
-from radsift.batch.parts import Part
 from radsift.core.arrays import Flags
 from radsift.core.errors import InputError
 from radsift.core.labeller import Labeller, as_texts, label_batch
 from radsift.core.reports import ReportBatch
 from radsift.core.results import Results
-from radsift.core.task import NO_LABEL
 from radsift.formats import results_frame
 from radsift.formats.layouts import layout_frame
 from radsift.methods.base import Method
@@ -54,17 +49,6 @@ def uses_all_cores(model: Labeller) -> bool:
 def slice_batch(batch: ReportBatch, rows: slice) -> ReportBatch:
     kept = {name: cells[rows] for name, cells in batch.columns.items()}
     return ReportBatch(batch.ids[rows], batch.texts[rows], batch.problems[rows], kept)
-
-
-def label_part(model: Labeller, columns: Columns, batch: ReportBatch) -> Part:
-    batch, results, is_given = answer_batch(
-        model, batch, evidence=columns.evidence, with_labels=columns.with_labels
-    )
-    rows = io.BytesIO()
-    columns.frame(batch, results, is_given).write_parquet(rows, compression_level=1, statistics=False)
-    unlabelled = np.flatnonzero((results.codes == NO_LABEL).all(axis=1)).tolist()
-    problems = sum(results.problems[row] is not None for row in unlabelled)
-    return Part(rows.getvalue(), int(results.needs_review.sum()), problems)
 
 
 def label_frame(

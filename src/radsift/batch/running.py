@@ -8,10 +8,13 @@ from functools import cache, partial
 from itertools import starmap
 from pathlib import Path
 
+import numpy as np
+
 import radsift
 from radsift.batch.checkpoint import Checkpoint, batch_digest, digest, open_checkpoint
-from radsift.batch.frames import Columns, label_part, slice_batch, uses_all_cores
+from radsift.batch.frames import Columns, slice_batch, uses_all_cores
 from radsift.batch.given_labels import answer_batch
+from radsift.batch.job import count_labels, label_part
 from radsift.batch.model_pickle import fingerprint_model
 from radsift.batch.parts import Counts, Part
 from radsift.batch.workers import Workers, threads
@@ -27,6 +30,10 @@ from radsift.formats.writers import table_writer
 
 # A slow model would take many minutes over a whole batch: too much to lose, and too little to share out.
 _SLOW_ROWS = 256
+# A batch takes memory for each report and target, and `find` may have thousands of targets.
+_MOST_ANSWERS = 250_000
+# With more, most of the work is on columns and holds the GIL, so more threads add little but memory.
+_MANY_TARGETS = 200
 
 
 @dataclass(frozen=True)
@@ -62,23 +69,29 @@ def label_reports(
         if output.layout or scheduler:
             raise InputError("--layout and --scheduler are for tables, not for an HTML page.")
         return _write_page(model, batches, output)
-    nested_evidence = table_writer(output.path, [".html"]).nested_evidence
+    writer = table_writer(output.path, [".html"])
     columns = Columns(
-        output.evidence, output.probabilities, output.layout, nested_evidence, output.with_labels
+        output.evidence, output.probabilities, output.layout, writer.nested_evidence, output.with_labels
     )
-    if is_slow := uses_all_cores(model):
-        cores = 1
+    work, rows = (
+        partial(label_part, columns, writer),
+        _most_rows(model, columns.evidence and columns.nested_evidence),
+    )
+    if uses_all_cores(model):
+        cores, rows = 1, min(rows, _SLOW_ROWS)
+    elif len(model.task.targets) > _MANY_TARGETS:
+        cores = cores or 1
 
     def open_workers() -> AbstractContextManager[Workers[Part]]:
         if not scheduler:
-            return threads(partial(label_part, model, columns), cores)
+            return threads(partial(work, model), cores)
         import_extra("distributed", "cluster", "--scheduler")
         from radsift.batch.cluster import dask_workers
 
         job = f"radsift-{digest((platform.node(), str(output.path.resolve())))[:16]}"
-        return dask_workers(scheduler, job, model, columns, notify)
+        return dask_workers(scheduler, job, model, work, notify)
 
-    counts = Counts()
+    counts = Counts(labels=np.zeros(model.task.bounds[-1], np.int64))
     with (
         open_checkpoint(output.path, cache(notify), output.overwrite) as checkpoint,
         open_workers() as workers,
@@ -88,13 +101,10 @@ def label_reports(
         checkpoint.expect(
             model=fingerprint_model(model), options=digest(astuple(columns)), version=radsift.__version__
         )
-        for part, is_resumed in _parts(_split(batches) if is_slow else batches, workers, checkpoint):
-            table.write(frame := part.frame())
-            counts.reports += frame.height
-            counts.resumed += frame.height * is_resumed
-            counts.needing_review += part.needing_review
-            counts.problems += part.problems
-            advance(frame.height)
+        for part, is_resumed in _parts(_split(batches, rows), workers, checkpoint):
+            table.append(part.rows)
+            counts.add(part, is_resumed)
+            advance(part.reports)
     return counts
 
 
@@ -115,22 +125,30 @@ def _parts(
             checkpoint.save(number, reports, part)
 
 
-def _split(batches: Iterable[ReportBatch]) -> Iterator[ReportBatch]:
+def _most_rows(model: Labeller, with_spans: bool) -> int:
+    """An answer with its spans takes twice the memory of one with a quote."""
+    return max(_MOST_ANSWERS // (len(model.task.targets) * (1 + with_spans)), 1)
+
+
+def _split(batches: Iterable[ReportBatch], rows: int) -> Iterator[ReportBatch]:
     for batch in batches:
-        for start in range(0, len(batch) or 1, _SLOW_ROWS):
-            yield slice_batch(batch, slice(start, start + _SLOW_ROWS))
+        for start in range(0, len(batch) or 1, rows):
+            yield slice_batch(batch, slice(start, start + rows))
 
 
 def _write_page(model: Labeller, batches: Iterable[ReportBatch], output: Output) -> Counts:
     """A page holds too few reports to need more cores or saved parts."""
     from radsift.render import open_predictions_page
 
+    labels = np.zeros(model.task.bounds[-1], np.int64)
     with (
         open_checkpoint(output.path, ignore, output.overwrite) as checkpoint,
         open_predictions_page(checkpoint.draft, "Labelled reports", output.notice) as page,
         progress("Labelling reports") as advance,
     ):
-        for batch in batches:
-            page.write(*answer_batch(model, batch, evidence=output.evidence, with_labels=output.with_labels))
+        for batch in _split(batches, _most_rows(model, output.evidence)):
+            answered = answer_batch(model, batch, evidence=output.evidence, with_labels=output.with_labels)
+            page.write(*answered)
+            labels += count_labels(answered[1])
             advance(len(batch))
-    return Counts(page.reports, page.flagged, page.unjudged)
+    return Counts(page.reports, page.flagged, page.unjudged, labels=labels)

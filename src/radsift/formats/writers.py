@@ -1,12 +1,15 @@
 """Writing a table a frame at a time. The file appears only when it is whole."""
 
 import codecs
+import csv
 import errno
+import io
 import shutil
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import cast
 
@@ -18,21 +21,33 @@ from radsift.formats import limits
 from radsift.formats.formulas import guarded
 
 _WIDEST_COLUMN = 60
+_NOT_UTF8 = b"\xff"
+# A group is held in memory, but so are 3 KB for each column of each group that has been written.
+_GROUP_ROWS, _GROUP_CELLS = 50_000, 8_000_000
 
 
 class TableWriter(ABC):
     """Takes frames that all have the same columns. `draft` is in a folder of its own, free for scratch."""
 
     nested_evidence = False
-    streams = False
 
     def __init__(self, draft: Path) -> None:
         self._draft = draft
         self._frames = 0
 
-    def write(self, frame: pl.DataFrame) -> None:
-        self._write(frame)
+    @classmethod
+    def encode(cls, frame: pl.DataFrame) -> bytes:
+        """As much of the writing as any thread or machine can do."""
+        rows = io.BytesIO()
+        frame.write_parquet(rows, compression="lz4", statistics=False)
+        return rows.getvalue()
+
+    def append(self, rows: bytes) -> None:
+        self._append(rows)
         self._frames += 1
+
+    def write(self, frame: pl.DataFrame) -> None:
+        self.append(self.encode(frame))
 
     def finish(self) -> None:
         if not self._frames:
@@ -42,32 +57,53 @@ class TableWriter(ABC):
         """Release any open files, finished or not."""
 
     @abstractmethod
-    def _write(self, frame: pl.DataFrame) -> None: ...
+    def _append(self, rows: bytes) -> None: ...
 
 
 class _Lines(TableWriter):
-    """A format that can be appended to, and so can go to standard output as it comes."""
+    """A format that can go to standard output as it comes."""
 
-    streams = True
-
-    def _append(self, text: str) -> None:
-        if is_standard_output(self._draft):
-            sys.stdout.buffer.write(text.encode())
-            sys.stdout.buffer.flush()
-        else:
-            with self._draft.open("ab") as file:
-                file.write(text.encode())
+    def _append(self, rows: bytes) -> None:
+        is_piped = is_standard_output(self._draft)
+        with nullcontext(sys.stdout.buffer) if is_piped else self._draft.open("ab") as file:
+            file.write(rows)
+            file.flush()
 
 
-class _Delimited(_Lines):
+class _JsonLines(_Lines):
+    nested_evidence = True
+
+    @classmethod
+    def encode(cls, frame: pl.DataFrame) -> bytes:
+        frame.write_ndjson(rows := io.BytesIO())
+        return rows.getvalue()
+
+
+class _Csv(_Lines):
     """Excel needs a byte-order mark to read UTF-8. Other readers trip on it, so ASCII and pipes have none."""
 
+    _separator = ","
     _is_marked = False
 
-    def _write(self, frame: pl.DataFrame) -> None:
-        header = "" if self._frames else self._rows(pl.DataFrame([frame.columns], orient="row"))
-        text = header + self._rows(frame)
-        if not (self._is_marked or text.isascii() or self._draft.stem == "-"):
+    @classmethod
+    def encode(cls, frame: pl.DataFrame) -> bytes:
+        # All text is guarded as one column, since polars would compile the patterns again for each.
+        cells, height = frame.to_dict(), frame.height
+        texts = [each for each in cells.values() if each.dtype == pl.String]
+        safe = (
+            pl.concat([*texts, pl.Series(frame.columns)]).to_frame().select(guarded(pl.first())).to_series()
+        )
+        cells |= {each.name: safe.slice(at * height, height) for at, each in enumerate(texts)}
+        header, rows = io.StringIO(), io.BytesIO()
+        csv.writer(header, delimiter=cls._separator).writerow(safe.tail(frame.width))
+        rows.write(header.getvalue().removesuffix("\r\n").encode() + b"\n" + _NOT_UTF8)
+        pl.DataFrame(cells).write_csv(rows, separator=cls._separator, include_header=False)
+        return rows.getvalue()
+
+    def _append(self, rows: bytes) -> None:
+        header, _, body = rows.partition(_NOT_UTF8)
+        rows = body if self._frames else header + body
+        if not (self._is_marked or rows.isascii() or self._draft.stem == "-"):
             self._is_marked = True
             self._draft.touch()
             unmarked = self._draft.rename(self._draft.with_suffix(".unmarked"))
@@ -75,37 +111,26 @@ class _Delimited(_Lines):
                 file.write(codecs.BOM_UTF8)
                 shutil.copyfileobj(source, file)
             unmarked.unlink()
-        self._append(text)
-
-    def _rows(self, frame: pl.DataFrame) -> str:
-        cells = (
-            (guarded(pl.nth(at)) if kind == pl.String else pl.nth(at)).alias(str(at))
-            for at, kind in enumerate(frame.dtypes)
-        )
-        separator = "\t" if self._draft.suffix.lower() == ".tsv" else ","
-        return frame.select(cells).write_csv(separator=separator, include_header=False)
+        super()._append(rows)
 
 
-class _JsonLines(_Lines):
-    nested_evidence = True
-
-    def _write(self, frame: pl.DataFrame) -> None:
-        self._append(frame.write_ndjson())
+class _Tsv(_Csv):
+    _separator = "\t"
 
 
 class _Parquet(TableWriter):
     """polars cannot append to a Parquet file, so the frames are saved apart and then streamed into one."""
 
-    def _write(self, frame: pl.DataFrame) -> None:
-        with _disk_errors(self._draft, pl.exceptions.ComputeError):
-            frame.write_parquet(self._part(self._frames), compression="lz4", statistics=False)
+    def _append(self, rows: bytes) -> None:
+        self._part(self._frames).write_bytes(rows)
 
     def finish(self) -> None:
         super().finish()
         parts = [self._part(number) for number in range(self._frames)]
         with _disk_errors(self._draft, pl.exceptions.ComputeError):
             whole = pl.scan_parquet(parts, glob=False, hive_partitioning=False)
-            whole.sink_parquet(self._draft, row_group_size=50_000)
+            rows = min(_GROUP_ROWS, _GROUP_CELLS // len(whole.collect_schema()))
+            whole.sink_parquet(self._draft, row_group_size=rows)
 
     def _part(self, number: int) -> Path:
         return self._draft.with_suffix(f".{number}")
@@ -122,7 +147,8 @@ class _Workbook(TableWriter):
         self._rows = 0
         self._widths: dict[int, int] = {}
 
-    def _write(self, frame: pl.DataFrame) -> None:
+    def _append(self, rows: bytes) -> None:
+        frame = pl.read_parquet(rows)
         if max(self._rows, 1) + frame.height > limits.EXCEL_ROWS or frame.width > limits.EXCEL_COLUMNS:
             raise _past_excel(
                 f"A sheet holds {limits.EXCEL_ROWS:,} rows and {limits.EXCEL_COLUMNS:,} columns"
@@ -132,8 +158,8 @@ class _Workbook(TableWriter):
             # The header also has the filter's button.
             self._widths[at] = max(self._widths.get(at, 0), len(cells.name) + 4, longest + 2)
         # Truth values are spelled as in every other format.
-        rows = frame.with_columns(pl.col(pl.Boolean).cast(pl.String)).rows()
-        for row in rows if self._frames else [tuple(frame.columns), *rows]:
+        lines = frame.with_columns(pl.col(pl.Boolean).cast(pl.String)).iter_rows()
+        for row in chain([] if self._frames else [frame.columns], lines):
             for column, cell in enumerate(row):
                 if isinstance(cell, str):
                     self._write_text(column, cell, frame)
@@ -168,8 +194,8 @@ class _Workbook(TableWriter):
 
 
 _WRITERS: dict[str, type[TableWriter]] = {
-    ".csv": _Delimited,
-    ".tsv": _Delimited,
+    ".csv": _Csv,
+    ".tsv": _Tsv,
     ".parquet": _Parquet,
     ".jsonl": _JsonLines,
     ".xlsx": _Workbook,
@@ -192,7 +218,7 @@ def open_table(path: Path) -> AbstractContextManager[TableWriter]:
 
 @contextmanager
 def _writing(path: Path, kind: type[TableWriter]) -> Iterator[TableWriter]:
-    place = nullcontext(path) if kind.streams and is_standard_output(path) else replacing(path)
+    place = nullcontext(path) if issubclass(kind, _Lines) and is_standard_output(path) else replacing(path)
     with place as draft, closing(kind(draft)) as writer:
         yield writer
         writer.finish()
