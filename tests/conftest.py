@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import sys
 from pathlib import Path
@@ -31,6 +32,15 @@ def examples():
 @pytest.fixture(scope="session")
 def trained(examples):
     return radsift.ReportClassifier().fit(examples.texts, examples.labels)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (program := shutil.which("chromium")):
+        pytest.skip("Chromium is not on the PATH.")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program)
 
 
 @pytest.fixture(autouse=True)

@@ -101,6 +101,7 @@ def test_a_killed_run_resumes_and_leaves_the_earlier_output_whole(model, model_f
 
     counts = label_reports(model, batches, output)
     assert (counts.reports, counts.problems, counts.resumed) == (100, 20, 55)
+    assert counts.labels.sum() == 80
     assert output.path.read_bytes() == clean_run(model, batches, output)
     assert not saved.exists()
 
@@ -164,6 +165,23 @@ def test_a_method_that_uses_all_cores_gets_small_batches_on_one_thread(model, tm
     assert pl.read_csv(tmp_path / "a.csv")["id"].to_list() == list(range(600))
 
 
+def test_many_targets_get_small_batches_and_each_label_is_counted(tmp_path, monkeypatch):
+    model, sizes = TermPack.from_terms(["effusion", *(f"term{at}" for at in range(999))]), []
+    classify = model.classify
+    monkeypatch.setattr(
+        TermPack, "classify", lambda _, texts, **kept: sizes.append(len(texts)) or classify(texts, **kept)
+    )
+    batch = ReportBatch(list(map(str, range(300))), ["Effusion.", "No effusion.", ""] * 100, [None] * 300)
+    counts = label_reports(model, [batch], Output(tmp_path / "a.csv"))
+    assert sizes == [250, 50]
+    assert pl.read_csv(tmp_path / "a.csv")["effusion"].to_list() == ["present", "absent", None] * 100
+    first, last = (
+        dict(zip(model.task.targets[at].classes, counts.labels[model.task.columns[at]], strict=True))
+        for at in (0, -1)
+    )
+    assert (first["present"], first["absent"], last["not_mentioned"]) == (100, 100, 200)
+
+
 def test_a_second_run_with_the_same_output_is_refused(model, batches, tmp_path):
     output = Output(tmp_path / "a.csv")
 
@@ -210,6 +228,7 @@ def test_copies_and_pages_are_counted(model, batches, tmp_path):
     assert pl.read_ndjson(tmp_path / "a.jsonl")["text"].to_list() == ReportBatch.join(batches).texts
     page, table = (label_reports(model, batches, Output(tmp_path / name)) for name in ("a.html", "a.csv"))
     assert page == table
+    assert page.labels.tolist() == table.labels.tolist()
     assert len(list(tmp_path.glob("[!.]*"))) == 3
 
 

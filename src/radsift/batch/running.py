@@ -1,7 +1,7 @@
 """Read batches, answer several at once, and write them in input order."""
 
 import platform
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import astuple, dataclass
 from functools import cache, partial
@@ -38,8 +38,9 @@ _MANY_TARGETS = 200
 
 @dataclass(frozen=True)
 class Output:
-    """Where answers go, and what goes with them. `notice` is a banner on an HTML page.
+    """Where answers go, and what goes with them.
 
+    `notice` is a banner on an HTML page, and `origin` names the page's model and data.
     `with_labels`, a batch's column that is named after a target holds labels, which overrule the model.
     """
 
@@ -50,6 +51,7 @@ class Output:
     notice: str | None = None
     with_labels: bool = False
     overwrite: bool = False
+    origin: Callable[[], Mapping[str, str]] = dict
 
 
 def label_reports(
@@ -143,7 +145,7 @@ def _write_page(model: Labeller, batches: Iterable[ReportBatch], output: Output)
     labels = np.zeros(model.task.bounds[-1], np.int64)
     with (
         open_checkpoint(output.path, ignore, output.overwrite) as checkpoint,
-        open_predictions_page(checkpoint.draft, "Labelled reports", output.notice) as page,
+        open_predictions_page(checkpoint.draft, "Labelled reports", output.notice, output.origin()) as page,
         progress("Labelling reports") as advance,
     ):
         for batch in _split(batches, _most_rows(model, output.evidence)):

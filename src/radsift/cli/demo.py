@@ -1,5 +1,6 @@
 """`demo`: the whole job, on the bundled examples."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ from typer import Option
 from radsift.cli.guard import Overwrite, protect
 from radsift.cli.labelling import tell_counts
 from radsift.cli.options import Learning, Reading, tell
+from radsift.cli.origin import answers_origin
 
 EXAMPLES = Path(__file__).with_name("examples")
 NOTICE = "These example reports are model-written and model-labelled. They say nothing about accuracy."
@@ -36,9 +38,11 @@ def demo(
     labelled, _ = learning.read([EXAMPLES / "labelled.csv"], reading, settings)
     model = train(settings, labelled).model
     save_model(model, out / "model", overwrite)
+    inputs = [EXAMPLES / "unlabelled.csv"]
+    origin = partial(answers_origin, str(out / "model"), model, inputs, None)
     for path in answers:
-        batches = reading.batches([EXAMPLES / "unlabelled.csv"])
-        tell_counts(label_reports(model, batches, Output(path, notice=NOTICE, overwrite=overwrite)), path)
+        output = Output(path, notice=NOTICE, overwrite=overwrite, origin=origin)
+        tell_counts(label_reports(model, reading.batches(inputs), output), path)
     print(f"Open {out / 'predictions.html'} in a browser. To do the same with your own reports:")
     print("  radsift train labelled.csv --label label --out model")
     print("  radsift predict model reports.csv --out answers.csv")

@@ -7,6 +7,7 @@ from typer import Option
 
 from radsift.cli.guard import protect
 from radsift.cli.options import ModelName, Showing
+from radsift.cli.origin import model_origin
 from radsift.core.errors import InputError
 
 
@@ -25,6 +26,7 @@ def inspect(
     protect(showing.html, showing.overwrite, model)
     labeller = load_labeller(model)
     card = labeller.card()
+    card = replace(card, facts={**model_origin(model, labeller), **card.facts})
     if term:
         if not isinstance(labeller, Model):
             raise InputError("--term needs a trained model with word vectors.")

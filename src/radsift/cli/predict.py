@@ -1,5 +1,6 @@
 """`predict`: a model's answers for each report."""
 
+from functools import partial
 from typing import Annotated
 
 from typer import Option
@@ -7,6 +8,7 @@ from typer import Option
 from radsift.cli.guard import Overwrite
 from radsift.cli.labelling import Answers, Cores, Scheduler, WithEvidence, read_for_task, tell_counts
 from radsift.cli.options import Inputs, Keep, ModelName, Reading, tell
+from radsift.cli.origin import answers_origin
 
 
 def predict(
@@ -31,5 +33,8 @@ def predict(
     reading.protect(out, *inputs, model, overwrite=overwrite)
     labeller, with_labels = load_labeller(model), bool(reading.labels)
     batches = read_for_task(reading, inputs, keep, labeller.task, with_labels)
-    output = Output(out, evidence, probabilities, layout, with_labels=with_labels, overwrite=overwrite)
+    origin = partial(answers_origin, model, labeller, inputs, reading.labels)
+    output = Output(
+        out, evidence, probabilities, layout, with_labels=with_labels, overwrite=overwrite, origin=origin
+    )
     tell_counts(label_reports(labeller, batches, output, cores=cores, scheduler=scheduler, notify=tell), out)

@@ -10,6 +10,7 @@ from typer import Option
 
 from radsift.cli.guard import Overwrite
 from radsift.cli.options import Data, Learning, Reading, tell
+from radsift.cli.origin import file_names
 from radsift.core.card import ModelCard
 from radsift.core.outputs import refuse_replacing_inputs
 from radsift.core.reports import MOST_UNLABELLED
@@ -52,7 +53,10 @@ def train(
         reports = _read_unlabelled(unlabelled, reading, learning.group)
         extra = selection.prepare_unlabelled(settings, labelled, reports, sample)
     trained = selection.train(settings, labelled, extra)
-    replaces = save_model(trained.model, out, overwrite)
+    sources = ModelCard("", {"training data": file_names([*data, *(reading.labels or ())])})
+    replaces = save_model(
+        replace(trained.model, description=trained.model.description.joined(sources)), out, overwrite
+    )
     held_out = trained.held_out
     print("Measured on training reports, each answered by a model that did not see it:\n")
     evaluation = evaluate_results(
