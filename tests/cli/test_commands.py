@@ -152,7 +152,7 @@ def test_evaluate_a_pack_with_a_stated_rule(cli, rule, accuracy):
     )
     found = json.loads(cli("evaluate", "chest-xray", "x.csv", "--uncertain", rule, "--json").out)
     assert found["targets"][0]["accuracy"]["value"] == accuracy
-    assert f"as {rule}" in found["notes"][0]
+    assert f"-1) as {int(rule == 'positive')}" in found["notes"][0]
 
 
 def test_compare_and_inspect(cli, examples):

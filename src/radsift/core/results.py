@@ -11,6 +11,7 @@ from radsift.core.arrays import Flags, Floats, Ints
 from radsift.core.task import NO_LABEL, Label, Task
 
 NO_SPAN = -1
+CERTAINTIES = ("possible", "probable", "differential", "unlikely")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,12 +33,16 @@ class Evidence(Span):
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """One target's answer. `label` is None when the report could not be judged. A stager gives its `rule`."""
+    """One target's answer. `label` is None when the report could not be judged.
+
+    A stager gives its `rule`. With the label "uncertain", `certainty` is one of CERTAINTIES.
+    """
 
     label: Label | None
     confidence: float | None
     evidence: tuple[Evidence, ...]
     rule: str | None = None
+    certainty: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +73,8 @@ class Results(Sequence[Result]):
     evidence:       (reports, targets, sentences, 2) offsets into `texts`, best first, padded with NO_SPAN.
     terms, cues:    like `evidence`, for rules; otherwise None.
     rules:          for each report and target, the rule that applied, for stagers; otherwise None.
+    certainties:    (reports, targets) an uncertain status's place in CERTAINTIES, else NO_LABEL.
+    ranges:         (reports, targets, 2) the lowest and highest class of an open answer, else NO_LABEL.
     """
 
     task: Task
@@ -81,6 +88,8 @@ class Results(Sequence[Result]):
     terms: Ints | None = None
     cues: Ints | None = None
     rules: list[tuple[str | None, ...]] | None = None
+    certainties: Ints | None = None
+    ranges: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -94,15 +103,17 @@ class Results(Sequence[Result]):
             return [self[each] for each in range(len(self))[row]]
         cells = zip(self.task.targets, self.codes[row].tolist(), self.confidence[row].tolist(), strict=True)
         rules = [None] * len(self.task.targets) if self.rules is None else self.rules[row]
+        grades = [NO_LABEL] * len(rules) if self.certainties is None else self.certainties[row].tolist()
         answers = {
             target.name: Answer(
                 None if code == NO_LABEL else target.classes[code],
                 None if confidence != confidence else confidence,
                 evidence,
                 rule,
+                None if grade == NO_LABEL else CERTAINTIES[grade],
             )
-            for (target, code, confidence), evidence, rule in zip(
-                cells, self._evidence(row), rules, strict=True
+            for (target, code, confidence), evidence, rule, grade in zip(
+                cells, self._evidence(row), rules, grades, strict=True
             )
         }
         return Result(answers, bool(self.needs_review[row]), self.problems[row])

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from radsift.core.results import NO_SPAN, Results
+from radsift.core.results import CERTAINTIES, NO_SPAN, Results
 from radsift.formats.output import DECIMALS
 
 Json = dict[str, Any]
@@ -39,6 +39,11 @@ def results_json(results: Results) -> list[Json]:
     for row, rules in enumerate(results.rules or ()):
         for answer, rule in zip(answers[row], rules, strict=True):
             answer["rule"] = rule
+    if results.certainties is not None:
+        certainties = (*CERTAINTIES, None)
+        for own, grades in zip(answers, results.certainties.tolist(), strict=True):
+            for answer, grade in zip(own, grades, strict=True):
+                answer["certainty"] = certainties[grade]
     names = results.task.names
     return [
         {"answers": dict(zip(names, own, strict=True)), "needs_review": flag, "problem": problem}

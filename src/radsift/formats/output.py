@@ -9,7 +9,7 @@ import polars as pl
 from radsift.core.arrays import Flags, Floats, Ints
 from radsift.core.errors import InputError
 from radsift.core.reports import ReportBatch
-from radsift.core.results import NO_SPAN, Results
+from radsift.core.results import CERTAINTIES, NO_SPAN, Results
 from radsift.core.task import NO_LABEL, Label
 
 DECIMALS = 4
@@ -38,22 +38,40 @@ def results_frame(
 ) -> pl.DataFrame:
     """`id`, the kept columns, each target's answer, `needs_review` and `problem`, from `label_batch`.
 
-    A target `t` has `t`, `t_confidence`, `t_evidence`, a stager's `t_rule`, and `t_probability_c` by class.
-    With `is_given`, of shape (reports, targets), it also has `t_source`.
+    A target `t` has `t`, `t_confidence`, `t_evidence`, a pack's `t_certainty`, a stager's `t_rule`, and
+    `t_probability_c` by class. With `is_given`, of shape (reports, targets), it also has `t_source`.
     """
     columns = _strings([("id", batch.ids), *batch.columns.items()])
-    texts = pl.Series(results.texts if evidence else [], dtype=pl.String)
-    for at, target in enumerate(results.task.targets):
-        codes = pl.Series(results.codes[:, at], dtype=pl.Int64).replace(NO_LABEL, None)
-        columns.append(_classes(target.classes).gather(codes).alias(target.name))
+    count, targets = len(batch), results.task.targets
+
+    def by_target(cells: pl.Series) -> list[pl.Series]:
+        return [cells.slice(at * count, count) for at in range(len(targets))]
+
+    # Each kind of column is built for all targets at once, as a call to polars costs more than 1,000 cells.
+    codes = by_target(_codes(results.codes))
+    confidences = by_target(_shares("", results.confidence.T.ravel()))
+    quotes = by_target((_nested if nested_evidence else _quoted)(results)) if evidence else []
+    grades = []
+    if results.certainties is not None:
+        # A given label leaves the model's grade behind.
+        graded = (
+            results.certainties if is_given is None else np.where(is_given, NO_LABEL, results.certainties)
+        )
+        grades = by_target(pl.Series(CERTAINTIES).gather(_codes(graded)))
+    for at, target in enumerate(targets):
+        columns.append(_classes(target.classes).gather(codes[at]).alias(target.name))
         if is_given is not None:
-            given = pl.when(pl.Series(is_given[:, at])).then(pl.lit("given"))
-            source = given.when(codes.is_not_null()).then(pl.lit("model"))
+            follows = pl.Series(np.asarray(is_given[:, results.task.sources(target)].any(axis=1)))
+            given = (
+                pl.when(pl.Series(is_given[:, at])).then(pl.lit("given")).when(codes[at].is_null()).then(None)
+            )
+            source = given.when(follows).then(pl.lit("derived")).otherwise(pl.lit("model"))
             columns.append(pl.select(source).to_series().alias(f"{target.name}_source"))
-        columns.append(_shares(f"{target.name}_confidence", results.confidence[:, at]))
+        columns.append(confidences[at].alias(f"{target.name}_confidence"))
+        if grades:
+            columns.append(grades[at].alias(f"{target.name}_certainty"))
         if evidence:
-            quotes = (_nested if nested_evidence else _quoted)(texts, results, at)
-            columns.append(quotes.alias(f"{target.name}_evidence"))
+            columns.append(quotes[at].alias(f"{target.name}_evidence"))
         if results.rules is not None:
             columns += _strings([(f"{target.name}_rule", [rules[at] for rules in results.rules])])
         if probabilities and results.probabilities is not None:
@@ -91,28 +109,42 @@ def _spans(texts: pl.Series, offsets: Ints) -> pl.DataFrame:
     return spans.select(pl.col("text").str.slice(start, end - start), start, end)
 
 
-def _quoted(texts: pl.Series, results: Results, target: int) -> pl.Series:
-    sentences = results.evidence[:, target].swapaxes(0, 1)
-    quotes = [_spans(texts, offsets)["text"] for offsets in sentences]
-    if len(quotes) < 2:
-        return quotes[0] if quotes else texts.clear(len(texts))
-    return pl.select(pl.concat_str(quotes, separator=" | ", ignore_nulls=True).replace("", None)).to_series()
+def _codes(codes: Ints) -> pl.Series:
+    return pl.Series(codes.T.ravel(), dtype=pl.Int64).replace(NO_LABEL, None)
 
 
-def _nested(texts: pl.Series, results: Results, target: int) -> pl.Series:
+def _sentences(results: Results) -> tuple[tuple[Ints, Ints, Ints], pl.Series, Flags]:
+    """The sentences quoted, target by target: where each is, and its report. Then which cells have any."""
+    is_quoted = results.evidence[..., 0].swapaxes(0, 1) != NO_SPAN
+    targets, rows, ranks = np.nonzero(is_quoted)
+    texts = pl.Series(results.texts, dtype=pl.String).gather(rows)
+    return (rows, targets, ranks), texts, is_quoted.any(axis=2).ravel()
+
+
+def _by_cell(spans: pl.Series, places: tuple[Ints, Ints, Ints], count: int) -> pl.Series:
+    """A list for each cell that has spans."""
+    cells = pl.DataFrame({"cell": places[1] * count + places[0], "spans": spans})
+    return cells.group_by("cell", maintain_order=True).agg("spans")["spans"]
+
+
+def _spread(blank: pl.Series, cells: pl.Series, has_any: Flags) -> pl.Series:
+    # Gathering from two chunks would take a hundred times as long.
+    return blank.append(cells).rechunk().gather(has_any * has_any.cumsum())
+
+
+def _quoted(results: Results) -> pl.Series:
+    places, texts, has_any = _sentences(results)
+    lists = _by_cell(_spans(texts, results.evidence[places])["text"], places, len(results.texts))
+    return _spread(pl.Series([None], dtype=pl.String), lists.list.join(" | "), has_any)
+
+
+def _nested(results: Results) -> pl.Series:
     """Only the spans that there are get built: joining columns of structs into lists is slow in polars."""
-    is_given = results.evidence[:, target, :, 0] != NO_SPAN
-    rows = np.nonzero(is_given)[0]
-    quoted = texts.gather(rows)
-    sentences = _spans(quoted, results.evidence[:, target][is_given])
+    places, texts, has_any = _sentences(results)
+    sentences = _spans(texts, results.evidence[places])
     for name, offsets in (("term", results.terms), ("cue", results.cues)):
         if offsets is not None:
             part = pl.when(pl.col("start").is_not_null()).then(pl.struct(pl.all())).alias(name)
-            sentences = sentences.hstack(_spans(quoted, offsets[:, target][is_given]).select(part))
+            sentences = sentences.hstack(_spans(texts, offsets[places]).select(part))
     flat = sentences.to_struct("spans")
-    lists = (
-        pl.DataFrame({"row": rows, "spans": flat}).group_by("row", maintain_order=True).agg("spans")["spans"]
-    )
-    has_any = is_given.any(axis=1)
-    # An empty list comes first. Gathering from two chunks would take a hundred times as long.
-    return flat.clear().implode().append(lists).rechunk().gather(has_any * has_any.cumsum())
+    return _spread(flat.clear().implode(), _by_cell(flat, places, len(results.texts)), has_any)

@@ -13,7 +13,7 @@ from radsift.core.errors import InputError
 from radsift.core.labeller import as_texts
 from radsift.core.results import NO_SPAN, Results, no_evidence
 from radsift.core.runs import totals_before
-from radsift.core.task import NO_LABEL, Target, Task
+from radsift.core.task import NO_LABEL, Opposite, Target, Task
 from radsift.rules.mentions import Mentions, find_mentions
 from radsift.rules.pack import PHRASE_KINDS, Finding, Pack, added_languages
 from radsift.rules.verdicts import NO_MENTION, choose_mentions, in_context
@@ -27,7 +27,7 @@ from radsift.text.word_forms import with_word_forms
 
 ANSWERS = (*c.STATUSES, "not_mentioned")
 NOT_MENTIONED = len(c.STATUSES)
-_SECTIONS_READ = (*c.BODY_SECTIONS, "indication", "history")
+_SECTIONS_READ = (*c.BODY_SECTIONS, "indication", "history", "preliminary", "earlier")
 _OPPOSITES = np.array([c.ABSENT, c.PRESENT, c.ABSENT, NOT_MENTIONED, NOT_MENTIONED, NOT_MENTIONED])
 
 
@@ -36,7 +36,7 @@ class TermPack:
 
     def __init__(self, pack: Pack) -> None:
         self.pack = pack
-        self.task = Task(tuple(Target(finding.name, ANSWERS) for finding in pack.findings))
+        self.task = Task(tuple(map(_target, pack.findings)))
         self.analyser = Analyser(pack.tables) if added_languages(pack.tables) else make_analyser()
         self._coverage = Coverage(pack.covered, pack.tables)
         groups = [phrases for finding in pack.findings for phrases in finding.phrases]
@@ -83,11 +83,17 @@ class TermPack:
         corpus = whole.only(_SECTIONS_READ)
         matches = self._matcher.find(corpus)
         mentions = find_mentions(corpus, matches, self._within)
+        # A preliminary or earlier finding that this report passes over may still be there.
+        is_unsure = (corpus.sentences.section[mentions.sentence] >= c.PRELIMINARY) & (
+            mentions.status != c.ABSENT
+        )
         mentions = mentions._replace(status=in_context(corpus, mentions))
-        chosen = choose_mentions(corpus, mentions, self._counts_for)
+        chosen = choose_mentions(corpus, mentions, self._counts_for, self._is_opposite)
         codes = np.append(mentions.status, NOT_MENTIONED)[chosen[:, :, 0]]
-        chosen[:, self._is_opposite, 1] = NO_MENTION
-        is_doubtful = ((codes == c.UNCERTAIN) | (chosen[:, :, 1] != NO_MENTION)).any(axis=1)
+        is_opposed = (chosen[:, :, 1] != NO_MENTION) & ~self._is_opposite
+        is_doubtful = (
+            (codes == c.UNCERTAIN) | is_opposed | np.append(is_unsure, False)[chosen[:, :, 0]]
+        ).any(axis=1)
         codes = np.where(self._is_opposite, _OPPOSITES[codes], codes).astype(np.int32)
 
         problems = whole.problems(c.BODY_SECTIONS)
@@ -101,6 +107,10 @@ class TermPack:
         needs_review = is_doubtful | lacks_body | is_foreign | self._is_off_topic(matches)
         confidence, none = np.full(codes.shape, np.nan), no_evidence(*codes.shape)
         results = Results(self.task, whole.texts, codes, confidence, needs_review, problems, none)
+        grades = np.append(corpus.certainties(mentions.cue), NO_LABEL)[chosen[:, :, 0]]
+        results = replace(
+            results, certainties=np.where(codes == c.UNCERTAIN, grades, NO_LABEL).astype(np.int8)
+        )
         if not evidence:
             return results
         chosen[(codes == NO_LABEL) | (codes == NOT_MENTIONED)] = NO_MENTION
@@ -113,6 +123,11 @@ class TermPack:
             for offset in (0, 1)
         )
         return np.asarray((own < other) | ((own == 0) & bool(self.pack.topic)))
+
+
+def _target(finding: Finding) -> Target:
+    derivation = Opposite(finding.includes, any(finding.phrases)) if finding.opposite else None
+    return Target(finding.name, ANSWERS, is_status=True, derivation=derivation)
 
 
 def _spans(corpus: Corpus, mentions: Mentions, chosen: Ints) -> tuple[Ints, Ints, Ints]:

@@ -1,10 +1,11 @@
 """One status for each finding of a report, from all its mentions.
 
-1. Indication and history give nothing present or uncertain: a request is hypothetical, a history historical.
+1. Indication, history and a preliminary report give nothing present or uncertain: a history is historical,
+   and the others are hypothetical.
 2. An addendum overrules the earlier mentions that it can be about: not those of the other side, and none
    when it only denies some kind ("no other", "no tension").
 3. The body of the report outranks indication and history.
-4. Present outranks uncertain, then absent, historical and hypothetical.
+4. Present outranks uncertain, then absent, historical and hypothetical. A firmer hedge outranks a weaker.
 """
 
 import numpy as np
@@ -16,8 +17,9 @@ from radsift.text.corpus import Corpus
 from radsift.text.sections import Sentences
 
 NO_MENTION = -1
-_RANKS = np.argsort([c.HYPOTHETICAL, c.HISTORICAL, c.ABSENT, c.UNCERTAIN, c.PRESENT])
-_BODY_RANK = len(_RANKS)
+_FIRMNESS = np.argsort([c.UNLIKELY, c.POSSIBLE, c.DIFFERENTIAL, c.PROBABLE])
+_RANKS = np.argsort([c.HYPOTHETICAL, c.HISTORICAL, c.ABSENT, c.UNCERTAIN, c.PRESENT]) * len(_FIRMNESS)
+_BODY_RANK = len(_RANKS) * len(_FIRMNESS)
 _SIDES = c.LEFT | c.RIGHT
 _QUALIFIER_REACH = 10
 
@@ -26,19 +28,26 @@ def in_context(corpus: Corpus, mentions: Mentions) -> Ints:
     """Each mention's status, given the section that it stands in."""
     section, status = corpus.sentences.section[mentions.sentence], mentions.status
     is_claim = (section >= c.INDICATION) & ((status == c.PRESENT) | (status == c.UNCERTAIN))
-    is_past = (section == c.HISTORY) & (status == c.PRESENT)
+    is_past = ((section == c.HISTORY) | (section == c.EARLIER_REPORT)) & (status == c.PRESENT)
     return np.where(is_claim, np.where(is_past, c.HISTORICAL, c.HYPOTHETICAL), status).astype(np.int32)
 
 
-def choose_mentions(corpus: Corpus, mentions: Mentions, counts_for: Flags) -> Ints:
+def choose_mentions(corpus: Corpus, mentions: Mentions, counts_for: Flags, is_opposite: Flags) -> Ints:
     """Shape (reports, findings, 2): the deciding mention, and one that contradicts it, or NO_MENTION.
 
-    `counts_for[f, g]` says whether a mention of finding f counts for finding g.
+    `counts_for[f, g]` says whether a mention of finding f counts for finding g. A finding that `is_opposite`
+    has no contradiction. In its place is a claim of its own terms, which outlives a corrected one.
     """
     marks, sentences = corpus.marks, corpus.sentences
-    ranks = _RANKS[mentions.status] + _BODY_RANK * (sentences.section[mentions.sentence] < c.INDICATION)
+    firmness = _FIRMNESS[corpus.certainties(mentions.cue)] * (mentions.status == c.UNCERTAIN)
+    ranks = (
+        _RANKS[mentions.status]
+        + firmness
+        + _BODY_RANK * (sentences.section[mentions.sentence] < c.INDICATION)
+    )
     qualifiers = _qualifiers(mentions, sentences, marks.role, marks.hints)
-    return _choose(mentions, ranks, qualifiers, _addendum_numbers(corpus)[mentions.sentence], counts_for)
+    addenda = _addendum_numbers(corpus)[mentions.sentence]
+    return _choose(mentions, ranks, qualifiers, addenda, counts_for, is_opposite)
 
 
 def _addendum_numbers(corpus: Corpus) -> Ints:
@@ -77,7 +86,9 @@ def _is_about(qualifiers: int, other: int, status: int) -> bool:
 
 
 @compiled
-def _choose(mentions: Mentions, ranks: Ints, qualifiers: Ints, addenda: Ints, counts_for: Flags) -> Ints:
+def _choose(
+    mentions: Mentions, ranks: Ints, qualifiers: Ints, addenda: Ints, counts_for: Flags, is_opposite: Flags
+) -> Ints:
     findings, statuses, bounds = mentions.finding, mentions.status, mentions.bounds
     chosen = np.full((len(bounds) - 1, len(counts_for), 2), NO_MENTION, np.int64)
     # The last addendum to settle each finding, for a mention on no side, the left, the right, and both.
@@ -97,6 +108,11 @@ def _choose(mentions: Mentions, ranks: Ints, qualifiers: Ints, addenda: Ints, co
                         chosen[report, target, 0] = at
         for at in range(bounds[report], bounds[report + 1]):
             best = chosen[report, findings[at], 0]
+            if is_opposite[findings[at]]:
+                stands = addenda[at] >= settled[findings[at], (qualifiers[at] & _SIDES) // c.LEFT]
+                if stands and statuses[at] in (c.PRESENT, c.UNCERTAIN) and findings[best] != findings[at]:
+                    chosen[report, findings[at], 1] = at
+                continue
             if (
                 best == NO_MENTION
                 or findings[best] != findings[at]

@@ -19,7 +19,7 @@ def is_break(tokens: Tokens, marks: Marks, first: int, at: int, colon: int) -> b
     shapes, hints = tokens.shape, marks.hints
     if hints[at - 1] & codes.FULL_STOP and _is_full_stop(tokens, marks, at - 1):
         return True
-    if marks.heading[at] and heading_end(tokens, marks, at, False):
+    if marks.heading[at] and marks.role[at] != codes.INSIDE and heading_end(tokens, marks, at, False):
         # The last word of an unknown heading, as in "Bone Findings:", is not a heading of its own.
         is_label_end = (
             at - first == 1 and not shapes[at] & tk.NEW_LINE and marks.heading[at] - 1 == codes.FINDINGS
@@ -49,6 +49,8 @@ def skip_list_marks(tokens: Tokens, marks: Marks, at: int, stop: int) -> int:
     """Pass over bullets, stray stops and numbering, so that a sentence starts at its first word."""
     words, shapes = tokens.word, tokens.shape
     while at < stop and not shapes[at] & (tk.WORD | tk.IDEOGRAPH):
+        if marks.role[at + 1] == codes.INSIDE and shapes[at + 1] & tk.WORD:
+            break
         if shapes[at] & tk.NUMBER:
             if not _is_numbering(tokens, marks, at):
                 break
@@ -90,6 +92,8 @@ def _is_full_stop(tokens: Tokens, marks: Marks, at: int) -> bool:
         return bool(following & tk.NEW_LINE)
     if following & tk.NEW_LINE and not marks.hints[at] & codes.ABBREVIATION:
         return True
+    if words[at] == symbol_hash(_QUESTION) and marks.hints[at + 1] & (codes.NO_VALUE | codes.YES_VALUE):
+        return False
     # "Effusion? No" and "Effusion ..... none" are one statement each.
     is_answered = (
         following & tk.WORD and roles[at + 1] != codes.NO_ROLE and not _continues_line(shapes[at + 2])
@@ -109,6 +113,8 @@ def _is_full_stop(tokens: Tokens, marks: Marks, at: int) -> bool:
         return False
     is_initial = shapes[at - 1] & tk.CAPITAL and tokens.end[at - 1] - tokens.start[at - 1] == 1
     is_lower = following & (tk.WORD | tk.CAPITAL) == tk.WORD
+    if is_initial and not following & tk.SPACED and tokens.end[at + 1] - tokens.start[at + 1] == 1:
+        return not following & tk.CAPITAL  # "E.T. tube"
     if marks.hints[at - 1] & codes.ABBREVIATION:
         return not (is_lower or following & ~shapes[at - 1] & tk.ALL_CAPS)
     return not (is_lower and is_initial)

@@ -97,6 +97,11 @@ class Corpus:
             ends = ends + is_inside
         return self.spans(cues, ends)
 
+    def certainties(self, cues: Ints) -> Ints:
+        """For hedges that start at these tokens, their places in CERTAINTIES."""
+        grades = self.marks.manner[cues] & codes.CERTAINTY_MASK
+        return np.where(grades == codes.WEAK, codes.POSSIBLE, grades)
+
     def sentence_spans(self, sentences: Ints) -> Ints:
         """Offsets in the report for sentences, on a new last axis. NO_SPAN stands for none, in and out."""
         first, end = (

@@ -7,7 +7,7 @@ from radsift.text.marks import Marks
 from radsift.text.tokens import Tokens
 
 _MAX_FIELD_WORDS, _MAX_FIELD_IDEOGRAPHS = 5, 12
-_MAX_DECORATION = 8
+_MAX_DECORATION, _MAX_REMARK = 8, 20
 
 
 @inlined
@@ -17,6 +17,7 @@ def heading_end(tokens: Tokens, marks: Marks, at: int, opens_sentence: bool) -> 
     after = end = at + int(marks.heading_length[at])
     bracketed = _is_ornament(tokens, marks, at - 1) and _is_ornament(tokens, marks, after)
     bracketed &= not shapes[at] & tk.SPACED and not shapes[after] & tk.SPACED
+    after = end = _after_remark(tokens, marks, after)
     while end - after < _MAX_DECORATION and not shapes[end] & (tk.CONTENT | tk.NEW_LINE):
         if roles[end] == codes.COLON:
             # In mid-sentence "given the history: ..." is prose, and a left-out section must not start there.
@@ -37,6 +38,35 @@ def heading_end(tokens: Tokens, marks: Marks, at: int, opens_sentence: bool) -> 
     spaced_off = shapes[after] & (tk.IDEOGRAPH | tk.SPACED) == tk.IDEOGRAPH | tk.SPACED
     closed = roles[after] == codes.DASH or (roles[after] == codes.CLOSE and shapes[at] & tk.IDEOGRAPH)
     return end if shouted or closed or (spaced_off and shapes[at] & tk.IDEOGRAPH) else 0
+
+
+@inlined
+def _after_remark(tokens: Tokens, marks: Marks, at: int) -> int:
+    """Pass over the date or author in "ADDENDUM (3 May, 10:15):"."""
+    if marks.role[at] != codes.OPEN:
+        return at
+    for end in range(at + 1, at + _MAX_REMARK):
+        if tokens.shape[end] & tk.NEW_LINE:
+            break
+        if marks.role[end] == codes.CLOSE:
+            return end + 1 if marks.role[end + 1] == codes.COLON else at
+    return at
+
+
+@inlined
+def report_heading_end(tokens: Tokens, marks: Marks, first: int) -> tuple[int, int]:
+    """The heading and end of a label that names a whole report, as in "Overnight resident wet read:"."""
+    heading = 0
+    for at in range(first, first + _MAX_FIELD_IDEOGRAPHS):
+        if at > first and (tokens.shape[at] & tk.NEW_LINE or marks.hints[at] & codes.FULL_STOP):
+            break
+        if marks.role[at] == codes.COLON and not tokens.shape[at + 1] & tokens.shape[at - 1] & tk.NUMBER:
+            return heading, at + 1 if heading else 0
+        if marks.role[at] in (codes.VERB, codes.COMMA) or marks.hints[at] & codes.NOUN:
+            break
+        if not heading and marks.heading[at] > codes.PRELIMINARY:
+            heading = marks.heading[at] - 1
+    return 0, 0
 
 
 @inlined

@@ -17,10 +17,10 @@ Language = Mapping[str, Any]
 """A parsed table. It stays plain data, because a model folder carries a copy."""
 
 _KEYS = {
-    "headings": codes.SECTIONS,
-    "scope": codes.SCOPE_ROLES,
-    "hints": codes.HINTS,
-    **{status: tuple(codes.DIRECTIONS) for status in codes.STATUSES[1:]},
+    "headings": codes.HEADINGS,
+    "scope": tuple(codes.SCOPE_KEYS),
+    "hints": (*codes.HINTS, "noun_ending"),
+    **dict.fromkeys(codes.CUE_TABLES, tuple(codes.CUE_KEYS)),
 }
 
 

@@ -18,13 +18,13 @@ class Lookup(NamedTuple):
     values: Ints
 
 
-def make_lookup(keys: Hashes, values: Ints | None = None) -> Lookup:
+def make_lookup(keys: Hashes, values: Ints | None = None, dtype: type = np.int32) -> Lookup:
     """Map distinct keys to `values`, or else to their places."""
     values = np.arange(len(keys)) if values is None else values
     # Mostly empty, so that a search nearly always ends at its first slot.
     size = 1 << (4 * len(keys) + 1).bit_length()
-    lookup = Lookup(np.zeros(size, dtype=np.uint64), np.full(size, MISSING, dtype=np.int32))
-    _fill(lookup.keys, lookup.values, np.array(keys, dtype=np.uint64), values.astype(np.int32))
+    lookup = Lookup(np.zeros(size, dtype=np.uint64), np.full(size, MISSING, dtype=dtype))
+    _fill(lookup.keys, lookup.values, np.array(keys, dtype=np.uint64), values.astype(dtype))
     return lookup
 
 

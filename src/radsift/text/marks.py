@@ -6,34 +6,58 @@ from typing import NamedTuple
 
 import numpy as np
 
-from radsift.core.arrays import Hashes, Ints, compiled, inlined
+from radsift.core.arrays import Flags, Hashes, Ints, compiled, inlined
 from radsift.text import codes
 from radsift.text.language import Language, entries
-from radsift.text.lookup import MISSING, Lookup, extend, make_lookup, slot_of
+from radsift.text.lookup import MISSING, extend, make_lookup, slot_of
 from radsift.text.phrases import phrase_keys
-from radsift.text.tokens import ALL_CAPS, CAPITAL, EDGE, NEW_LINE, Tokens
+from radsift.text.tokens import (
+    ALL_CAPS,
+    CAPITAL,
+    EDGE,
+    ENDINGS,
+    NEW_LINE,
+    WORD,
+    Tokens,
+    ending_of,
+    word_hashes,
+)
 
-# A lexicon entry packs a phrase's hints, role and heading, whether it is the second word of a phrase,
+# A lexicon entry packs a phrase's hints, role, manner and heading, whether it is the second word of a phrase,
 # and whether longer phrases begin with it.
-_HINT_MASK = 0xFFFF
-_ROLE_SHIFT, _ROLE_MASK = 16, 0x3F
-_HEADING_SHIFT, _HEADING_MASK = 22, 0xF
-_FOLLOWS, _CONTINUES = 1 << 26, 1 << 27
+_HINT_MASK, _ROLE_MASK, _MANNER_MASK, _HEADING_MASK = 0xFFFFFFFF, 0xFF, 0xFFFF, 0xF
+_ROLE_SHIFT, _MANNER_SHIFT, _HEADING_SHIFT = 32, 40, 56
+_FOLLOWS, _CONTINUES = 1 << 60, 1 << 61
 _MAX_FILLERS = 3
 _MAX_HEADING_TOKENS = 255
 
 
 class Marks(NamedTuple):
-    """One value per token. A heading is marked on its first token, with its section plus one."""
+    """One value per token. A heading is marked on its first token, with its place in HEADINGS plus one."""
 
     role: Ints
     hints: Ints
     heading: Ints
     heading_length: Ints
+    manner: Ints
 
 
-def compile_lexicon(languages: Sequence[Language]) -> Lookup:
-    tables = [entry for language in languages for entry in entries(language)]
+class Lexicon(NamedTuple):
+    """A lookup from phrases to their entries, and for each `ending_of` a word whether it makes a noun."""
+
+    keys: Hashes
+    values: Ints
+    is_noun_ending: Flags
+
+
+def compile_lexicon(languages: Sequence[Language]) -> Lexicon:
+    tables, is_noun_ending = [], np.zeros(ENDINGS, dtype=bool)
+    for language in languages:
+        for table, name, phrases in entries(language):
+            if name == "noun_ending":
+                is_noun_ending[list(map(ending_of, word_hashes(*phrases)))] = True
+            else:
+                tables.append((table, name, phrases))
     keys, beginnings, seconds = phrase_keys([phrase for _, _, phrases in tables for phrase in phrases])
     packed: dict[int, int] = defaultdict(int, dict.fromkeys(beginnings.tolist(), _CONTINUES))
     remaining = iter(keys.tolist())
@@ -44,7 +68,8 @@ def compile_lexicon(languages: Sequence[Language]) -> Lookup:
     for key in seconds.tolist():
         packed[key] |= _FOLLOWS
     packed.pop(int(EDGE), None)
-    return make_lookup(np.array(list(packed), dtype=np.uint64), np.array(list(packed.values())))
+    lookup = make_lookup(np.array(list(packed), dtype=np.uint64), np.array(list(packed.values())), np.int64)
+    return Lexicon(*lookup, is_noun_ending)
 
 
 def _pack(table: str, name: str) -> tuple[int, int]:
@@ -52,15 +77,19 @@ def _pack(table: str, name: str) -> tuple[int, int]:
     if table == "hints":
         return 1 << codes.HINTS.index(name), 0
     if table == "headings":
-        return (codes.SECTIONS.index(name) + 1) << _HEADING_SHIFT, _HEADING_MASK << _HEADING_SHIFT
+        return (codes.HEADINGS.index(name) + 1) << _HEADING_SHIFT, _HEADING_MASK << _HEADING_SHIFT
     if table == "scope":
-        role = codes.SCOPE_ROLES.index(name) + 1
+        role, manner = codes.SCOPE_KEYS[name]
     else:
-        role = codes.DIRECTIONS[name] + codes.STATUSES.index(table)
-    return role << _ROLE_SHIFT, _ROLE_MASK << _ROLE_SHIFT
+        (status, manner), (direction, reach) = codes.CUE_TABLES[table], codes.CUE_KEYS[name]
+        role, manner = direction + status, manner | reach
+    return (
+        role << _ROLE_SHIFT | manner << _MANNER_SHIFT,
+        _ROLE_MASK << _ROLE_SHIFT | _MANNER_MASK << _MANNER_SHIFT,
+    )
 
 
-def mark(tokens: Tokens, lexicon: Lookup) -> Marks:
+def mark(tokens: Tokens, lexicon: Lexicon) -> Marks:
     """Roles go to the leftmost, longest phrase. Hints and headings are marked wherever they occur."""
     return Marks(*_mark(tokens.word, tokens.shape, *lexicon))
 
@@ -72,23 +101,29 @@ def starts_own_line(shape: int) -> bool:
 
 
 @compiled
-def _mark(words: Hashes, shapes: Ints, keys: Hashes, values: Ints) -> tuple[Ints, Ints, Ints, Ints]:
-    roles = np.empty(len(words), np.uint8)
-    hints = np.empty(len(words), np.uint16)
+def _mark(
+    words: Hashes, shapes: Ints, keys: Hashes, values: Ints, is_noun_ending: Flags
+) -> tuple[Ints, Ints, Ints, Ints, Ints]:
+    roles, manners = np.empty(len(words), np.uint8), np.empty(len(words), np.uint16)
+    hints = np.empty(len(words), np.uint32)
     headings = np.empty(len(words), np.uint8)
     heading_lengths = np.ones(len(words), np.uint8)
     # Single words first, without branches; then only the places where a phrase may begin.
     beginnings, count, continues = np.empty(len(words), np.int32), 0, False
     for at in range(len(words)):
         entry = max(values[slot_of(keys, values, words[at])], 0)
-        roles[at], hints[at] = entry >> _ROLE_SHIFT & _ROLE_MASK, entry & _HINT_MASK
-        headings[at] = entry >> _HEADING_SHIFT & _HEADING_MASK
+        is_noun = is_noun_ending[ending_of(words[at])] & (shapes[at] & WORD != 0)
+        roles[at], manners[at] = entry >> _ROLE_SHIFT & _ROLE_MASK, entry >> _MANNER_SHIFT & _MANNER_MASK
+        hints[at], headings[at] = (
+            entry & _HINT_MASK | is_noun * codes.NOUN,
+            entry >> _HEADING_SHIFT & _HEADING_MASK,
+        )
         beginnings[count] = at - 1
         count += continues & (entry & (_FOLLOWS | codes.FILLER) != 0)
         continues = entry >= _CONTINUES
     for first in beginnings[:count]:
         key, at, fillers = words[first], first + 1, 0
-        role, role_end = codes.NO_ROLE, first
+        longest, role_end = 0, first
         while words[at] != EDGE and not starts_own_line(shapes[at]):
             longer = extend(key, words[at])
             entry = values[slot_of(keys, values, longer)]
@@ -105,13 +140,16 @@ def _mark(words: Hashes, shapes: Ints, keys: Hashes, values: Ints) -> tuple[Ints
                     hints[inner] |= entry & (codes.FILLER | codes.PLACEHOLDER)
             key, at = longer, at + 1
             if entry >> _ROLE_SHIFT & _ROLE_MASK:
-                role, role_end = entry >> _ROLE_SHIFT & _ROLE_MASK, at
+                longest, role_end = entry, at
             if entry >> _HEADING_SHIFT & _HEADING_MASK and at - first <= _MAX_HEADING_TOKENS:
                 headings[first], heading_lengths[first] = entry >> _HEADING_SHIFT & _HEADING_MASK, at - first
             if entry < _CONTINUES:
                 break
-        if role and roles[first] != codes.INSIDE:
-            roles[first] = role
+        if longest and roles[first] != codes.INSIDE:
+            roles[first], manners[first] = (
+                longest >> _ROLE_SHIFT & _ROLE_MASK,
+                longest >> _MANNER_SHIFT & _MANNER_MASK,
+            )
             for inner in range(first + 1, role_end):
-                roles[inner] = codes.INSIDE
-    return roles, hints, headings, heading_lengths
+                roles[inner], manners[inner] = codes.INSIDE, 0
+    return roles, hints, headings, heading_lengths, manners

@@ -6,18 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from radsift.core.arrays import Hashes, Ints, compiled, inlined
-from radsift.text.assertions import Assertions
-from radsift.text.codes import PRESENT
+from radsift.text.assertions import NO_CUE, Assertions, phrase_end
+from radsift.text.codes import COMPOUND, HYPOTHETICAL, PRESENT
 from radsift.text.corpus import Corpus
 from radsift.text.lookup import MISSING, extend, make_lookup, slot_of
+from radsift.text.marks import Marks
 from radsift.text.phrases import phrase_keys
 from radsift.text.sections import Sentences
+from radsift.text.tokens import NUMBER
 
 
 class Matches(NamedTuple):
     """In order of their first token. Match m is the tokens `first[m] : end[m]`, a phrase of `group[m]`.
 
-    `status` is that of the first of its tokens that is not present, and `cue` is that token's.
+    `status` is that of the first of its tokens that is not present, and `cue` is that token's. A cue that
+    is part of the match does not count. A match that only names the next word, as in "mass effect", is
+    hypothetical.
     Report r has the matches `bounds[r] : bounds[r + 1]`.
     """
 
@@ -50,8 +54,9 @@ class Matcher:
     def find(self, corpus: Corpus) -> Matches:
         capacity = len(corpus.tokens.word)
         table = (self._lookup.keys, self._lookup.values, self._groups, self._bounds)
+        reading = (corpus.tokens.word, corpus.tokens.shape, corpus.marks, corpus.assertions, corpus.sentences)
         while True:
-            found, bounds = _find(corpus.tokens.word, corpus.assertions, corpus.sentences, *table, capacity)
+            found, bounds = _find(*reading, *table, capacity)
             if len(found) < capacity:
                 first, end, group, sentence, status, cue = np.ascontiguousarray(found.T)
                 return Matches(first, end, group, sentence, status, cue, bounds)
@@ -59,16 +64,25 @@ class Matcher:
 
 
 @inlined
-def _deciding_token(status: Ints, first: int, end: int) -> int:
+def _status_and_cue(
+    assertions: Assertions, marks: Marks, shapes: Ints, first: int, end: int, stop: int
+) -> tuple[int, int]:
+    if end < stop and marks.hints[end] & COMPOUND and not shapes[end + 1] & NUMBER:
+        return HYPOTHETICAL, end
+    status, cues = assertions
     for at in range(first, end):
-        if status[at] != PRESENT:
-            return at
-    return first
+        if status[at] != PRESENT and not (
+            first <= cues[at] < end and phrase_end(marks.role, cues[at]) <= end
+        ):
+            return int(status[at]), int(cues[at])
+    return PRESENT, int(cues[first]) if status[first] == PRESENT else NO_CUE
 
 
 @compiled
 def _find(
     words: Hashes,
+    shapes: Ints,
+    marks: Marks,
     assertions: Assertions,
     sentences: Sentences,
     keys: Hashes,
@@ -79,24 +93,24 @@ def _find(
 ) -> tuple[Ints, Ints]:
     """Stops early, with `capacity` rows, when there are too many."""
     found, bounds = np.empty((capacity, 6), np.int32), np.zeros(len(sentences.bounds), np.int64)
-    (status, cues), count = assertions, 0
+    count = 0
     for report in range(len(bounds) - 1):
         for sentence in range(sentences.bounds[report], sentences.bounds[report + 1]):
-            for first in range(sentences.first[sentence], sentences.end[sentence]):
+            stop = sentences.end[sentence]
+            for first in range(sentences.first[sentence], stop):
                 key, own_rows = words[first], count
-                for end in range(first + 1, sentences.end[sentence] + 1):
+                for end in range(first + 1, stop + 1):
                     entry = values[slot_of(keys, values, key)]
                     if entry == MISSING:
                         break
                     for place in range(group_bounds[entry], group_bounds[entry + 1]):
-                        row, deciding = own_rows, _deciding_token(status, first, end)
+                        row = own_rows
                         while row < count and found[row, 2] != groups[place]:
                             row += 1
                         found[row, 0], found[row, 1], found[row, 2] = first, end, groups[place]
-                        found[row, 3], found[row, 4], found[row, 5] = (
-                            sentence,
-                            status[deciding],
-                            cues[deciding],
+                        found[row, 3] = sentence
+                        found[row, 4], found[row, 5] = _status_and_cue(
+                            assertions, marks, shapes, first, end, stop
                         )
                         count = max(count, row + 1)
                         if count == capacity:

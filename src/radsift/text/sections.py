@@ -2,6 +2,7 @@
 
 A heading's section runs to the next heading. But many reports have no FINDINGS heading, and there the body
 follows the indication or comparison unannounced. So those sections keep only what reads like their own.
+The exam's title says what was looked for, so it counts as indication.
 """
 
 from typing import NamedTuple
@@ -12,10 +13,13 @@ from radsift.core.arrays import Ints, compiled, inlined
 from radsift.text import codes
 from radsift.text import tokens as tk
 from radsift.text.marks import Marks
+from radsift.text.quoted import set_quoted_aside
 from radsift.text.sentences import FIELD, Pieces
 from radsift.text.tokens import Tokens
 
 _NONE = -1
+_TITLE_LINES = 2
+_LONGEST_DESCRIPTION = 7
 
 
 class Sentences(NamedTuple):
@@ -39,18 +43,21 @@ def _assign(pieces: Pieces, shapes: Ints, roles: Ints, hints: Ints) -> tuple[Int
     bounds = np.zeros(len(pieces.bounds), np.int64)
     for report in range(len(bounds) - 1):
         begin, stop = pieces.bounds[report], pieces.bounds[report + 1]
-        findings_at, upcoming = _NONE, _NONE
+        findings_at, body_at, upcoming, has_quoted = _NONE, _NONE, _NONE, False
         for piece in range(stop - 1, begin - 1, -1):
+            heading = _plain(headings[piece])
             next_heading[piece] = upcoming
-            upcoming = headings[piece] if headings[piece] >= 0 else upcoming
-            findings_at = piece if headings[piece] == codes.FINDINGS else findings_at
+            upcoming = heading if heading >= 0 else upcoming
+            findings_at = piece if heading == codes.FINDINGS else findings_at
+            body_at = piece if codes.FINDINGS <= headings[piece] <= codes.IMPRESSION else body_at
+            has_quoted |= heading != headings[piece]
         section = codes.OTHER if findings_at != _NONE else codes.FINDINGS
         body, heading_at, count, in_addendum = section, begin, 0, False
         for piece in range(begin, stop):
             if headings[piece] >= 0:
                 # An addendum below the report may have headings of its own. One above it ends at the next.
                 in_addendum |= headings[piece] == codes.ADDENDUM and count > 0 and findings_at < piece
-                section, heading_at = headings[piece], piece
+                section, heading_at = _plain(headings[piece]), piece
                 if in_addendum and section < codes.INDICATION:
                     section = codes.ADDENDUM
                 body = section if section < codes.INDICATION else body
@@ -62,11 +69,68 @@ def _assign(pieces: Pieces, shapes: Ints, roles: Ints, hints: Ints) -> tuple[Int
                     pieces, shapes, roles, hints, piece, heading_at, section, is_closed, is_bounded
                 ):
                     section = body
-            sections[piece] = section
-            count += section < codes.INDICATION
+            own, may_be_title = section, piece < body_at or (body_at == _NONE and count < _TITLE_LINES)
+            if section >= codes.TECHNIQUE and _states_finding(pieces, shapes, roles, hints, piece, section):
+                own = body
+            elif section < codes.INDICATION and may_be_title and piece + 1 < stop:
+                own = codes.INDICATION if _is_title(pieces, shapes, roles, hints, piece) else section
+            sections[piece] = own
+            count += own < codes.INDICATION
+        if has_quoted:
+            set_quoted_aside(pieces, shapes, roles, hints, sections, begin, stop)
         bounds[report + 1] = bounds[report] + (sections[begin:stop] != _NONE).sum()
     kept = sections != _NONE
     return firsts[kept], ends[kept], sections[kept], bounds
+
+
+@inlined
+def _plain(heading: int) -> int:
+    """Every whole report is first read as findings."""
+    return codes.FINDINGS if heading >= codes.PRELIMINARY else heading
+
+
+@inlined
+def _states_finding(pieces: Pieces, shapes: Ints, roles: Ints, hints: Ints, piece: int, section: int) -> bool:
+    """Whether a sentence of the technique or comparison tells what this study shows."""
+    found, described_at, has_finding = 0, -_LONGEST_DESCRIPTION, False
+    for at in range(pieces.first[piece], pieces.end[piece]):
+        found |= hints[at]
+        is_size = shapes[at] & tk.NUMBER and hints[at + 1] & codes.ABBREVIATION
+        if is_size or roles[at] == codes.DESCRIPTOR or hints[at] & (codes.LEFT | codes.RIGHT):
+            described_at = at
+        elif (roles[at] and roles[at] != codes.MODIFIER) or hints[at] & codes.METHOD:
+            described_at = -_LONGEST_DESCRIPTION
+        has_finding |= hints[at] & codes.NOUN != 0 and at - described_at < _LONGEST_DESCRIPTION
+    if section == codes.COMPARISON:
+        return found & codes.NEWS != 0 or (has_finding and not found & codes.RECALLED)
+    return has_finding and found & (codes.BODY | codes.RECALLED) != 0
+
+
+@inlined
+def _is_title(pieces: Pieces, shapes: Ints, roles: Ints, hints: Ints, piece: int) -> bool:
+    """A line that names an exam and states nothing: "CT HEAD STROKE ALERT"."""
+    first, end = pieces.first[piece], pieces.end[piece]
+    is_before_heading = pieces.heading[piece + 1] >= 0
+    if not (shapes[end] & tk.NEW_LINE or is_before_heading):
+        return False
+    names_exam, is_capitalised, is_plain = False, True, True
+    for at in range(first, end):
+        role = roles[at]
+        is_claim = role == codes.DENYING or (
+            role >= codes.FORWARD and role & codes.STATUS_MASK != codes.HYPOTHETICAL
+        )
+        if (is_claim and not hints[at + 1] & codes.METHOD) or codes.STOP <= role <= codes.DESCRIPTOR:
+            return False
+        if hints[at] & (codes.BODY | codes.STATE) or (role == codes.PREPOSITION and not names_exam):
+            return False
+        names_exam |= hints[at] & codes.EXAM != 0
+        is_capitalised &= shapes[at] & (tk.WORD | tk.CAPITAL) != tk.WORD or role != codes.NO_ROLE
+        is_plain &= role != codes.COLON and not hints[at] & codes.FULL_STOP
+    stands_apart = is_before_heading or shapes[end] & tk.NEW_PARAGRAPH != 0
+    return bool(
+        names_exam
+        and (stands_apart or (is_plain and (is_capitalised or (hints[first] | hints[end - 1]) & codes.EXAM)))
+    )
 
 
 @inlined

@@ -8,7 +8,7 @@ from radsift.core.arrays import Ints, compiled
 from radsift.text import codes
 from radsift.text import tokens as tk
 from radsift.text.breaks import is_break, skip_list_marks
-from radsift.text.headings import heading_end, is_field
+from radsift.text.headings import heading_end, is_field, report_heading_end
 from radsift.text.marks import Marks
 from radsift.text.tokens import Tokens
 
@@ -43,8 +43,11 @@ def _split(tokens: Tokens, marks: Marks) -> tuple[Ints, Ints, Ints, Ints]:
             if at == stop:
                 break
             first, after_heading = at, heading_end(tokens, marks, at, True) if headings[at] else 0
+            heading = headings[first] - 1
+            if not after_heading and shapes[first] & tk.NEW_LINE:
+                heading, after_heading = report_heading_end(tokens, marks, first)
             if after_heading:
-                kinds[count], at = headings[first] - 1, after_heading
+                kinds[count], at = heading, after_heading
             else:
                 kinds[count], colon = NO_HEADING, 0
                 for at in range(first + 1, stop + 1):

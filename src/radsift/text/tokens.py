@@ -18,6 +18,7 @@ EDGE = np.uint64(0)
 STEM_LETTERS = 6
 STEM_MASK = np.uint64(0xFFFFFF0000000000)
 ENDING_MASK = np.uint64(0x000000FFFF000000)
+ENDINGS = 1 << 16
 _WHOLE_SHIFT, _ENDING_SHIFT, _BYTE, _FOUR_LETTERS = map(np.uint64, (40, 24, 8, 0xFFFFFFFF))
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -80,6 +81,12 @@ def word_hashes(*words: str) -> Hashes:
     """The hash of each word's first token."""
     tokens = tokenize(words)
     return tokens.word[tokens.bounds[:-1]]
+
+
+@inlined
+def ending_of(word: np.uint64) -> np.uint64:
+    """A number below ENDINGS for the last four letters of a word."""
+    return (word & ENDING_MASK) >> _ENDING_SHIFT
 
 
 @inlined

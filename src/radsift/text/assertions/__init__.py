@@ -6,6 +6,6 @@ bounded, so time is linear. The words are all in the language tables; only their
 """
 
 from radsift.text.assertions.forward import Assertions, assert_tokens
-from radsift.text.assertions.roles import NO_CUE, is_predicate
+from radsift.text.assertions.roles import NO_CUE, is_predicate, phrase_end
 
-__all__ = ["NO_CUE", "Assertions", "assert_tokens", "is_predicate"]
+__all__ = ["NO_CUE", "Assertions", "assert_tokens", "is_predicate", "phrase_end"]

@@ -7,15 +7,27 @@ import numpy as np
 from radsift.core.arrays import Ints, compiled, inlined
 from radsift.text import codes as c
 from radsift.text import tokens as tk
-from radsift.text.assertions.backward import fill_field, mark_alternatives, reach_back
-from radsift.text.assertions.lookahead import ends_list, is_suffix, looks_back
+from radsift.text.assertions.backward import fill_field, is_bare_denial, mark_alternatives, reach_back
+from radsift.text.assertions.boxes import read_boxes
+from radsift.text.assertions.lasting import carry_on, list_head, take_item
+from radsift.text.assertions.lookahead import (
+    ends_list,
+    hedged_quality_end,
+    is_suffix,
+    looks_back,
+    opens_subject,
+    runs_on,
+)
 from radsift.text.assertions.roles import (
     NO_CUE,
+    REACH,
     Words,
     is_pause,
     is_predicate,
     is_separator,
+    opens_item,
     phrase_end,
+    set_status,
     status_of,
 )
 from radsift.text.marks import Marks
@@ -44,8 +56,12 @@ class _State:
     floor: int  # How far back a cue may reach.
     claimed: int  # The end of the last backward cue.
     item: int  # The last separator.
+    until: int  # Where a hedge on one word ends.
+    lasting: int  # The first cue that lasts beyond its clause.
     fresh: bool  # No noun yet since the cue or the last conjunction.
     landmark: bool
+    has_noun: bool  # The cue has been applied to a noun since the last separator.
+    in_subject: bool  # Between "whether the" and its verb.
     verb_before: bool  # The statement had a verb before its cue.
     verb_after: bool
 
@@ -54,17 +70,24 @@ _STATE = np.dtype(list(_State.__annotations__.items()), align=True)
 
 
 def assert_tokens(tokens: Tokens, marks: Marks, sentences: Sentences) -> Assertions:
-    return Assertions(*_assert(tokens.shape, marks.role, marks.hints, sentences.first, sentences.end))
+    size = len(marks.role)
+    status, cues, is_landmark = np.zeros(size, np.uint8), np.zeros(size, np.int32), np.zeros(size, np.bool_)
+    words = Words(tokens.shape, marks.role, marks.hints, marks.manner, status, cues, is_landmark)
+    _assert(words, sentences.first, sentences.end)
+    if marks.manner.max() >= c.TICKED:
+        read_boxes(words, tokens.bounds)
+    return Assertions(status, cues)
 
 
 @compiled
-def _assert(shapes: Ints, roles: Ints, hints: Ints, firsts: Ints, ends: Ints) -> tuple[Ints, Ints]:
-    status, cues = np.zeros(len(roles), np.uint8), np.zeros(len(roles), np.int32)
-    words = Words(shapes, roles, hints, status, cues, np.zeros(len(roles), np.bool_))
+def _assert(words: Words, firsts: Ints, ends: Ints) -> None:
     states = np.zeros(len(firsts), _STATE)
+    head = NO_CUE
     for sentence in range(len(firsts)):
-        _read_sentence(words, states[sentence], firsts[sentence], ends[sentence])
-    return status, cues
+        first, end = firsts[sentence], ends[sentence]
+        _read_sentence(words, states[sentence], first, end)
+        if not (head and take_item(words, head, ends[sentence - 1], first, end)):
+            head = list_head(words, first, end)
 
 
 @inlined
@@ -72,6 +95,8 @@ def _read_sentence(words: Words, state: _State, first: int, end: int) -> None:
     state.floor = state.claimed = state.item = first
     state.fresh = True
     for at in range(first, end):
+        if state.scope and (at == state.until or _starts_statement(words, state, first, at, end)):
+            state.scope, state.cue, state.landmark, state.verb_before = c.PRESENT, NO_CUE, False, False
         if words.roles[at] == c.NO_ROLE:
             state.fresh &= words.hints[at] & c.FILLER != 0
         elif _follow_role(words, state, first, at, end):
@@ -81,6 +106,31 @@ def _read_sentence(words: Words, state: _State, first: int, end: int) -> None:
             words.status[at], words.cues[at] = c.ABSENT, at - 1
         else:
             words.status[at], words.cues[at] = c.PRESENT if state.landmark else state.scope, state.cue
+    if state.lasting:
+        carry_on(words, first, state.lasting, end)
+
+
+@inlined
+def _starts_statement(words: Words, state: _State, first: int, at: int, end: int) -> bool:
+    """Whether the open scope ends here though no punctuation says so, as in dictation."""
+    before = words.hints[at - 1]
+    is_after_head = before & c.NOUN != 0 or (before & c.STATE != 0 and words.roles[state.cue] == c.DENYING)
+    state.has_noun = not state.fresh and (state.has_noun or is_after_head)
+    if not state.has_noun or state.in_subject or before & c.UNFINISHED:
+        return False
+    if words.roles[state.cue] == c.FORMER and words.roles[at] == c.AFFIRMING:
+        return False
+    is_dictated = (
+        not words.hints[end - 1] & c.FULL_STOP
+        and words.shapes[first] & (tk.CAPITAL | tk.ALL_CAPS) != tk.CAPITAL
+    )
+    if is_dictated and state.scope == c.ABSENT and status_of(words.roles[at]) == c.UNCERTAIN:
+        # Not "no opacity suspicious for pneumonia".
+        return bool(
+            words.manners[at] != c.PROBABLE or words.roles[at] >= c.EITHER or words.hints[at] & c.ADVERB != 0
+        )
+    is_placed: bool = is_after_head or (is_dictated and not state.landmark and opens_item(words, at))
+    return is_placed and runs_on(words, at, end)
 
 
 @inlined
@@ -91,15 +141,26 @@ def _follow_role(words: Words, state: _State, first: int, at: int, end: int) -> 
         return at < state.claimed
     if (role == c.SUFFIX or role >= c.EITHER) and is_suffix(words, at, end):
         subject = at - 2 if roles[at - 1] == c.DASH else at - 1
-        _set(words, subject, at + 1, c.ABSENT if role == c.SUFFIX else role & c.STATUS_MASK, at)
+        set_status(words, subject, at + 1, c.ABSENT if role == c.SUFFIX else role & c.STATUS_MASK, at)
         return True
     if status_of(role):
         return _at_cue(words, state, at, end)
-    if role == c.CHANGE and state.fresh and state.scope == c.ABSENT:
+    if role == c.CHANGE and _takes_scope(words, state, at):
         # "No change in the effusion" denies the change alone.
-        _set(words, at, at + 1, c.ABSENT, state.cue)
+        set_status(words, at, at + 1, state.scope, state.cue)
         state.scope, state.cue, state.landmark = c.PRESENT, NO_CUE, True
         return True
+    if words.manners[at] & c.NAMESAKE and not state.scope:
+        state.claimed = phrase_end(roles, at)
+        set_status(words, at, state.claimed, c.HYPOTHETICAL, at)
+        return True
+    if (
+        role in (c.STOP, c.LINK, c.DASH)
+        and not words.shapes[at] & tk.CONTENT
+        and is_bare_denial(words, phrase_end(roles, at), end)
+    ):
+        # A table's row, or an arrow: "Effusion | no".
+        fill_field(words, max(state.floor, state.item), at, end)
     if is_separator(role):
         _at_separator(words, state, at, end)
     elif role in (c.VERB, c.AFFIRMING):
@@ -113,10 +174,12 @@ def _follow_role(words: Words, state: _State, first: int, at: int, end: int) -> 
     ):
         # 2年前に認めた結節は増大 and "no nodules except in the lingula" take their cue back.
         state.item = max(state.item, state.cue)
-        _set(words, state.item, at, c.PRESENT, NO_CUE)
+        set_status(words, state.item, at, c.PRESENT, NO_CUE)
         state.scope, state.cue = c.PRESENT, NO_CUE
     elif role == c.PREPOSITION:
         state.landmark |= not state.fresh or (not state.scope and at > first)
+    elif role == c.DEFINITE and state.scope == c.UNCERTAIN and state.fresh and opens_subject(words, at, end):
+        state.landmark = state.in_subject = True
     elif role == c.DEFINITE and state.scope:
         state.landmark |= not state.fresh
     elif role == c.DEFINITE:
@@ -133,8 +196,12 @@ def _follow_role(words: Words, state: _State, first: int, at: int, end: int) -> 
 
 
 @inlined
-def _set(words: Words, first: int, end: int, status: int, cue: int) -> None:
-    words.status[first:end], words.cues[first:end] = status, cue
+def _takes_scope(words: Words, state: _State, at: int) -> bool:
+    """Whether a word such as "change" takes the open cue, or one yet to come, for itself."""
+    has_object = words.shapes[at] & tk.WORD != 0 and words.roles[at + 1] == c.INSIDE
+    if not state.scope:
+        return bool(has_object)
+    return bool(state.fresh and (state.scope == c.ABSENT or (state.scope == c.UNCERTAIN and has_object)))
 
 
 @inlined
@@ -142,18 +209,32 @@ def _at_cue(words: Words, state: _State, at: int, end: int) -> bool:
     """True for a backward cue, which settles its own tokens."""
     roles, role = words.roles, words.roles[at]
     status, after = status_of(role), phrase_end(roles, at)
+    if (
+        not words.shapes[at] & tk.CONTENT
+        and status == c.UNCERTAIN
+        and words.hints[after] & (c.NO_VALUE | c.YES_VALUE)
+    ):
+        # "Fracture? N"
+        fill_field(words, state.floor, at, min(end, after + 1))
+        return False
     if role == c.BACKWARD + c.HISTORICAL and is_predicate(roles[after]):
         # In "the cyst seen a year ago is larger", the date only says which cyst.
         return False
     state.landmark = False
     if role < c.BACKWARD or (role >= c.EITHER and not looks_back(words, at, end)):
         # "No opacity to suggest pneumonia" and "evaluate for possible pneumonia" keep the outer cue.
-        if status == c.ABSENT or state.scope == c.PRESENT or state.scope == c.UNCERTAIN:
+        # So does "may suggest", which is no firmer than "may".
+        is_stacked = status == state.scope == c.UNCERTAIN and state.fresh and state.item < state.cue
+        is_stacked &= words.manners[at] == c.PROBABLE
+        if not is_stacked and (status == c.ABSENT or state.scope in (c.PRESENT, c.UNCERTAIN)):
+            state.until = hedged_quality_end(words, state.floor, at) if not state.scope else 0
             state.scope, state.cue, state.verb_after = status, at, role < c.FORWARD
+        if words.manners[at] & c.LASTING and not state.lasting:
+            state.lasting = at
         state.fresh = True
         return False
     reach_back(words, state.floor, at, end)
-    _set(words, at, after, status, at)
+    set_status(words, at, after, status, at)
     state.claimed = after
     # A hedge that describes the next noun is denied along with it: 転移を疑う所見なし.
     if not (words.hints[after - 1] & c.ATTRIBUTIVE and words.shapes[after] & tk.CONTENT and not roles[after]):
@@ -166,7 +247,7 @@ def _at_cue(words: Words, state: _State, at: int, end: int) -> bool:
 @inlined
 def _at_separator(words: Words, state: _State, at: int, end: int) -> None:
     has_item = state.scope != c.PRESENT and not state.fresh
-    if has_item and ends_list(words, at, end, state.scope, state.verb_before, state.verb_after):
+    if has_item and ends_list(words, at, end, state.scope, state.cue, state.verb_before, state.verb_after):
         state.scope, state.cue, state.verb_before = c.PRESENT, NO_CUE, False
     if words.roles[at] == c.OR and not state.scope and not state.landmark:
         mark_alternatives(words, state.floor, at)
@@ -177,9 +258,15 @@ def _at_separator(words: Words, state: _State, at: int, end: int) -> None:
 @inlined
 def _at_verb(words: Words, state: _State, at: int) -> None:
     roles, is_verb = words.roles, words.roles[at] == c.VERB
+    if words.manners[at] == c.UNLIKELY:
+        # "The probability of malignancy is low."
+        for token in range(max(state.floor, at - REACH), at):
+            words.cues[token] = at if words.status[token] == c.UNCERTAIN else words.cues[token]
+    if state.in_subject:
+        state.in_subject, state.landmark, state.fresh = False, False, True
     if roles[state.cue] == c.FORMER and not state.fresh and c.AFFIRMING in (roles[at], roles[at + 1]):
         # "The previous effusion persists."
-        _set(words, state.cue, at, c.PRESENT, NO_CUE)
+        set_status(words, state.cue, at, c.PRESENT, NO_CUE)
     # A denial outlasts its own verb, but not "no effusion there is a large mass".
     has_object = is_verb and roles[phrase_end(roles, at)] in (c.DESCRIPTOR, c.MODIFIER)
     if (state.scope > c.ABSENT or has_object) and not state.fresh:

@@ -3,7 +3,9 @@
 from radsift.core.arrays import Ints, inlined
 from radsift.text import codes as c
 from radsift.text import tokens as tk
-from radsift.text.assertions.roles import REACH, Words, is_separator, phrase_end, status_of
+from radsift.text.assertions.roles import REACH, Words, is_separator, opens_item, phrase_end, status_of
+
+_LONGEST_SUBJECT = 8
 
 
 @inlined
@@ -33,6 +35,10 @@ def looks_back(words: Words, at: int, end: int) -> bool:
         is_query = shapes[at] & tk.SPACED and after == at + 1 and not shapes[after] & tk.SPACED
         is_answered = (role >= c.EITHER or role == c.STOP) and not shapes[after + 1] & tk.CONTENT
         return not (is_query or (is_answered and shapes[after] & tk.CONTENT))
+    is_answer = hints[at - 1] & c.NOUN and status_of(roles[at]) == c.ABSENT and not hints[at] & c.UNFINISHED
+    if is_answer and opens_item(words, after) and role != c.DEFINITE and not shapes[at] & tk.CAPITAL:
+        # Dictation: "pneumothorax none left effusion".
+        return True
     if role == c.PREPOSITION:
         # "Pneumonia is likely in the left base", but "an opacity, likely in keeping with scar".
         before = roles[at - 1]
@@ -43,7 +49,9 @@ def looks_back(words: Words, at: int, end: int) -> bool:
 
 
 @inlined
-def ends_list(words: Words, at: int, end: int, scope: int, verb_before: bool, verb_after: bool) -> bool:
+def ends_list(
+    words: Words, at: int, end: int, scope: int, cue: int, verb_before: bool, verb_after: bool
+) -> bool:
     """Whether a new statement starts after this separator, rather than the next item of a list."""
     shapes, roles = words.shapes, words.roles
     separator, item = roles[at], phrase_end(roles, at)
@@ -56,7 +64,10 @@ def ends_list(words: Words, at: int, end: int, scope: int, verb_before: bool, ve
     opener = roles[item] if item < end else c.NO_ROLE
     if opener in (c.AFFIRMING, c.VERB) or opener >= c.FORWARD or (separator == c.WITH and scope != c.ABSENT):
         return True
-    if opener in (c.DESCRIPTOR, c.DEFINITE) and scope == c.ABSENT:
+    is_gone = words.manners[cue] & c.GONE != 0
+    if is_gone and (separator == c.WITH or words.hints[item] & c.ARRIVAL or opener == c.CHANGE):
+        return True
+    if opener in (c.DESCRIPTOR, c.DEFINITE) and scope == c.ABSENT and not (is_gone and opener == c.DEFINITE):
         # "Resolution of the effusion and the edema" lists definite things from the start.
         return not (opener == c.DEFINITE and separator == c.AND and _lists_definites(roles, at))
     has_verb, affirms, in_item = False, False, True
@@ -73,13 +84,75 @@ def ends_list(words: Words, at: int, end: int, scope: int, verb_before: bool, ve
                 break
             in_item = False
         has_verb |= role == c.VERB and in_item
-        affirms |= role == c.AFFIRMING and in_item
+        affirms |= in_item and (role == c.AFFIRMING or (has_verb and words.hints[ahead] & c.STATE != 0))
     is_described = opener in (c.DESCRIPTOR, c.MODIFIER, c.DEFINITE) or shapes[item] & tk.NUMBER != 0
+    if is_gone:
+        # What has gone was there, so it has a side: "removal of the tube and left line".
+        return bool(verb_after or affirms or has_verb or (is_described and in_item and separator == c.COMMA))
     if scope == c.ABSENT:
         is_described &= in_item or separator != c.COMMA
     else:
         is_described = (opener == c.DESCRIPTOR and scope != c.HYPOTHETICAL) or (is_described and has_verb)
     return verb_after or affirms or is_described or (has_verb and (verb_before or scope != c.ABSENT))
+
+
+@inlined
+def runs_on(words: Words, at: int, end: int) -> bool:
+    """Whether a new statement starts straight after a noun, as in dictation: "no effusion small nodule"."""
+    shapes, roles, hints = words.shapes, words.roles, words.hints
+    is_opened = opens_item(words, at)
+    if not (shapes[at] & tk.SPACED and shapes[at] & tk.CONTENT) or (roles[at] and not is_opened):
+        return roles[at] == c.AFFIRMING and not hints[at] & c.FILLER
+    if hints[at] & c.OPENER and not roles[at + 1]:
+        return True
+    has_noun = has_verb = False
+    for ahead in range(at, min(end, at + _LONGEST_SUBJECT)):
+        role = roles[ahead]
+        if ahead > at and (role == c.AFFIRMING or (hints[ahead] & c.STATE and not has_noun) or has_verb):
+            return bool(
+                is_opened
+                or (role in (c.AFFIRMING, c.DESCRIPTOR, c.PREPOSITION) and (has_verb or role == c.AFFIRMING))
+                or hints[ahead] & c.STATE
+            )
+        if role == c.VERB:
+            has_verb = True
+        elif role == c.OR:
+            return False
+        elif (role > c.DEFINITE and role not in (c.DASH, c.INSIDE)) or c.STOP <= role <= c.LINK:
+            break
+        elif has_noun and not is_opened:
+            # An item of a list without commas. If a statement starts, it starts after this one.
+            return bool(hints[ahead] & c.STATE and not hints[ahead + 1] & c.NOUN)
+        has_noun |= hints[ahead] & c.NOUN != 0
+    return bool(is_opened and (has_noun or roles[at] in (c.DESCRIPTOR, c.DEFINITE)))
+
+
+@inlined
+def opens_subject(words: Words, at: int, end: int) -> bool:
+    """Whether a verb follows this noun phrase, as in "unsure if the defect is an embolus"."""
+    for ahead in range(at + 1, min(end, at + _LONGEST_SUBJECT)):
+        role = words.roles[ahead]
+        if role in (c.VERB, c.AFFIRMING, c.LINK):
+            return True
+        if role not in (c.NO_ROLE, c.INSIDE, c.DASH) and not c.DESCRIPTOR <= role <= c.PREPOSITION:
+            break
+    return False
+
+
+@inlined
+def hedged_quality_end(words: Words, floor: int, cue: int) -> int:
+    """The end of "benign" in "a likely benign nodule", whose hedge goes no further. Otherwise 0."""
+    roles, hints = words.roles, words.hints
+    first = at = phrase_end(roles, cue)
+    if not hints[cue] & c.ADVERB:
+        return 0
+    while hints[at] & c.QUALITY or (at > first and roles[at] == c.INSIDE) or roles[at] == c.PREFIX:
+        at += 1
+    # After a noun, as in "a lesion, likely benign cyst", the hedge offers a diagnosis of that noun.
+    before = cue - 1 - (roles[cue - 1] in (c.COMMA, c.DASH, c.OPEN))
+    is_offered = before >= floor and (hints[before] & c.NOUN or roles[before] in (c.VERB, c.LINK))
+    is_offered |= before >= floor and before < cue - 1 and not roles[before] and not hints[before] & c.QUALITY
+    return at if at > first and not is_offered else 0
 
 
 @inlined

@@ -12,11 +12,12 @@ REACH = 48
 
 
 class Words(NamedTuple):
-    """One value per token. The engine reads the first three and writes the others."""
+    """One value per token. The engine reads the first four and writes the others."""
 
     shapes: Ints
     roles: Ints
     hints: Ints
+    manners: Ints
     status: Ints
     cues: Ints
     is_landmark: Flags
@@ -47,6 +48,20 @@ def is_predicate(role: int) -> bool:
 def is_pause(shapes: Ints, roles: Ints, at: int) -> bool:
     """A dash between statements, and not the one in "L4-5" or "intra- or extrahepatic"."""
     return bool(roles[at] == c.DASH and shapes[at] & tk.SPACED)
+
+
+@inlined
+def opens_item(words: Words, at: int) -> bool:
+    """A word that stands first in a noun phrase: "small", "left", "the" or a number."""
+    role, is_number = words.roles[at], words.shapes[at] & tk.NUMBER
+    return bool(
+        c.DESCRIPTOR <= role <= c.DEFINITE or (not role and (is_number or words.hints[at] & c.OPENER))
+    )
+
+
+@inlined
+def set_status(words: Words, first: int, end: int, status: int, cue: int) -> None:
+    words.status[first:end], words.cues[first:end] = status, cue
 
 
 @inlined
