@@ -183,8 +183,8 @@ def test_a_second_reader_and_the_model_are_scored_on_the_same_rows(random_result
 def test_likely_label_errors_come_most_confident_first(binary_results):
     found = evaluate_results(binary_results([0.7, 0.99, 0.125]), {"label": [N, A, A]}, ids=["1", "2", "007"])
     assert [tuple(each.values()) for each in found.to_dict()["likely_label_errors"]] == [
-        (2, "007", "label", A, N, 0.875, False, None),
-        (0, "1", "label", N, A, 0.7, False, None),
+        (2, "007", "label", A, N, 0.875, False, None, None),
+        (0, "1", "label", N, A, 0.7, False, None, None),
     ]
 
 

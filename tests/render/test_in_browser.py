@@ -1,7 +1,6 @@
 """The pages in Chromium, with real keys and clicks."""
 
 import io
-import shutil
 
 import numpy as np
 import pytest
@@ -15,14 +14,6 @@ expect = playwright.expect
 
 A4_BETWEEN_MARGINS = {"width": 703, "height": 1000}
 LONG = "coronary_artery_wall_calcification_of_any_degree_or_extent"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium")):
-        pytest.skip("Chromium is not on the PATH.")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program)
 
 
 @pytest.fixture
@@ -111,6 +102,10 @@ def test_search_crosses_line_breaks_and_an_abnormal_report_looks_so(run_cli, vis
     assert search(tab, "Pleural effusion") == search(tab, "ground-glass") == ["wrapped"]
     assert search(tab, "結節") == ["japanese"]
     assert search(tab, "smallpleural") == []
+    for words, status, marks in (("hernia", "absent", True), ("well", "present", False)):
+        assert search(tab, words) == [words]
+        expect(tab.locator("article:visible li:visible")).to_have_text(f"no_finding {status}")
+        assert bool(tab.locator("article:visible mark.found").count()) == marks
 
 
 def test_a_packs_disagreements_are_quoted_and_can_be_filtered(run_cli, visit, tmp_path):
@@ -135,3 +130,15 @@ def test_a_stagers_disagreements_give_its_rule(run_cli, visit, tmp_path):
     run_cli("evaluate", "lung-tnm9", "test.csv", "--html", "page.html")
     tab = visit(tmp_path / "page.html")
     expect(tab.locator("article")).to_contain_text(["so T2a", "(no answer)"])
+
+
+def test_certainty_is_shown_and_can_be_chosen(run_cli, visit, tmp_path):
+    (tmp_path / "reports.csv").write_text("id,text\na,Probable edema.\nb,Possible edema.\nc,Edema.\n")
+    run_cli("find", "reports.csv", "--term", "edema", "--out", "page.html")
+    tab = visit(tmp_path / "page.html")
+    answers = ["edema uncertain probable", "edema uncertain possible", "edema present"]
+    expect(tab.locator("article li")).to_have_text(answers)
+    tab.focus("#answer")
+    for ids in ["c"], ["a", "b"], ["b"], ["a"]:
+        tab.keyboard.press("ArrowDown")
+        expect(tab.locator("article:visible h3 span")).to_have_text(ids)

@@ -83,6 +83,13 @@ def test_a_report_that_was_not_judged_shows_its_problem_and_no_answer(make_resul
     assert not article.all("li")
 
 
+def test_an_open_stage_shows_its_range(make_results, page_of):
+    results, _ = make_results({"n": ("N0", "N3"), "stage": ("IIIA", "IIIB", "IIIC")}, rows=1)
+    page = page_of(replace(results, codes=np.array([[1, -1]]), ranges=np.array([[[-1, -1], [1, 2]]])))
+    assert [answer.text for answer in page.all("b", "found")] == ["N3", "IIIB to IIIC"]
+    assert "stage: IIIB to IIIC (1)" in page.all("select")[1].text
+
+
 def test_no_reports_give_an_empty_page(page_of):
     assert "All reports (0)" in page_of().text
 

@@ -123,7 +123,7 @@ class TargetEvaluation(Scores):
 class Disagreement:
     """An answer that differs from the label given. `row` is the place in the results, from 0.
 
-    `status` is what a term pack said, where that was scored as 0 or 1.
+    `status` is what a term pack said, where that was scored as 0 or 1, and `certainty` grades "uncertain".
     """
 
     row: int
@@ -134,6 +134,7 @@ class Disagreement:
     confidence: float | None
     needs_review: bool
     status: Label | None = None
+    certainty: str | None = None
 
 
 @dataclass(frozen=True)

@@ -77,8 +77,8 @@ def evaluate_model(
 
 
 def _with_status(error: Disagreement, results: Results) -> Disagreement:
-    said = results[error.row][error.target].label
-    return error if said == error.answer else replace(error, status=said)
+    said = results[error.row][error.target]
+    return replace(error, status=None if said.label == error.answer else said.label, certainty=said.certainty)
 
 
 def _trained_on(is_seen: Flags, labels: LabelColumns) -> list[str]:

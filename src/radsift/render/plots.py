@@ -21,7 +21,7 @@ from radsift.render.cells import Table, figure, interval, number
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MAX_SERIES = 20
+_MAX_SERIES = 20
 
 # Okabe and Ito's colours suit colour-blind readers, and the dashes and shapes suit print in grey.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
@@ -143,13 +143,15 @@ def _plot(
     has_lines: bool = True,
 ) -> Plot:
     lines, legend = [], []
-    for place, (label, points) in enumerate(series[:MAX_SERIES]):
+    for place, (label, points) in enumerate(series[:_MAX_SERIES]):
         colour, dashes, (marker, shape) = _COLOURS[place % 7], _DASHES[place % 3], _SHAPES[place % 3]
         style: dict[str, Any] = {"ls": (0, dashes) if has_lines else "none", "marker": marker * has_dots}
         style |= {"color": colour, "lw": _LINE_WIDTH, "ms": 3}
         lines += axes.plot(*points, gid=f"series s{place}", clip_on=False, **style)
         pattern = " ".join(f"{length * _LINE_WIDTH:g}" for length in dashes) or "none"
         legend.append(Key(label, colour, pattern, None if has_lines else shape))
+    if len(series) > _MAX_SERIES:
+        title += f" ({_MAX_SERIES} of {len(series)} shown)"
     drawing = _svg(axes)
     for line in lines:
         line.remove()

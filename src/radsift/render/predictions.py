@@ -1,8 +1,8 @@
 """The page of reports with their answers and evidence, written a batch at a time."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from operator import attrgetter
 from pathlib import Path
@@ -25,6 +25,15 @@ MAX_PAGE_REPORTS = 10_000
 _MAX_UNFOLDED_TARGETS = 4
 
 
+@dataclass
+class Choice:
+    """An entry of the list that filters by answer."""
+
+    key: str
+    name: str
+    reports: int = 0
+
+
 class PredictionsPage:
     """Takes batches of reports, and counts what the page's summary and filters show."""
 
@@ -32,8 +41,7 @@ class PredictionsPage:
         self._body = body
         self.reports = self.flagged = self.unjudged = 0
         self.has_confidence = False
-        self.targets: tuple[Target, ...] = ()
-        self.answers: Counter[tuple[int, int]] = Counter()
+        self.choices: dict[tuple[int, int, str], Choice] = {}
 
     def write(self, batch: ReportBatch, results: Results, is_given: Flags | None = None) -> None:
         """Add the reports. Their other columns are shown too, so pass only those that the user keeps."""
@@ -42,10 +50,9 @@ class PredictionsPage:
                 f"An HTML page holds at most {MAX_PAGE_REPORTS:,} reports, and there are more. "
                 "Write .csv, .parquet or .jsonl instead, or give fewer reports."
             )
-        self.targets = targets = results.task.targets
+        targets = results.task.targets
         self.has_confidence |= not np.isnan(results.confidence).all()
-        clear = [clear_classes(target) for target in targets]
-        negatives = list(map(_negative_codes, targets))
+        clear, negatives = list(map(clear_classes, targets)), list(map(_negative_codes, targets))
         article = template("report.html")
         # Most answers are alike, and drawing each anew would be half of the page's cost.
         item = cache(attrgetter("answer")(template("parts.html").module))
@@ -53,33 +60,49 @@ class PredictionsPage:
             zip(batch, results, results.codes.tolist(), strict=True)
         ):
             answers, problem = list(result.values()), result.problem
-            judged = [place for place, code in enumerate(codes) if code != NO_LABEL]
-            found = [place for place in judged if codes[place] not in clear[place] + negatives[place]]
-            # A stage that is left open has no label, but its rule gives the range.
-            explained = [place for place, answer in enumerate(answers) if place in judged or answer.rule]
-            is_long = len(targets) > _MAX_UNFOLDED_TARGETS
-            shown = [place for place in explained if not is_long or codes[place] not in negatives[place]]
-            items = []
-            for place, (name, answer) in enumerate(result.answers.items()):
-                share = None if answer.confidence is None else figure(answer.confidence)
+            items, shown, folded, found = [], [], [], []
+            for place, (target, answer, code) in enumerate(zip(targets, answers, codes, strict=True)):
+                label = answer.label
+                if label is None and results.ranges is not None and results.ranges[row, place, 0] != NO_LABEL:
+                    label = " to ".join(str(target.classes[end]) for end in results.ranges[row, place])
+                keys: tuple[str, ...] = (f"{place}:",)
+                if label is not None:
+                    keys = self._count(place, code, f"{target.name}: {label}", answer.certainty)
+                    found += [place] * (code not in clear[place])
+                if len(targets) > _MAX_UNFOLDED_TARGETS and code in negatives[place]:
+                    folded.append(place)
+                elif label is not None or answer.rule:
+                    shown.append(place)
+                detail = answer.certainty if answer.confidence is None else figure(answer.confidence)
                 basis = "given" if is_given is not None and is_given[row, place] else answer.rule
-                items.append(item(place, codes[place], name, answer.label, share, basis, place in found))
+                items.append(item(keys, target.name, label, detail, basis, place in found))
+            has_label = max(codes) != NO_LABEL
             self._body.write(
                 article.render(
                     report=report,
                     problem=problem,
-                    has_label=bool(judged),
+                    has_label=has_label,
                     needs_review=result.needs_review,
                     items=items,
                     shown=shown,
-                    folded=[place for place in judged if place not in shown],
+                    folded=folded,
                     pieces=highlight(report.text, answers, shown, found),
                 )
             )
             self.reports += 1
             self.flagged += result.needs_review
-            self.unjudged += problem is not None and not judged
-            self.answers.update((place, codes[place]) for place in judged)
+            self.unjudged += problem is not None and not has_label
+
+    def _count(self, place: int, code: int, name: str, certainty: str | None) -> tuple[str, ...]:
+        """Count an answer under each choice of the filter that picks it, and give those choices' keys."""
+        keys = []
+        for choice in (name, f"{name}, {certainty}") if certainty else (name,):
+            counted = self.choices.get((place, code, choice))
+            if counted is None:
+                counted = self.choices[place, code, choice] = Choice(f"{place}:{len(self.choices)}", choice)
+            counted.reports += 1
+            keys.append(counted.key)
+        return tuple(keys)
 
 
 @contextmanager
@@ -100,7 +123,7 @@ def open_predictions_page(
 
 def _negative_codes(target: Target) -> list[int]:
     """The answers to fold away. That `no_finding` is absent may be all that shows a report to be abnormal."""
-    if "not_mentioned" in target.classes:
+    if target.is_status:
         silent = ["not_mentioned"] + ["absent"] * (denial_of_health(target) is None)
         return [target.classes.index(status) for status in silent]
     return clear_classes(target) if denial_of_health(target) is None else []

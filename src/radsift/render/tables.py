@@ -174,7 +174,8 @@ def report_name(error: Disagreement) -> str:
 def answer_given(error: Disagreement) -> str:
     if error.answer is None:
         return _NO_ANSWER
-    return str(error.answer) if error.status is None else f"{error.answer} ({error.status})"
+    said = ", ".join(str(each) for each in (error.status, error.certainty) if each)
+    return f"{error.answer} ({said})" if said else str(error.answer)
 
 
 def comparison_tables(comparison: Comparison) -> list[Table]:

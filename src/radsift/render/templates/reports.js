@@ -13,7 +13,7 @@ function filter() {
   for (const report of reports) {
     report.hidden = !(
       report.matches(status) &&
-      (!answer || report.querySelector(`[data-answer="${answer}"]`)) &&
+      (!answer || report.querySelector(`[data-answer~="${answer}"]`)) &&
       (!phrase || (report.searched ??= searched(report)).some((text) => text.includes(phrase)))
     );
   }
