@@ -39,7 +39,11 @@ def evaluate(
     positive: Positive = None,
     uncertain: Annotated[
         str,
-        Option(metavar="positive|negative", help="How a term pack's 'uncertain' counts against 0/1 labels."),
+        Option(
+            metavar="positive|probable|negative",
+            help="How a term pack's 'uncertain' counts against 0/1 labels. 'probable' counts only "
+            "probable and differential findings as 1.",
+        ),
     ] = "positive",
     seed: Seed = 0,
 ) -> None:

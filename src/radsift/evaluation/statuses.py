@@ -9,7 +9,7 @@ from radsift.core.errors import InputError
 from radsift.core.labels import label_key
 from radsift.core.results import CERTAINTIES, Results
 from radsift.core.task import NO_LABEL, Target, Task
-from radsift.evaluation.evaluating import LabelColumns
+from radsift.evaluation.columns import LabelColumns
 from radsift.rules.term_pack import ANSWERS
 
 # The grades of `uncertain` that each rule counts as positive.
