@@ -14,7 +14,8 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import GroupKFold
 
 import radsift
-from radsift.worklist.questions import certainty, questions_of
+from radsift.worklist.questions import questions_of
+from radsift.worklist.ranking import certainty, doubt
 from radsift.worklist.sample import ONE_IN
 
 FOLDS = 5
@@ -58,9 +59,8 @@ def rounds(texts, labels, shuffled, sizes, model, is_ranked):
         if drawn < wanted:
             rest = np.sort(waiting[drawn:])  # The worklist breaks ties by the order of loading.
             results = model.classify(texts[rest])
-            ranks = np.where(
-                list(map(bool, results.problems)), np.inf, certainty(questions_of(model), results)
-            )
+            doubts = doubt(questions_of(model.task, {}), results)
+            ranks = np.where(list(map(bool, results.problems)), np.inf, certainty(doubts, results))
             reviewed += rest[np.argsort(ranks, kind="stable")[: wanted - drawn]].tolist()
         model = fit(texts, labels, reviewed)
         yield model

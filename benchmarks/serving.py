@@ -22,6 +22,7 @@ CLIENTS = 8
 SINGLE_REQUESTS = 100_000
 STEADY_RATE = 500
 WORKLIST_REPORTS = 100_000
+PHRASES = ("rib", "pleural effusion", "left lower lobe", "hiatal hernia", "no acute")
 
 
 class Server:
@@ -130,12 +131,20 @@ async def measure_worklist(server, texts):
     views = {
         "least certain": {},
         "one label": {"order": "abnormal", "label": [0, 1]},
-        "a search": {"search": "rib"},
+        "one finding": {"question": 0},
     }
-    for name, view in views.items():
-        times = [await server.timed("POST", "/worklist/list", json.dumps(view).encode()) for _ in range(9)]
-        figures[f"List {name} (ms)"] = f"{np.median(times):.0f}"
-    first = json.loads(await server.call("GET", "/worklist/questions"))[0]
+    requests = {f"List {name}": [("list", view)] * 9 for name, view in views.items()} | {
+        # Each phrase once, as the server remembers the last few.
+        "Search for a phrase": [("list", {"search": phrase}) for phrase in PHRASES],
+        "Count the list": [("counts", {})] * 9,
+    }
+    for name, calls in requests.items():
+        times = [
+            await server.timed("POST", f"/worklist/{route}", json.dumps(view).encode())
+            for route, view in calls
+        ]
+        figures[f"{name} (ms)"] = f"{np.median(times):.0f}"
+    first = json.loads(await server.call("GET", "/worklist/questions"))["questions"][0]
     decision = json.dumps({"version": 0, "labels": {first["name"]: first["labels"][0]}}).encode()
     times = [
         await server.timed("POST", f"/worklist/reports/{number}/decide", decision) for number in range(1, 201)

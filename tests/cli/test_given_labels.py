@@ -138,12 +138,38 @@ def test_a_packs_exported_labels_reach_json_and_layouts(cli):
     assert read("out.csv", "Pneumothorax")[:3] == [("1.0",), ("0.0",), ("1.0",)]
 
 
-def test_a_corrected_category_flags_the_stage_that_followed_from_it(cli):
-    write("ct.csv", "id,text", [(at, "A 15 mm carcinoma in the right upper lobe.") for at in "12"])
-    write("m.csv", "id,m", [("1", "m1a")])
-    cli("predict lung-tnm8 ct.csv --labels m.csv --out out.csv")
-    assert read("out.csv", "m", "stage_source")[0] == ("M1a", "model")
-    assert read("out.csv", "m_rule", "needs_review")[0] == ("", "true")
+def test_the_stage_follows_the_given_categories(cli):
+    rows = [
+        ("1", "", "", "m1a", "", ("IVA", "derived", "true")),
+        ("2", "T4", "N0", "M0", "", ("IIIA", "derived", "false")),
+        ("3", "T4", "N0", "M0", "IA2", ("IIIA", "derived", "true")),
+        ("4", "TX", "N0", "M0", "IB", ("IB", "given", "false")),
+        ("5", "TX", "", "", "", ("", "", "true")),
+        ("6", "", "", "", "IVB", ("IVB", "given", "true")),
+        ("7", "", "", "", "", ("IA2", "model", "false")),
+    ]
+    write("ct.csv", "id,text", [(row[0], "A 15 mm carcinoma in the right upper lobe.") for row in rows])
+    write("tnm.csv", "id,t,n,m,stage", [row[:-1] for row in rows])
+    cli("predict lung-tnm8 ct.csv --labels tnm.csv --out out.csv")
+    assert read("out.csv", "stage", "stage_source", "needs_review") == [row[-1] for row in rows]
+    assert read("out.csv", "m", "m_rule", "stage_rule")[0] == ("M1a", "", "")
+
+
+@pytest.mark.parametrize("options", ["", "--no-evidence"])
+def test_no_finding_follows_the_given_findings(cli, options):
+    rows = [
+        ("1", CLEAR, "1", "", "absent"),
+        ("2", CLEAR, "1", "1", "absent"),
+        ("3", CLEAR, "-1", "", "absent"),
+        ("4", CLEAR, "0", "0", "absent"),
+        ("5", ILL, "0", "", "present"),
+        ("6", f"{ILL} Large hiatal hernia.", "0", "", "absent"),
+        ("7", f"{ILL} Left pleural effusion.", "0", "", "absent"),
+        ("8", "", "0", "", ""),
+    ]
+    write("xr.csv", "id,text,pneumothorax,no_finding", [row[:-1] for row in rows])
+    cli(f"predict chest-xray xr.csv --labels xr.csv {options} --out out.csv")
+    assert read("out.csv", "no_finding") == [row[-1:] for row in rows]
 
 
 def test_unknown_labels_and_earlier_answers_do_not_pass_for_given(cli):

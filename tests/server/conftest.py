@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import os
 import re
@@ -56,12 +58,51 @@ class Page:
     def ids(self, **view):
         return [row["id"] for row in self.list(**view)["rows"]]
 
-    def decide(self, number, version=0, **labels):
-        decision = {"version": version, "labels": labels}
+    def counts(self, **view):
+        return self.http.post("/worklist/counts", json=view).raise_for_status().json()
+
+    def place(self, name):
+        return [question["name"] for question in self.get("questions")["questions"]].index(name)
+
+    def report(self, report_id):
+        rows = self.list(status="all", search=report_id)["rows"]
+        return self.get(f"reports/{next(row['number'] for row in rows if row['id'] == report_id)}")
+
+    def decide(self, number, version=0, who=None, **labels):
+        decision = {"version": version, "labels": labels, **(who or {})}
         return self.http.post(f"/worklist/reports/{number}/decide", json=decision)
 
-    def undo(self, number, version):
-        return self.http.post(f"/worklist/reports/{number}/undo", json={"version": version})
+    def correct(self, report_id, **labels):
+        report = self.report(report_id)
+        return self.decide(report["number"], report["version"], **labels).raise_for_status().json()
+
+    def accept(self, report_id):
+        report = self.report(report_id)
+        asked = zip(self.get("questions")["questions"], report["settled"], strict=True)
+        labels = {each["name"]: each["labels"][code] for each, code in asked if not each["sources"]}
+        return self.correct(report_id, **{name: labels[name] for name in labels.keys() - report["decisions"]})
+
+    def undo(self, **who):
+        return self.http.post("/worklist/steps/undo", json=who)
+
+    def redo(self, **who):
+        return self.http.post("/worklist/steps/redo", json=who)
+
+    def remove(self, name):
+        (number,) = (upload["number"] for upload in self.get("uploads") if upload["name"] == name)
+        return self.http.delete(f"/worklist/uploads/{number}").raise_for_status().json()
+
+    def exported(self, *columns):
+        """The export's rows; or with `columns`, those cells by id."""
+        reply = self.http.get("/worklist/reviewed.csv").raise_for_status()
+        rows = list(csv.DictReader(io.StringIO(reply.content.decode("utf-8-sig"))))
+        return {row["id"]: tuple(map(row.get, columns)) for row in rows} if columns else rows
+
+    def retrain(self):
+        self.http.post("/worklist/retrain").raise_for_status()
+        while (state := self.get("state")["retraining"])["status"] == "training":
+            time.sleep(0.05)
+        return state
 
 
 @pytest.fixture(scope="session")

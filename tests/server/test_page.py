@@ -1,6 +1,4 @@
-"""The page, in Chromium, against the real command."""
-
-import shutil
+"""The page, in Chromium, against the real command. Only real keys and clicks: `fill` sends no key events."""
 
 import pytest
 
@@ -11,19 +9,11 @@ expect.set_options(timeout=30_000)
 MARKUP = '<img src="/x" onerror="document.title=1">'
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium")):
-        pytest.skip("Chromium is not on the PATH.")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program)
-
-
 @pytest.fixture
 def visit(browser):
     """Open a tab. The test fails if a script does, or if anything is fetched from elsewhere."""
     faults = []
-    with browser.new_context() as context:
+    with browser.new_context(viewport={"width": 1024, "height": 700}) as context:
 
         def open_tab(link):
             tab, origin = context.new_page(), link.partition("?")[0]
@@ -39,6 +29,16 @@ def visit(browser):
 def press(tab, *keys):
     for key in keys:
         tab.keyboard.press(key)
+
+
+def write(tab, field, text):
+    tab.click(field)
+    tab.keyboard.type(text)
+
+
+def pick(tab, menu, start):
+    """Open the menu, type the start of an option, and take it."""
+    write(tab, menu, f"{start}\n")
 
 
 def test_load_review_undo_and_export_from_the_keyboard(launch, visit, pack, tmp_path):
@@ -82,8 +82,9 @@ def test_a_second_tab_and_a_lost_server_never_show_as_saved(launch, visit, train
     server = launch(trained, token="chosen")
     server.load({"a": "Clear lungs."})
     first = visit(server.link)
-    first.fill("[name=token]", "chosen")
-    press(first, "Enter")
+    write(first, "[name=token]", "wrong\n")
+    expect(first.get_by_role("alert")).to_contain_text("That token is wrong.")
+    write(first, "[name=token]", "chosen\n")
     expect(first.locator("#heading")).to_contain_text("a")
     second = visit(server.link)
     expect(second.locator("#heading")).to_contain_text("a")
@@ -91,7 +92,7 @@ def test_a_second_tab_and_a_lost_server_never_show_as_saved(launch, visit, train
     expect(first.locator("#message")).to_have_text("Saved a")
     first.click("#open-export")
     expect(first.locator("#command")).to_contain_text("train REPORTS --labels reviewed.csv --label label")
-    expect(first.locator("#command")).to_contain_text("--out model-2")
+    expect(first.locator("#command")).to_contain_text("--out model-2\nradsift serve model-2 --db ")
     expect(first.locator("#recipe")).to_be_visible()
 
     press(second, "2")
@@ -120,16 +121,98 @@ def test_a_stager_shows_its_rules_on_japanese_and_takes_typed_labels(launch, vis
     expect(tab.locator("#finder")).to_be_focused()
     press(tab, "t", "3", "Enter")
     expect(tab.locator(".answer .value").first).to_have_text("T3")
-    press(tab, "Enter")
-    expect(tab.locator("#message")).to_have_text("Settle stage first.")
+    expect(tab.locator(".answer .value").last).to_have_text("IIB")
+    press(tab, "ArrowRight", "1")
+    expect(tab.locator(".answer .value")).to_have_text(["T3", "N1", "M0", "IIIA"])
+    press(tab, "ArrowRight", "1")
+    expect(tab.locator(".answer .value")).to_have_text(["T3", "N1", "M1a", "IVA"])
+    press(tab, "1", "1", "ArrowRight", "2")
+    expect(tab.locator("#message")).to_have_text("This follows from T, N and M. To change it, correct those.")
+    expect(tab.locator(".answer .value")).to_have_text(["T3", "N1", "M1c", "IVB"])
     tab.locator(".row").last.scroll_into_view_if_needed()
     expect(tab.locator(".row").nth(120)).to_be_attached()
 
     tab.click("#show-paste")
-    tab.fill("#pasted", text)
+    write(tab, "#pasted", text)
 
     expect(tab.locator("#heading")).to_contain_text("Pasted report")
     tab.locator(".answer .name").first.click()
     assert tab.locator("#text .pointed").all_text_contents() == [sentence]
     expect(tab.locator("#text")).to_have_attribute("lang", "ja")
     expect(tab.locator(".rule")).to_have_text([answer["rule"] for answer in answers.values()])
+
+
+def test_no_step_is_unseen_or_lost(launch, visit, pack):
+    server = launch(pack)
+    server.load(dict.fromkeys(("r1", "r2", "r3"), "No effusion."))
+    first = visit(server.link)
+    expect(first.locator("#heading")).to_have_text("r1")
+    write(first, "#reviewer", "AB\n")
+    first.dblclick("#accept", delay=150)
+    expect(first.locator("#total")).to_have_text("2 reports to review")
+    expect(first.locator("#heading")).to_have_text("r2")
+
+    second = visit(server.link)
+    expect(second.locator("#heading")).to_have_text("r2")
+    pick(second, "#status", "Reviewed")
+    expect(second.locator(".saved")).to_contain_text("by AB")
+    first.reload()
+    expect(first.locator("#heading")).to_have_text("r2")
+    press(first, "u")
+    expect(first.locator("#message")).to_have_text("Undone for r1: effusion, pneumothorax")
+    expect(first.locator(".row .id")).to_have_text(["r1", "r2", "r3"])
+    press(second, "Enter")
+    expect(second.locator("#message")).to_contain_text("Not saved. This report was changed in another tab.")
+    expect(second.locator("#answers .done")).to_have_count(0)
+
+    first.click("#redo")
+    expect(first.locator("#message")).to_contain_text("Redone for r1")
+    assert server.exported("effusion", "reviewer") == {"r1": ("0", "AB")}
+
+
+def test_searching_and_reviewing_one_finding(launch, visit):
+    server = launch("chest-xray")
+    texts = ["Large hiatal\nhernia.", "Probable left effusion.", "Possible effusion. Possible pneumonia."]
+    server.load(dict(zip("abc", texts, strict=True)))
+    tab = visit(server.link)
+    expect(tab.locator(".row")).to_have_count(3)
+    assert tab.locator("#search").bounding_box()["width"] > 200
+    press(tab, "/")
+    tab.keyboard.type("hiatal hernia")
+    expect(tab.locator(".row .labels")).to_have_text(["other finding"])
+    press(tab, "Control+a", "Backspace", "Enter")
+    expect(tab.locator(".row")).to_have_count(3)
+
+    pick(tab, "#question", "Only pleural eff")
+    pick(tab, "#label", "uncertain")
+    expect(tab.locator(".row .labels")).to_have_text(["uncertain (probable)", "uncertain (possible)"])
+    expect(tab.locator(".answer .outcome")).to_have_text("uncertainprobable")
+    press(tab, "1", "?")
+    expect(tab.locator(".row .labels")).to_have_text(["present", "cannot tell"])
+    expect(tab.locator("#total")).to_have_text("0 reports to review")
+    assert server.exported("pleural_effusion", "no_finding") == {"b": ("1", "0"), "c": ("?", "?")}
+    assert "pneumonia" not in server.exported()[0]
+
+
+def test_a_skipped_sample_retraining_and_switching(launch, visit, trained, examples):
+    server = launch(trained)
+    server.load({each.id: each.text for each in examples[100:200]})
+    tab = visit(server.link)
+    expect(tab.locator(".row").first).to_be_visible()
+    pick(tab, "#order", "Random")
+    expect(tab.locator("#total")).to_have_text("80 reports to review")
+    skipped = tab.locator(".row .id").first.text_content()
+    press(tab, "ArrowDown", *["Enter"] * 30)
+    expect(tab.locator("#total")).to_have_text("50 reports to review")
+    tab.get_by_text(f"The sample stops at {skipped}").click()
+    press(tab, "Enter")
+    expect(tab.locator("#accuracy")).to_contain_text("Random sample of 31")
+
+    tab.click("#open-retrain")
+    tab.click("#train")
+    expect(tab.locator("#figures")).to_contain_text("Both models are measured on 31 reports")
+    tab.click("#switch")
+    expect(tab.locator("#figures pre")).to_contain_text("model-2 --db")
+    press(tab, "Escape")
+    expect(tab.locator("#open-card")).to_contain_text("model-2")
+    expect(tab.locator("#total")).to_have_text("69 reports to review")

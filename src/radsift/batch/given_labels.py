@@ -1,20 +1,21 @@
 """Labels that the user gives, which take the place of the model's answers."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from radsift.core.arrays import Flags, Ints
+from radsift.core.derivation import NO, YES, allowed, finds_others, has_others, is_found
 from radsift.core.errors import InputError
 from radsift.core.labeller import Labeller, label_batch
 from radsift.core.labels import label_key
 from radsift.core.reports import ReportBatch
-from radsift.core.results import NO_SPAN, Results
-from radsift.core.task import NO_LABEL, Target, Task
+from radsift.core.results import NO_SPAN, Results, no_evidence
+from radsift.core.task import NO_LABEL, Opposite, Target, Task
 from radsift.formats.column_names import column_key
 from radsift.formats.label_files import shown_id
-from radsift.rules.term_pack import ANSWERS
 
 # As the worklist exports a term pack's answers, and as CheXpert writes them.
 _STATUSES = {"1": "present", "0": "absent", "-1": "uncertain"}
@@ -61,15 +62,23 @@ def answer_batch(
         return batch, label_batch(model, batch, evidence=evidence), None
     codes = np.column_stack([_codes(target, batch) for target in model.task.targets])
     kept = {name: cells for name, cells in batch.columns.items() if name not in model.task.names}
-    results = _overruled(label_batch(model, batch, evidence=evidence), codes)
-    return replace(batch, columns=kept), results, codes != NO_LABEL
+    # The evidence tells whether a finding that is no target stands against `no_finding`.
+    needs_evidence = any(has_others(target.derivation) for target in model.task.targets)
+    results, is_given = _overruled(label_batch(model, batch, evidence=evidence or needs_evidence), codes)
+    if not evidence:
+        results = replace(results, evidence=no_evidence(*codes.shape), terms=None, cues=None)
+    return replace(batch, columns=kept), results, is_given
+
+
+def _known_labels(target: Target) -> dict[str | None, int]:
+    known = {label_key(label): code for code, label in enumerate(target.classes)} | {None: NO_LABEL}
+    if target.is_status:
+        known |= {label: known[status] for label, status in _STATUSES.items()}
+    return known
 
 
 def _codes(target: Target, batch: ReportBatch) -> Ints:
-    cells = batch.columns.get(target.name) or [None] * len(batch)
-    known = {label_key(label): code for code, label in enumerate(target.classes)} | {None: NO_LABEL}
-    if target.classes == ANSWERS:
-        known |= {label: known[status] for label, status in _STATUSES.items()}
+    cells, known = batch.columns.get(target.name) or [None] * len(batch), _known_labels(target)
     code_of = {}
     for cell in dict.fromkeys(cells):
         if (key := label_key(cell)) not in known:
@@ -82,31 +91,89 @@ def _codes(target: Target, batch: ReportBatch) -> Ints:
     return np.array([code_of[cell] for cell in cells], dtype=np.int32)
 
 
-def _overruled(results: Results, codes: Ints) -> Results:
-    is_given = codes != NO_LABEL
+def _overruled(results: Results, given: Ints) -> tuple[Results, Flags]:
+    """The results with the given labels and all that follows from them, and which cells are as given.
 
-    def unquoted(spans: Ints) -> Ints:
-        return np.where(is_given[:, :, None, None], NO_SPAN, spans)
+    A label given for a derived target stands unless its sources rule it out and one of them is given too.
+    """
+    task, is_given = results.task, given != NO_LABEL
+    codes = np.where(is_given, given, results.codes)
+    is_settled, is_replaced, is_at_odds = is_given.copy(), is_given.copy(), np.zeros(len(codes), dtype=bool)
+    for at, target in enumerate(task.targets):
+        if not (sources := task.sources(target)):
+            continue
+        follows = is_given[:, sources].any(axis=1)
+        is_corrected = (codes[:, sources] != results.codes[:, sources]).any(axis=1)
+        is_settled[:, at] |= is_given[:, sources].all(axis=1)
+        for row, possible in _possible(results, given, at):
+            if is_given[row, at] and (not possible or given[row, at] in possible):
+                continue
+            is_at_odds[row] |= is_given[row, at]
+            if follows[row]:
+                is_replaced[row, at] = is_corrected[row] or results.codes[row, at] not in possible
+                derived = possible[0] if len(possible) == 1 else NO_LABEL
+                codes[row, at] = derived if is_replaced[row, at] else results.codes[row, at]
+                is_given[row, at] = False
+    needs_review = results.needs_review
+    if results.probabilities is None:
+        # One finding may include another that has just been corrected.
+        needs_review = needs_review | (codes != results.codes).any(axis=1)
+    needs_review = (needs_review & ~is_settled.all(axis=1)) | is_at_odds
+    return _without_grounds(replace(results, codes=codes, needs_review=needs_review), is_replaced), is_given
 
-    needs_review, probabilities, rules = results.needs_review, results.probabilities, results.rules
-    if probabilities is None:
-        # A rule's answer, such as the stage, may follow from one that has just been corrected.
-        needs_review = needs_review | (is_given & (codes != results.codes)).any(axis=1)
-    else:
-        probabilities = np.where(is_given.repeat(np.diff(results.task.bounds), axis=1), np.nan, probabilities)
+
+def _possible(results: Results, given: Ints, at: int) -> Iterator[tuple[int, list[int]]]:
+    """Each report with a label given for a derived target or its sources, and the classes left possible."""
+    target = results.task.targets[at]
+    derivation, sources = target.derivation, results.task.sources(target)
+    assert derivation
+    codes, columns = np.where(given == NO_LABEL, results.codes, given), []
+    for source in sources:
+        own = results.task.targets[source]
+        labels = (
+            np.where(is_found(own)[:-1], YES, NO).tolist()
+            if isinstance(derivation, Opposite)
+            else own.classes
+        )
+        columns.append(np.array([*map(str, labels), None])[codes[:, source]])
+    if has_others(derivation):
+        # A label given for the target itself overrules the model on the other findings.
+        is_unknown = (given[:, at] != NO_LABEL) | (results.codes[:, at] == NO_LABEL)
+        columns.append(
+            np.where(is_unknown, np.array(None), np.where(finds_others(results, at, sources), YES, NO))
+        )
+    known = _known_labels(target)
+    for row in np.flatnonzero((given[:, [at, *sources]] != NO_LABEL).any(axis=1)).tolist():
+        yield (
+            row,
+            [known[label_key(label)] for label in allowed(derivation, tuple(own[row] for own in columns))],
+        )
+
+
+def _without_grounds(results: Results, is_replaced: Flags) -> Results:
+    """What the model said for its answers does not hold for those that replace them."""
+
+    def blanked(cells: Any, blank: float) -> Any:
+        return None if cells is None else np.where(is_replaced.T, blank, cells.T).T
+
+    probabilities, rules = results.probabilities, results.rules
+    if probabilities is not None:
+        probabilities = np.where(
+            is_replaced.repeat(np.diff(results.task.bounds), axis=1), np.nan, probabilities
+        )
     if rules is not None:
         rules = [
-            tuple(None if given else rule for rule, given in zip(own, flags, strict=True))
-            for own, flags in zip(rules, is_given.tolist(), strict=True)
+            tuple(None if replaced else rule for rule, replaced in zip(own, flags, strict=True))
+            for own, flags in zip(rules, is_replaced.tolist(), strict=True)
         ]
     return replace(
         results,
-        codes=np.where(is_given, codes, results.codes),
-        confidence=np.where(is_given, np.nan, results.confidence),
-        needs_review=needs_review & ~is_given.all(axis=1),
-        evidence=unquoted(results.evidence),
-        terms=None if results.terms is None else unquoted(results.terms),
-        cues=None if results.cues is None else unquoted(results.cues),
+        confidence=blanked(results.confidence, np.nan),
+        evidence=blanked(results.evidence, NO_SPAN),
+        terms=blanked(results.terms, NO_SPAN),
+        cues=blanked(results.cues, NO_SPAN),
+        certainties=blanked(results.certainties, NO_LABEL),
+        ranges=blanked(results.ranges, NO_LABEL),
         probabilities=probabilities,
         rules=rules,
     )

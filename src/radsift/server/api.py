@@ -9,17 +9,17 @@ from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
-from radsift.batch.answerer import Answerer
 from radsift.formats.clinical.observations import bundle_entries
 from radsift.formats.json_results import Json, results_json
 from radsift.server.messages import REPORTS, Results, Submission, read_submission
+from radsift.server.service import Service
 
 FHIR = "application/fhir+json"
 _SMALL_BYTES = 20_000  # Reading this much costs less than handing it to a thread.
 _ENCODED_AT_ONCE = 250
 
 
-def api_routes(answerer: Answerer, model_title: str) -> APIRouter:
+def api_routes(service: Service) -> APIRouter:
     router = APIRouter()
 
     @router.post("/v1/classify", response_model=Results, openapi_extra=_CLASSIFY, responses=_REPLIES)
@@ -29,18 +29,18 @@ def api_routes(answerer: Answerer, model_title: str) -> APIRouter:
         The body is a list of reports, one HL7 v2 ORU message, or a FHIR DiagnosticReport or Bundle.
         Offsets count Unicode code points.
         """
-        as_fhir = _wants_fhir(request)
+        as_fhir, served = _wants_fhir(request), service.current
         body, content_type = await request.body(), request.headers.get("content-type", "")
         if len(body) <= _SMALL_BYTES:
             sent = read_submission(body, content_type)
         else:
             sent = await run_in_threadpool(read_submission, body, content_type)
         if len(sent.batch) == 1:
-            return reply(sent, [await answerer.answer_one(sent.batch)], as_fhir)
-        results = chain.from_iterable(map(results_json, answerer.turns(sent.batch)))
-        return await run_in_threadpool(reply, sent, results, as_fhir)
+            return reply(sent, [await served.answerer.answer_one(sent.batch)], as_fhir, served.title)
+        results = chain.from_iterable(map(results_json, served.answerer.turns(sent.batch)))
+        return await run_in_threadpool(reply, sent, results, as_fhir, served.title)
 
-    def reply(sent: Submission, results: Iterable[Json], as_fhir: bool) -> Response:
+    def reply(sent: Submission, results: Iterable[Json], as_fhir: bool, model_title: str) -> Response:
         named = ({"id": own} | result for own, result in zip(sent.ids, results, strict=True))
         if not as_fhir:
             return Response(b'{"results":[%b]}' % _joined(named), media_type="application/json")
@@ -55,8 +55,9 @@ def api_routes(answerer: Answerer, model_title: str) -> APIRouter:
     @router.get("/v1/model")
     def model_card() -> dict[str, Any]:
         """The model's card, as `radsift inspect --json` gives it, with its name and each target's classes."""
-        targets = {target.name: target.classes for target in answerer.model.task.targets}
-        return {"model": model_title, "targets": targets} | answerer.model.card().to_dict()
+        served = service.current
+        targets = {target.name: target.classes for target in served.model.task.targets}
+        return {"model": served.title, "targets": targets} | served.model.card().to_dict()
 
     @router.get("/healthz", openapi_extra={"security": []})
     async def health() -> dict[str, str]:

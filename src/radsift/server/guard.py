@@ -6,6 +6,7 @@ from collections.abc import Collection
 from hashlib import sha256
 from pathlib import Path
 
+from jinja2 import Template
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
@@ -49,7 +50,7 @@ class Guard:
             return await self._app(scope, receive, send)
         request, headers, received = Request(scope), _HEADERS, 0
         limit = UPLOAD_BYTES if scope["path"] == UPLOAD_PATH else REQUEST_BYTES
-        signs_in = scope["path"] == "/" and _same(request.query_params.get("token", ""), self._token)
+        signs_in = scope["path"] == "/" and _same(request.query_params.get("token", "").strip(), self._token)
         if signs_in:
             cookie = f"{self._cookie}={self._page_key}; HttpOnly; SameSite=Lax; Path=/"
             headers = [*headers, (b"set-cookie", cookie.encode())]
@@ -87,7 +88,8 @@ class Guard:
         if not (is_bearer or signs_in or path == "/healthz" or self._may_see_page(request)):
             challenge = {"www-authenticate": "Bearer"}
             if path in _PAGES:
-                return HTMLResponse((STATIC / "sign-in.html").read_bytes(), 401, challenge)
+                page = filled_page("sign-in.html", is_wrong="token" in request.query_params)
+                return HTMLResponse(page, 401, challenge)
             message = "The token is missing or wrong. Send it as 'Authorization: Bearer TOKEN'."
             return JSONResponse({"detail": message}, 401, challenge)
         if int(request.headers.get("content-length", 0)) > limit:
@@ -99,6 +101,11 @@ class Guard:
         is_page = path in (*_PAGES, "/openapi.json") or path.startswith("/static/")
         is_page = is_page and "token" not in request.query_params  # The page would keep a wrong one.
         return is_page and _same(request.cookies.get(self._cookie, ""), self._page_key)
+
+
+def filled_page(name: str, **values: object) -> str:
+    template: Template = Template((STATIC / name).read_text(encoding="utf-8"), autoescape=True)
+    return template.render(values)
 
 
 def refusal(status: int, message: str) -> Response:

@@ -2,63 +2,72 @@
 
 import tempfile
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
-from radsift.core.task import Task
+from radsift.core.card import json_ready
 from radsift.formats.json_results import Json
 from radsift.server.guard import UPLOAD_PATH
+from radsift.server.retraining import Retraining, training_advice
+from radsift.server.service import Service
 from radsift.server.uploads import load_upload
-from radsift.worklist import listing
-from radsift.worklist.decisions import Worklist
-from radsift.worklist.exporting import export_labels, training_advice
-from radsift.worklist.intake import Intake
+from radsift.worklist import decisions, listing
+from radsift.worklist.exporting import export_labels
 from radsift.worklist.listing import Number
+from radsift.worklist.uploads import list_uploads, remove_upload
 
 
-class Step(BaseModel):
+class Decision(decisions.Reviewer):
     """`version` is that of the report as the reviewer saw it."""
 
     version: Number
+    labels: dict[str, str]
 
 
-class Decision(Step):
-    labels: dict[str, str] = Field(min_length=1)
-
-
-def review_routes(worklist: Worklist, intake: Intake, task: Task, trained: Path | None) -> APIRouter:
-    router = APIRouter(include_in_schema=False)
+def review_routes(service: Service) -> APIRouter:
+    router, retraining = APIRouter(include_in_schema=False), Retraining(service)
 
     @router.get("/worklist/questions")
-    def questions() -> Any:
-        return worklist.questions
+    def questions() -> Json:
+        worklist = service.current.worklist
+        return {"model": worklist.model, "questions": json_ready(worklist.questions)}
 
     @router.get("/worklist/state")
     def state() -> Json:
-        totals = listing.totals(worklist)
-        if totals["waiting"] and not intake.failure:
+        worklist, intake = (served := service.current).worklist, served.intake
+        progress = listing.progress(worklist)
+        if progress["waiting"] and not intake.failure:
             intake.wake()  # Another server on this database may have added them.
-        return totals | {"read": intake.read, "failure": intake.failure}
+        return progress | {
+            "model": worklist.model,
+            "read": service.read,
+            "failure": intake.failure,
+            "retraining": retraining.state,
+        }
 
-    # A POST, to keep the words searched for out of the URL.
+    # POSTs, to keep the words searched for out of the URL.
     @router.post("/worklist/list")
     def page(view: listing.View) -> Json:
-        return listing.page(worklist, view)
+        return listing.page(service.current.worklist, view)
+
+    @router.post("/worklist/counts")
+    def counts(view: listing.View) -> Json:
+        return listing.counts(service.current.worklist, view)
 
     @router.get("/worklist/reports/{number}")
     def report(number: Number) -> Json:
-        return worklist.report(number)
+        with service.database.reading() as db:
+            return service.current.worklist.report(db, number)
 
     @router.post("/worklist/reports/{number}/decide")
     def decide(number: Number, decision: Decision) -> Json:
-        return worklist.decide(number, decision.version, decision.labels)
+        return decisions.decide(service.current.worklist, decision, number, decision.version, decision.labels)
 
-    @router.post("/worklist/reports/{number}/undo")
-    def undo(number: Number, step: Step) -> Json:
-        return worklist.undo(number, step.version)
+    @router.post("/worklist/steps/{verb}")
+    def take_back(verb: Literal["undo", "redo"], who: decisions.Reviewer) -> Json:
+        return decisions.take_back(service.current.worklist, who, is_redo=verb == "redo")
 
     @router.post(UPLOAD_PATH)
     async def upload(request: Request) -> Json:
@@ -66,25 +75,34 @@ def review_routes(worklist: Worklist, intake: Intake, task: Task, trained: Path 
             async for block in request.stream():
                 await run_in_threadpool(body.write, block)
             body.seek(0)
-            return await run_in_threadpool(load_upload, intake, body, Path(folder))
+            return await run_in_threadpool(load_upload, service, body, Path(folder))
 
     @router.get(UPLOAD_PATH)
     def uploads() -> list[Json]:
-        return intake.uploads()
+        return list_uploads(service.database)
 
     @router.delete(UPLOAD_PATH + "/{number}")
     def remove(number: Number) -> Json:
-        return {"removed": intake.remove(number)}
+        return remove_upload(service.current.worklist, number)
 
     @router.get("/worklist/training")
     def training() -> Json:
-        return training_advice(worklist.database, task, trained)
+        return training_advice(service.current)
+
+    @router.post("/worklist/retrain")
+    def retrain() -> Json:
+        retraining.start()
+        return retraining.state
+
+    @router.post("/worklist/switch")
+    def switch() -> Json:
+        return retraining.switch()
 
     @router.get("/worklist/reviewed.{suffix}")
     def export(suffix: Literal["csv", "xlsx", "parquet", "jsonl"]) -> Response:
         with tempfile.TemporaryDirectory(prefix="radsift-") as folder:
             path = Path(folder, f"reviewed.{suffix}")
-            export_labels(worklist.database, task, path)
+            export_labels(service.database, service.current.model.task, path)
             return Response(path.read_bytes(), media_type="application/octet-stream")
 
     return router

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, NonNegativeInt
 from radsift.core.errors import InputError
 from radsift.formats import ReadOptions
 from radsift.formats.json_results import Json
-from radsift.worklist.intake import Intake
+from radsift.server.service import Service
 
 _BLOCK_BYTES = 1 << 20
 _MANIFEST_BYTES = 16_000_000
@@ -26,7 +26,7 @@ class Manifest(BaseModel):
     sheet: str | None = None
 
 
-def load_upload(intake: Intake, upload: IO[bytes], folder: Path) -> Json:
+def load_upload(service: Service, upload: IO[bytes], folder: Path) -> Json:
     """`folder` is private scratch, which the reply does not name."""
     manifest = Manifest.model_validate_json(upload.readline(_MANIFEST_BYTES))
     paths = [_unpack(upload, size, folder, name) for name, size in manifest.files]
@@ -36,7 +36,7 @@ def load_upload(intake: Intake, upload: IO[bytes], folder: Path) -> Json:
         return message.replace(f"{folder}{os.sep}", "")
 
     try:
-        outcome = intake.load(paths, ReadOptions(**manifest.model_dump(exclude={"files"})))
+        outcome = service.load(paths, ReadOptions(**manifest.model_dump(exclude={"files"})))
     except InputError as error:
         raise InputError(as_sent(str(error))) from None
     return outcome | {"notes": list(map(as_sent, outcome["notes"]))}

@@ -9,37 +9,9 @@ from typing import Any
 
 from radsift.core.errors import InputError
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"RSFT")
-_SCHEMA = """
-CREATE TABLE uploads (number INTEGER PRIMARY KEY, name TEXT NOT NULL, time TEXT NOT NULL);
-CREATE TABLE reports (
-    number INTEGER PRIMARY KEY AUTOINCREMENT, upload INTEGER NOT NULL REFERENCES uploads,
-    digest BLOB NOT NULL UNIQUE, version INTEGER NOT NULL DEFAULT 0,
-    id TEXT NOT NULL, problem TEXT, text TEXT NOT NULL
-);
-CREATE INDEX reports_by_upload ON reports (upload);
-CREATE TABLE models (number INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE, title TEXT NOT NULL);
-CREATE TABLE decisions (
-    report INTEGER NOT NULL REFERENCES reports, version INTEGER NOT NULL, target TEXT NOT NULL,
-    label TEXT NOT NULL, answer TEXT, model INTEGER NOT NULL REFERENCES models, time TEXT NOT NULL,
-    undone TEXT, PRIMARY KEY (report, target, version)
-) WITHOUT ROWID;
-CREATE VIEW labels AS
-    SELECT report, target, max(version) AS version, label, answer, model, time
-    FROM decisions WHERE undone IS NULL GROUP BY report, target;
-CREATE TABLE answers (
-    report INTEGER NOT NULL REFERENCES reports ON DELETE CASCADE, model INTEGER NOT NULL REFERENCES models,
-    result BLOB NOT NULL, PRIMARY KEY (report, model)
-);
-CREATE TABLE ranks (
-    report INTEGER NOT NULL REFERENCES reports ON DELETE CASCADE, model INTEGER NOT NULL REFERENCES models,
-    normality REAL NOT NULL, certainty REAL NOT NULL, draw REAL, flagged INTEGER NOT NULL,
-    judged INTEGER NOT NULL, reviewed INTEGER NOT NULL DEFAULT 0, answered TEXT NOT NULL,
-    settled TEXT NOT NULL, PRIMARY KEY (report, model)
-) WITHOUT ROWID;
-CREATE INDEX ranks_by_draw ON ranks (model, reviewed, draw);
-"""
+_SCRIPTS = Path(__file__).with_name("schema")
 
 
 class Database:
@@ -48,7 +20,9 @@ class Database:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(0o600)
         try:
-            with self.writing() as db:
+            with self.connect() as db, db:
+                # Or a migration that rebuilds a table would take the rows that refer to it along.
+                db.executescript("PRAGMA foreign_keys = OFF; BEGIN IMMEDIATE")
                 self._prepare(db)
             # SQLite gives its side files the mode of the database.
             path.chmod(0o600)
@@ -84,10 +58,8 @@ class Database:
 
     def _prepare(self, db: sqlite3.Connection) -> None:
         if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
-            for statement in _SCHEMA.split(";"):
-                db.execute(statement)
+            _run_script(db, "current", SCHEMA_VERSION)
             db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-            db.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
         if scalar(db, "PRAGMA application_id") != _APPLICATION_ID:
             raise InputError(f"{self.path} is another program's database. Name another with --db.")
         if (version := scalar(db, "PRAGMA user_version")) > SCHEMA_VERSION:
@@ -95,6 +67,15 @@ class Database:
                 f"{self.path} has schema version {version}, and this radsift reads up to {SCHEMA_VERSION}. "
                 "Upgrade radsift."
             )
+        for earlier in range(version, SCHEMA_VERSION):
+            _run_script(db, f"from-{earlier}", earlier + 1)
+
+
+def _run_script(db: sqlite3.Connection, name: str, version: int) -> None:
+    """Statement by statement, as `executescript` would end the transaction."""
+    for statement in (_SCRIPTS / f"{name}.sql").read_text(encoding="utf-8").split(";"):
+        db.execute(statement)
+    db.execute(f"PRAGMA user_version = {version}")
 
 
 def scalar(db: sqlite3.Connection, query: str, *values: object) -> Any:

@@ -3,78 +3,89 @@
 from collections import Counter
 from sqlite3 import Connection
 
-from radsift.batch.given_labels import holds_answers
+from radsift.batch.given_labels import holds_answers, label_columns
 from radsift.core.labels import label_key
 from radsift.core.reports import ReportBatch
-from radsift.core.task import Task
+from radsift.worklist.answers import Worklist
 from radsift.worklist.database import now, scalar
-from radsift.worklist.questions import Question
+from radsift.worklist.questions import CANNOT_TELL, Question
 
-_FILE = "the file "
 _STAGED = "given JOIN reports USING (digest)"
-# A decision that was undone counts too: loading a file again must not bring its label back.
-_UNDECIDED = "NOT EXISTS (SELECT 1 FROM decisions WHERE report = number AND decisions.target = given.target)"
 
 
 class LabelImport:
-    """Stages labels beside the reports, in the same transactions."""
+    """Stages labels beside the reports, in the same transactions. `columns` are those to read."""
 
-    def __init__(self, db: Connection, task: Task, questions: list[Question]) -> None:
-        self._db, self._task, self._questions = db, task, questions
+    def __init__(self, db: Connection, worklist: Worklist) -> None:
+        self._db, self._worklist = db, worklist
         self._left_out = Counter[str]()
-        db.execute("CREATE TEMP TABLE given (digest, target, label)")
+        self.columns = (*label_columns(worklist.task), "reviewer", "reviewed_at")
+        db.execute("CREATE TEMP TABLE given (digest, target, label, reviewer)")
 
     def stage(self, batch: ReportBatch, digests: list[bytes]) -> None:
-        for question in self._questions:
+        # In other tables, a question mark asks for a review.
+        is_export = "reviewed_at" in batch.columns
+        reviewers = (is_export and batch.columns.get("reviewer")) or [None] * len(batch)
+        for question in self._worklist.questions:
             cells = batch.columns.get(question.name, [])
             labels = {cell: _as_decision(question, cell) for cell in set(cells) if label_key(cell)}
+            if is_export:
+                labels[CANNOT_TELL] = CANNOT_TELL
             rows = [row for row, cell in enumerate(cells) if cell in labels and not batch.problems[row]]
-            if holds_answers(self._task, batch.columns):
+            if holds_answers(self._worklist.task, batch.columns):
                 self._left_out["they are a model's answers"] += len(rows)
                 continue
-            known = [(digests[row], question.name, label) for row in rows if (label := labels[cells[row]])]
+            known = [
+                (digests[row], question.name, label, reviewers[row])
+                for row in rows
+                if (label := labels[cells[row]])
+            ]
             self._left_out["they are not among the model's labels"] += len(rows) - len(known)
-            self._db.executemany("INSERT INTO given VALUES (?, ?, ?)", known)
+            self._db.executemany("INSERT INTO given VALUES (?, ?, ?, ?)", known)
 
-    def store(self, source: str) -> list[int]:
-        """Returns the reports that gained a decision. One that was made before stands."""
-        run = self._db.execute
-        self._left_out["copies of a report disagree"] = run(
+    def drop_disputed(self) -> None:
+        self._left_out["copies of a report disagree"] = self._db.execute(
             "DELETE FROM given WHERE (digest, target) IN "
             "(SELECT digest, target FROM given GROUP BY 1, 2 HAVING count(DISTINCT label) > 1)"
         ).rowcount
-        self._left_out["the worklist already has another decision"] = scalar(
-            self._db,
-            f"SELECT count() FROM {_STAGED} JOIN labels ON report = number AND labels.target = given.target "
-            "WHERE labels.label != given.label",
-        )
-        query = f"SELECT DISTINCT number, version + 1, target, label FROM {_STAGED} WHERE {_UNDECIDED}"
-        if not (decisions := run(query).fetchall()):
-            return []
+
+    def store(self, upload: int, source: str) -> int:
+        """Returns how many reports the file labels. An earlier decision stands, until it is taken away."""
+        run = self._db.execute
+        numbers = [number for (number,) in run(f"SELECT DISTINCT number FROM {_STAGED}")]
+        if not numbers:
+            return 0
         # The file stands where a model would, which also keeps these reports out of every random sample.
-        title = _FILE + source
+        title = f"the file {source}"
         run("INSERT OR IGNORE INTO models VALUES (NULL, ?1, ?1)", (title,))
-        origin = (scalar(self._db, "SELECT number FROM models WHERE fingerprint = ?", title), now())
-        self._db.executemany(
-            "INSERT INTO decisions VALUES (?, ?, ?, ?, NULL, ?, ?, NULL)",
-            [(*row, *origin) for row in decisions],
+        model = scalar(self._db, "SELECT number FROM models WHERE fingerprint = ?", title)
+        run(
+            "INSERT OR IGNORE INTO decisions "
+            f"SELECT number, version + 1, target, label, NULL, ?, ?, NULL, reviewer, ? FROM {_STAGED} "
+            "ORDER BY number, target",
+            (model, now(), upload),
         )
-        numbers = sorted({row["number"] for row in decisions})
-        self._db.executemany("UPDATE reports SET version = version + 1 WHERE number = ?", zip(numbers))
-        return numbers
+        self._worklist.refresh(self._db, numbers)
+        return len(numbers)
+
+    def count_overruled(self) -> None:
+        """After storing: the file's labels that differ from those that stand."""
+        derived = {question.name for question in self._worklist.questions if question.sources}
+        query = (
+            f"SELECT target, given.label, labels.label, count() FROM {_STAGED} JOIN labels USING (target) "
+            "WHERE report = number GROUP BY 1, 2, 3"
+        )
+        if self._db.execute("SELECT 1 FROM given").fetchone():
+            for name, given, standing, count in self._db.execute(query):
+                why = (
+                    "they follow from other labels"
+                    if name in derived
+                    else "the worklist already has another decision"
+                )
+                self._left_out[why] += count * (label_key(given) != label_key(standing))
 
     def notes(self) -> list[str]:
         return [f"Labels not taken, as {why}: {count:,}." for why, count in self._left_out.items() if count]
-
-
-def forget_imported(db: Connection, upload: int) -> None:
-    """Drop the labels of an upload's reports that no reviewer has touched. Their file still has them."""
-    db.execute(
-        "DELETE FROM decisions WHERE report IN (SELECT number FROM reports WHERE upload = ?) "
-        "AND report NOT IN (SELECT report FROM decisions JOIN models ON number = model "
-        "WHERE fingerprint NOT LIKE ?)",
-        (upload, f"{_FILE}%"),
-    )
 
 
 def _as_decision(question: Question, cell: str | None) -> str | None:

@@ -13,6 +13,8 @@ export const count = (number) => number.toLocaleString("en");
 export const reports = (number) => `${count(number)} ${number === 1 ? "report" : "reports"}`;
 export const percent = (share) => (share > 0.99 ? ">99%" : `${Math.round(100 * share)}%`);
 export const spaced = (name) => (name.length === 1 ? name.toUpperCase() : name.replaceAll("_", " "));
+export const interval = (shares) =>
+  shares ? `${(100 * shares[0]).toFixed(1)}% (${Math.floor(100 * shares[1])}–${Math.ceil(100 * shares[2])})` : "–";
 export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
 // Without it, a browser may draw kanji in their Chinese forms.
@@ -25,6 +27,11 @@ export function element(tag, properties, ...children) {
 }
 
 export const span = (className, ...children) => element("span", { className }, ...children);
+
+export const tableRow = (cells, tag = "td") => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
+// The second click of a double click would fall on the next report, unseen.
+export const once = (action) => (event) => event.detail > 1 || action();
+export const announce = (name) => dispatchEvent(new Event(name));
 
 export function say(text, isWarning = false, place = $("message")) {
   place.textContent = text;
@@ -52,18 +59,7 @@ export function request(method, path, body, { onprogress = null, asBlob = false 
   });
 }
 
-export const questions = await request("GET", "/worklist/questions").catch((error) => {
+export const { model, questions } = await request("GET", "/worklist/questions").catch((error) => {
   say(error.message, true);
   throw error;
 });
-
-export const isFound = (at, code) => questions[at].suspicion[code] > 0;
-
-// Whether the reviewer must choose, as there is no answer that could be accepted.
-export function isUnsettled(report, at) {
-  const { name, labels, is_derived } = questions[at];
-  const { answered, settled } = report;
-  if (Object.hasOwn(report.decisions, name)) return false;
-  if (is_derived && settled.some((code, other) => code !== answered[other])) return true;
-  return settled[at] < 0 ? Boolean(report.problem) : !labels[settled[at]];
-}

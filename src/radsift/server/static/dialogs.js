@@ -1,23 +1,26 @@
 // Loading files, exporting labels, and the model card.
 
-import { $, count, element, moment, reports, request, say, spaced } from "./common.js";
+import { $, announce, count, element, interval, moment, questions, reports, request, say, spaced, tableRow } from "./common.js";
+import { titleOf } from "./questions.js";
 
 const card = await request("GET", "/v1/model");
-const changed = () => dispatchEvent(new Event("changed"));
-const tableRow = (cells, tag = "td") => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
 const figure = (cell) => (typeof cell === "number" ? String(Number(cell.toFixed(3))) : String(cell ?? ""));
 
-export const interval = ([share, low, high]) =>
-  `${(100 * share).toFixed(1)}% (${Math.floor(100 * low)}–${Math.ceil(100 * high)})`;
 export const upload = { sent: null }; // The share of the bytes sent, while files are being loaded.
 
 async function listUploads() {
   const rows = (await request("GET", "/worklist/uploads")).map(({ number, name, time, reports: size }) => {
     const onclick = async () => {
-      if (!confirm(`Remove the reports of ${name}? Those that you have labelled stay.`)) return;
-      const { removed } = await request("DELETE", `/worklist/uploads/${number}`);
-      say(`Removed ${reports(removed)}.`, false, $("load-result"));
-      dispatchEvent(new Event("loaded"));
+      const stay = "Reports that you have reviewed, or that another upload holds, stay.";
+      if (!confirm(`Remove ${name}, with the labels that it brought? ${stay}`)) return;
+      const { removed, kept, unlabelled } = await request("DELETE", `/worklist/uploads/${number}`);
+      const outcome = [
+        `Removed ${reports(removed)}.`,
+        unlabelled && `Removed the file's labels for ${reports(unlabelled)}.`,
+        kept && `Kept, as reviewed or in another upload: ${count(kept)}.`,
+      ];
+      say(outcome.filter(Boolean).join(" "), false, $("load-result"));
+      announce("loaded");
       await listUploads();
     };
     return tableRow([name, reports(size), moment(time), element("button", { type: "button", onclick }, "Remove")]);
@@ -43,14 +46,14 @@ $("load-form").onsubmit = async (event) => {
   $("start-load").disabled = true;
   $("load").close();
   upload.sent = 0;
-  changed();
+  announce("changed");
   try {
     const body = new Blob([JSON.stringify(manifest), "\n", ...files]);
     const { added, repeats, labelled, notes } = await request("POST", "/worklist/uploads", body, { onprogress });
     const outcome = [
       `Loaded ${reports(added)}.`,
       repeats && `Already in the worklist: ${count(repeats)}.`,
-      labelled && `Took your labels for ${reports(labelled)}.`,
+      labelled && `Read your labels for ${reports(labelled)}.`,
     ].filter(Boolean).join(" ");
     say(outcome);
     say([outcome, ...notes].join("\n"), false, $("load-result"));
@@ -62,15 +65,15 @@ $("load-form").onsubmit = async (event) => {
   }
   $("start-load").disabled = false;
   upload.sent = null;
-  dispatchEvent(new Event("loaded"));
+  announce("loaded");
 };
 
 async function advise() {
-  const { options, waiting, corrects, out } = await request("GET", "/worklist/training");
+  const { options, waiting, corrects, serve } = await request("GET", "/worklist/training");
   $("command").hidden = !options;
   $("recipe").hidden = !(options && corrects);
   const data = `${corrects ? "REPORTS --labels " : ""}reviewed.${$("format").value}`;
-  $("command").textContent = `radsift train ${data} ${options} --out ${out}\nradsift serve ${out}`;
+  $("command").textContent = `radsift train ${data} ${options}\n${serve}`;
   const note = waiting.length ? `Only one label so far, too few to train on: ${waiting.map(spaced).join(", ")}.` : "";
   say(note, false, $("export-result"));
 }
@@ -96,7 +99,7 @@ function table(title, columns, rows) {
 $("open-card").textContent = card.model;
 $("open-card").onclick = async () => {
   const { accuracy } = await request("GET", "/worklist/state");
-  const measured = Object.entries(accuracy?.targets ?? {}).map(([name, shares]) => [name, interval(shares)]);
+  const measured = accuracy && questions.map(({ name }, at) => [titleOf(at), interval(accuracy.targets[name])]);
   $("card-body").replaceChildren(
     element("h2", {}, `${card.title}: ${card.model}`),
     ...card.notes.map((note) => element("p", { className: "quiet" }, note)),

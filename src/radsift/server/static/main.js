@@ -1,15 +1,19 @@
 // The two tabs, the pasted report, and the counts and progress.
 
-import { $, count, language, questions, reports, request, say } from "./common.js";
-import { interval, upload } from "./dialogs.js";
+import { $, announce, count, interval, language, model, questions, reports, request, say } from "./common.js";
+import { upload } from "./dialogs.js";
+import { drawCounts } from "./filters.js";
 import { drawReport, firstTarget } from "./report.js";
+import { drawRetraining } from "./retrain.js";
 import * as worklist from "./worklist.js";
 
 const POLL_MS = 400;
+const IDLE_POLL_MS = 5000;
 const TYPING_MS = 200;
 
 let pasted, typing, polling;
 let wasAnswering = false;
+let pollAt = Infinity;
 
 function drawPasted(target = pasted && firstTarget(pasted)) {
   if (!$("paste").hidden) drawReport(pasted, target, { select: drawPasted });
@@ -20,10 +24,10 @@ async function classifyPasted() {
   const result = text && (await request("POST", "/v1/classify", { reports: [{ id: "Pasted report", text }] })).results[0];
   if (text !== $("pasted").value) return;
   const answered = result && questions.map(({ name, classes }) => {
-    const { label } = result.answers[name];
+    const label = result.answers[name]?.label ?? null;
     return label === null ? -1 : classes.findIndex((each) => each.toLowerCase() === String(label).toLowerCase());
   });
-  pasted = result && { ...result, text, answered, settled: answered, decisions: {} };
+  pasted = result && { ...result, text, answered, settled: answered, ranges: {}, decisions: {} };
   drawPasted();
 }
 
@@ -43,7 +47,7 @@ for (const tab of ["worklist", "paste"]) {
       $(other).hidden = other !== tab;
       $(`show-${other}`).ariaPressed = other === tab;
     }
-    $("keys").hidden = tab === "paste";
+    $("keys").hidden = $("steps").hidden = tab === "paste";
     say("");
     document.activeElement.blur();
     $("pasted").focus();
@@ -52,12 +56,12 @@ for (const tab of ["worklist", "paste"]) {
   };
 }
 
-function drawProgress({ counts, read, waiting, failure }) {
+function drawProgress({ reports: stored, read, waiting, failure }) {
   const [text, share] =
     upload.sent !== null && upload.sent < 1 ? ["Sending", upload.sent]
     : upload.sent !== null || read ? [read ? `Read ${reports(read)}` : "Reading", null]
     : waiting && failure ? [`${reports(waiting)} not labelled. ${failure}`, null]
-    : waiting ? [`Labelling: ${count(waiting)} to go`, counts.all / (counts.all + waiting)]
+    : waiting ? [`Labelling: ${count(waiting)} to go`, 1 - waiting / stored]
     : ["", null];
   $("activity").hidden = !text;
   say(text, Boolean(failure), $("activity-text"));
@@ -65,45 +69,51 @@ function drawProgress({ counts, read, waiting, failure }) {
   else $("progress").value = share;
 }
 
+function drawSample({ accuracy, skipped }) {
+  const right = accuracy && `${interval(accuracy.all)} ${questions.length > 1 ? "all " : ""}right`;
+  const untold = accuracy?.untold ? `, without ${count(accuracy.untold)} “cannot tell”` : "";
+  $("accuracy").textContent = accuracy ? `Random sample of ${count(accuracy.reports)}: ${right}${untold}` : "";
+  $("skipped").hidden = !skipped;
+  $("skipped").textContent = `The sample stops at ${skipped?.id}, which is not reviewed. Review it to count those after it.`;
+  $("skipped").onclick = () => worklist.visit(skipped.number);
+}
+
 async function refresh() {
   const state = await request("GET", "/worklist/state");
-  const { counts, accuracy, waiting, read, failure } = state;
-  for (const option of $("status").options) {
-    option.dataset.name ??= option.label;
-    option.label = `${option.dataset.name} (${count(counts[option.value])})`;
-  }
-  $("unjudged").hidden = !counts.unjudged;
-  $("unjudged").textContent = `${count(counts.unjudged)} not judged`;
-  $("accuracy").textContent = accuracy
-    ? `Random sample of ${count(accuracy.reports)}: ${interval(accuracy.all)} ${questions.length > 1 ? "all " : ""}right`
-    : "";
+  const { waiting, read, failure, retraining } = state;
+  if (state.model !== model) return location.reload();
+  drawSample(state);
   drawProgress(state);
+  drawRetraining(retraining);
   // The list is never reordered under a reviewer at work.
   if (wasAnswering && !waiting && !worklist.isUntouched()) say("All reports are labelled. Reload to list the new ones.");
   else if (wasAnswering && (!waiting || !document.querySelector(".row"))) worklist.reload();
   wasAnswering = waiting > 0;
-  if ((waiting && !failure) || read || upload.sent !== null) refreshSoon();
+  await drawCounts();
+  const isBusy = (waiting && !failure) || read || upload.sent !== null || retraining.status === "training";
+  // Other tabs and reviewers change the counts too.
+  if (isBusy || !document.hidden) refreshIn(isBusy ? POLL_MS : IDLE_POLL_MS);
 }
 
-function refreshSoon(delay = POLL_MS) {
-  polling ??= setTimeout(() => {
-    polling = null;
+function refreshIn(delay) {
+  if (Date.now() + delay >= pollAt) return;
+  clearTimeout(polling);
+  pollAt = Date.now() + delay;
+  polling = setTimeout(() => {
+    pollAt = Infinity;
     refresh();
   }, delay);
 }
 
-$("unjudged").onclick = () => {
-  $("filters").reset();
-  $("status").value = "unjudged";
-  $("unjudged").blur();
-  worklist.reload();
-};
 addEventListener("unhandledrejection", (event) => {
-  say(event.reason.message, true);
+  // A poll that fails must not hide why a decision was not saved.
+  if (!$("message").textContent.includes(event.reason.message)) say(event.reason.message, true);
   // A failed request is dealt with once it is shown. Anything else is a fault of the page.
   if ("status" in event.reason) event.preventDefault();
 });
-addEventListener("changed", () => refreshSoon(POLL_MS / 4));
-addEventListener("focus", () => refreshSoon());
+// A button that was clicked would otherwise take the next Enter.
+addEventListener("click", (event) => event.detail && !event.target.closest("dialog") && event.target.closest("button")?.blur());
+addEventListener("changed", () => refreshIn(POLL_MS / 4));
+for (const name of ["focus", "visibilitychange"]) addEventListener(name, () => refreshIn(POLL_MS));
 addEventListener("loaded", () => refresh().then(worklist.reload));
-dispatchEvent(new Event("loaded"));
+announce("loaded");

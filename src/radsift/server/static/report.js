@@ -1,54 +1,47 @@
 // One report: its text with the evidence marked, and its answers.
 
-import { $, element, isFound, isUnsettled, language, moment, percent, questions, span, spaced } from "./common.js";
+import { $, element, language, moment, once, percent, questions, span, spaced } from "./common.js";
+import { answerOf, choices, follows, isDerived, isFound, isUnsettled, titleOf } from "./questions.js";
 
-const DIGITS = 9;
+const FEW_CHOICES = 4;
 
-// What the reviewer can choose for a target. The labels 0 and 1 are on their own keys.
-export function choices(at) {
-  const { labels, classes, is_derived } = questions[at];
-  const offered = [...new Set(labels.filter(Boolean))];
-  const isDigits = offered.every((label) => /^\d$/.test(label));
-  if (is_derived && !isDigits) offered.push("");
-  return offered.map((label, place) => ({
-    label,
-    name: spaced(classes[labels.indexOf(label)] ?? "none"),
-    key: isDigits ? label : offered.length <= DIGITS ? String(place + 1) : null,
-  }));
-}
+// A pasted report has no answer about other findings.
+const answeredIn = (report) => [...questions.keys()].filter((at) => report.answers[questions[at].name]);
 
 // The target to start at: one to settle, then the least certain or one with a conflict, then a finding.
 export function firstTarget(report) {
-  const weights = questions.map(({ name }, at) => {
+  const weights = answeredIn(report).map((at) => {
+    const { name } = questions[at];
     const { confidence, evidence, rule } = report.answers[name];
-    const code = report.settled[at];
     const doubt = confidence === null ? evidence.length > 1 && !rule : confidence < 0.9 && 2 - confidence;
-    return 4 * isUnsettled(report, at) + (report.decisions[name] ? 0 : doubt) + (isFound(at, code) && !rule) / 100;
+    const interest = (report.decisions[name] ? 0 : doubt) + (isFound(at, report.settled[at]) && !rule) / 100;
+    return isDerived(at) ? -1 : 4 * isUnsettled(report, at) + interest;
   });
   return weights.indexOf(Math.max(...weights));
 }
 
-// `actions` has `select`, and for a stored report `choose`, `accept` and `undo`.
-export function drawReport(report, target, actions) {
+// `actions` has `select`, and for a stored report `choose`. With `isAlone`, the other answers are not shown.
+export function drawReport(report, target, actions, isAlone = false) {
   if (!report) {
     for (const id of ["heading", "problem", "text", "answers"]) $(id).replaceChildren();
     return;
   }
+  const shown = isAlone ? [target] : answeredIn(report);
   const flag = report.reviewed ? span("tag done", "reviewed") : report.needs_review && span("tag", "needs review");
   $("heading").replaceChildren(span("", report.id), flag || "");
   $("problem").textContent = report.problem ? `Not judged: ${report.problem}` : "";
   $("text").lang = language(report.text);
-  $("text").replaceChildren(...pieces(report, target));
-  const rows = questions.map((_, at) => answerRow(report, at, at === target, actions));
-  $("answers").replaceChildren(...rows, actions.choose ? buttons(actions) : "");
-  for (const part of [rows[target], $("text").querySelector(".pointed")]) part?.scrollIntoView({ block: "nearest" });
+  $("text").replaceChildren(...pieces(report, shown, target));
+  const rows = shown.map((at) => answerRow(report, at, at === target, actions));
+  $("answers").replaceChildren(...rows);
+  for (const part of [rows[shown.indexOf(target)], $("text").querySelector(".pointed")]) part?.scrollIntoView({ block: "nearest" });
 }
 
 // Cut at every edge, so that evidence which overlaps needs no nesting. Offsets count code points.
-function pieces(report, target) {
-  const marks = questions.flatMap(({ name }, at) => {
+function pieces(report, shown, target) {
+  const marks = shown.flatMap((at) => {
     const found = isFound(at, report.answered[at]);
-    return report.answers[name].evidence.flatMap((sentence) => {
+    return report.answers[questions[at].name].evidence.flatMap((sentence) => {
       if (at !== target) return found ? [{ ...sentence, kinds: "found" }] : [];
       const parts = ["term", "cue"].filter((kinds) => sentence[kinds]).map((kinds) => ({ ...sentence[kinds], kinds }));
       return [{ ...sentence, kinds: found ? "pointed grave" : "pointed" }, ...parts];
@@ -64,28 +57,38 @@ function pieces(report, target) {
 }
 
 function answerRow(report, at, isCurrent, actions) {
-  const { name, classes } = questions[at];
+  const { name, classes, sources } = questions[at];
   const [answer, decision] = [report.answers[name], report.decisions[name]];
   const [answered, settled] = [report.answered[at], report.settled[at]];
+  const stands = answered === settled;
   const tone = isUnsettled(report, at) ? "warning" : isFound(at, settled) ? "found" : answer.rule ? "staged" : "";
+  const isRuleOutdated = isDerived(at) && (!stands || sources.some((each) => report.settled[each] !== report.answered[each]));
   const row = element(
     "div",
     { className: "answer", ariaCurrent: isCurrent, onclick: () => isCurrent || actions.select(at) },
     element(
       "div",
       { className: "line" },
-      span("name", spaced(name)),
-      answered !== settled && answered >= 0 && element("s", {}, spaced(classes[answered])),
-      span(`value ${tone}`, spaced(classes[settled] ?? "no answer")),
-      answer.confidence !== null && answered === settled && span("share", percent(answer.confidence)),
-      decision && span("done", "✓"),
+      span("name", titleOf(at)),
+      span(
+        "outcome",
+        !stands && answered >= 0 && element("s", {}, spaced(classes[answered])),
+        span(`value ${tone}`, answerOf(report, at)),
+        stands && answer.certainty && span("share", answer.certainty),
+        stands && answer.confidence !== null && span("share", percent(answer.confidence)),
+        isDerived(at) ? span("tag", "derived") : decision && span("done", "✓"),
+      ),
     ),
-    answer.rule && element("p", { className: "rule" }, answer.rule),
+    answer.rule && !isRuleOutdated && element("p", { className: "rule" }, answer.rule),
   );
   if (!isCurrent) return row;
+  if (questions[at].rest_of !== null) row.append(element("p", {}, "Anything abnormal that is not one of the answers above."));
   row.append(...answer.evidence.map(({ text }) => element("blockquote", { lang: language(text) }, text)));
-  if (actions.choose) row.append(choiceButtons(at, decision, actions));
-  if (decision) row.append(element("p", {}, `Saved ${moment(decision.time)}, under ${decision.model}`));
+  if (actions.choose) row.append(isDerived(at) ? element("p", {}, follows(at)) : choiceButtons(at, decision, actions));
+  if (decision && !isDerived(at)) {
+    const by = decision.reviewer ? ` by ${decision.reviewer}` : "";
+    row.append(element("p", { className: "saved" }, `Saved ${moment(decision.time)}${by}, under ${decision.model}`));
+  }
   return row;
 }
 
@@ -94,12 +97,12 @@ function choiceButtons(at, decision, actions) {
   const made = offered.map(({ label, name, key }) =>
     element(
       "button",
-      { ariaPressed: decision?.label === label, onclick: () => actions.choose(label) },
+      { ariaPressed: decision?.label === label, onclick: once(() => actions.choose(label)) },
       key && element("kbd", {}, key),
       name,
     ),
   );
-  const finder = !offered[0].key && element("input", { id: "finder", placeholder: "Press C, type a label, then Enter" });
+  const finder = offered.length > FEW_CHOICES && element("input", { id: "finder", placeholder: "Press C, type a label, then Enter" });
   if (finder) {
     const matches = () => {
       const typed = spaced(finder.value.trim()).toLowerCase();
@@ -112,17 +115,10 @@ function choiceButtons(at, decision, actions) {
     };
     finder.onkeydown = (event) => {
       const [, only] = matches();
-      if (event.key === "Enter" && !event.isComposing && only) actions.choose(only.label);
+      if (event.key !== "Enter" || event.isComposing || !only) return;
+      finder.blur();
+      actions.choose(only.label);
     };
   }
   return element("div", { className: "choices" }, finder, ...made);
-}
-
-function buttons({ accept, undo }) {
-  return element(
-    "p",
-    { className: "actions" },
-    element("button", { onclick: undo }, "Undo"),
-    element("button", { className: "main", onclick: accept }, questions.length > 1 ? "Accept all" : "Accept"),
-  );
 }

@@ -1,0 +1,49 @@
+CREATE TABLE uploads (number INTEGER PRIMARY KEY, name TEXT NOT NULL, time TEXT NOT NULL, digest BLOB);
+CREATE TABLE reports (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB NOT NULL UNIQUE, version INTEGER NOT NULL DEFAULT 0,
+    id TEXT NOT NULL, problem TEXT, text TEXT NOT NULL
+);
+CREATE TABLE contents (
+    upload INTEGER NOT NULL REFERENCES uploads, report INTEGER NOT NULL REFERENCES reports,
+    PRIMARY KEY (report, upload)
+) WITHOUT ROWID;
+CREATE TABLE models (number INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE, title TEXT NOT NULL);
+
+CREATE TABLE decisions (
+    report INTEGER NOT NULL REFERENCES reports, version INTEGER NOT NULL, target TEXT NOT NULL,
+    label TEXT NOT NULL, answer TEXT, model INTEGER NOT NULL REFERENCES models, time TEXT NOT NULL,
+    undone TEXT, reviewer TEXT, upload INTEGER REFERENCES uploads, PRIMARY KEY (report, target, version)
+) WITHOUT ROWID;
+-- What can be undone or redone. A step takes a new turn each time.
+CREATE TABLE steps (
+    turn INTEGER PRIMARY KEY, report INTEGER NOT NULL, version INTEGER NOT NULL, reviewer TEXT, tab TEXT,
+    is_undone INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE derivations (target TEXT PRIMARY KEY, derivation TEXT NOT NULL);
+CREATE TABLE derived (
+    report INTEGER NOT NULL REFERENCES reports ON DELETE CASCADE, target TEXT NOT NULL,
+    version INTEGER NOT NULL, label TEXT NOT NULL, answer TEXT, model INTEGER NOT NULL, time TEXT NOT NULL,
+    reviewer TEXT, PRIMARY KEY (report, target)
+) WITHOUT ROWID;
+-- A reviewer's last decision stands, and without one the first file's.
+CREATE VIEW standing AS
+    SELECT *, iif(upload ISNULL, version, -version) AS precedence FROM decisions WHERE undone ISNULL;
+CREATE VIEW labels AS
+    SELECT report, target, version, label, answer, model, time, reviewer
+    FROM (SELECT *, max(precedence) FROM standing GROUP BY report, target)
+    WHERE target NOT IN (SELECT target FROM derivations)
+    UNION ALL SELECT * FROM derived;
+
+CREATE TABLE answers (
+    report INTEGER NOT NULL REFERENCES reports ON DELETE CASCADE, model INTEGER NOT NULL REFERENCES models,
+    result BLOB NOT NULL, PRIMARY KEY (report, model)
+);
+-- Each text column has a character for each question. `version` is the report's, when it was last settled.
+CREATE TABLE ranks (
+    report INTEGER NOT NULL REFERENCES reports ON DELETE CASCADE, model INTEGER NOT NULL REFERENCES models,
+    normality REAL NOT NULL, certainty REAL NOT NULL, draw REAL, flagged INTEGER NOT NULL,
+    judged INTEGER NOT NULL, reviewed INTEGER NOT NULL DEFAULT 0, answered TEXT NOT NULL,
+    settled TEXT NOT NULL, version INTEGER NOT NULL DEFAULT 0, decided TEXT NOT NULL DEFAULT '',
+    normalities TEXT, certainties TEXT, flags TEXT, PRIMARY KEY (report, model)
+) WITHOUT ROWID;
+CREATE INDEX ranks_by_draw ON ranks (model, reviewed, draw);
