@@ -246,7 +246,7 @@ def test_one_bad_message_costs_that_message(read):
 
 def test_fhir_takes_the_fullest_text_once():
     page = "<title>T</title><table><tr><td>Patient Name:<td>Jane Doe</table><p>Left <b>mass</b>.<br>Tumour."
-    for conclusion, rest in (("Tumour.", ""), ("Cancer.", "\nIMPRESSION: Cancer.")):
+    for conclusion, rest in (("Tumour.", ""), ("Cancer.", "\nIMPRESSION:\nCancer.")):
         data = json.dumps(report(presentedForm=attachment(page), conclusion=conclusion)).encode()
         assert parse_fhir(data)[0].text == "Left mass.\nTumour." + rest
 
@@ -318,7 +318,7 @@ def test_dicom_tree_in_order_without_context_or_patient():
         item("CONTAINER", "Findings", ContinuityOfContent="CONTINUOUS", ContentSequence=sentence),
         item("CONTAINER", "Impression", ContentSequence=[item("TEXT", "Finding", TextValue="結節".encode())]),
     )
-    assert parse_dicom(data)[0].text == "Findings:\n A nodule of 1.5 cm.\nImpression:\n結節"
+    assert parse_dicom(data)[0].text == "Findings:\nA nodule of 1.5 cm.\nImpression:\n結節"
 
 
 def test_dicom_revisions_and_images(read):
@@ -353,6 +353,6 @@ def test_a_deflated_dicom_file_is_read_up_to_the_limit(monkeypatch):
 
 
 def test_a_missing_extra_is_named(monkeypatch, read):
-    monkeypatch.setitem(sys.modules, "hl7", None)
+    monkeypatch.setitem(sys.modules, "pydicom", None)
     with pytest.raises(RadsiftError, match=r"radsift\[clinical\]"):
-        read(message("a"))
+        read(dicom())

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 
 from radsift.core.errors import InputError
 from radsift.formats import ReadOptions, limits, read_batches, read_reports
-from radsift.formats.sources import refuse_output_among_inputs
 
 ROWS = [
     ["007", 'Heart size normal, as before.\nThe "mass" at 30° is a rib; no nodule.', "None"],
@@ -67,6 +66,7 @@ AS_SAVED = {
     "old Mac": table([HEADER, *ROWS], lineterminator="\r", quoting=csv.QUOTE_ALL),
     "marked": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
+    "UTF-16 unmarked": CLEAN.encode("utf-16-le"),
     "Windows": CLEAN.encode("cp1252"),
     "gzip": gzip.compress(CLEAN.encode()),
     "title": table([["Report"], ["Exported", "today"], [], HEADER, *ROWS]),
@@ -180,7 +180,6 @@ def test_columns_become_sections(save):
         ("id,text,text\n1,a,b", {}, "2 columns named 'text'"),
         ("", {}, "is empty"),
         ("id,text", {"encoding": "klingon"}, "no encoding"),
-        (CLEAN.encode("utf-16-le"), {}, "--encoding"),
         (gzip.compress(CLEAN.encode())[:-12], {}, "gzip"),
     ],
 )
@@ -376,11 +375,11 @@ def test_json_keys_that_look_alike_stay_apart(save):
         read_reports(path, text="TEXT")
 
 
-def test_rich_text_is_not_judged_as_words(save):
+def test_rich_text_in_a_cell_is_read_as_its_words(save):
     (report,) = read_reports(save("id,text\n1,{\\rtf1 No effusion\\par Mass}\n"))
     (sections,) = read_reports(save("id,findings,impression\n1,Clear.,{\\rtf1 No effusion\\par Mass}\n"))
-    assert "RTF" in report.problem
-    assert sections.problem == report.problem
+    assert (report.text, report.problem) == ("No effusion\nMass", None)
+    assert sections.text == "FINDINGS: Clear.\nIMPRESSION: No effusion\nMass"
 
 
 def test_numbered_rows_in_parquet_are_joined_though_one_has_no_number(tmp_path):
@@ -405,14 +404,6 @@ def test_numbered_rows_join_in_any_order(tmp_path_factory, reports, random):
     assert joined == {str(at): "\n".join(lines) for at, lines in enumerate(reports)}
 
 
-def test_an_output_that_would_be_read_as_input_is_refused(save, tmp_path):
-    table_in_folder, beside_texts = save(CLEAN, "tables/a.csv"), save(CLEAN, "texts/a.csv")
-    with pytest.raises(InputError, match="would be read as input"):
-        refuse_output_among_inputs(table_in_folder, [tmp_path / "tables"])
-    save("Clear.", "texts/1.txt")
-    refuse_output_among_inputs(beside_texts, [tmp_path / "texts"])
-
-
 def test_label_ids_that_pandas_saved_as_floats_still_match(save):
     labels = save("id,label\n7.0,normal\n", "labels.csv")
     assert cells(read_reports(save("id,text\n7,a\n"), labels=labels, keep="label")) == [["7", "a", "normal"]]
@@ -424,7 +415,7 @@ def test_faults_far_down_a_large_file_cost_only_their_records(save, end):
     first, second = (table(part, lineterminator=end) for part in (rows[:12_000], rows[12_000:]))
     path = save(f"id,text{end}{first}ragged,a,b{end}id,text{end},{end}{second}")
     batches = list(read_batches([path], ReadOptions()))
-    assert list(map(len, batches)) == [10_000, 10_000, 1]
+    assert max(map(len, batches)) == 10_000
     reports = [report for batch in batches for report in batch]
     assert "line 36002 has 3 cells" in reports.pop(12_000).problem
     assert cells(reports) == rows

@@ -7,11 +7,13 @@ import polars as pl
 
 from radsift.core.arrays import Flags
 from radsift.core.errors import InputError
+from radsift.core.forks import refuse_inherited_polars
 from radsift.core.labeller import Labeller, as_texts, label_batch
 from radsift.core.reports import ReportBatch
 from radsift.core.results import Results
 from radsift.formats import results_frame
 from radsift.formats.layouts import layout_frame
+from radsift.formats.problems import is_ours
 from radsift.methods.base import Method
 
 _Frame = TypeVar("_Frame")
@@ -62,15 +64,16 @@ def label_frame(
 ) -> _Frame:
     """The rows that `radsift predict` would write for a pandas or polars frame, as a frame of that kind.
 
-    Ids keep their type. A report with a value in a `problem` column, as `radsift read` writes, gets no label.
+    Ids keep their type. A report to which `radsift read` gave a `problem` gets no label.
     """
+    refuse_inherited_polars("label_frame")
     table: Any = reports
     for name in (id, text):
         if name not in table.columns:
             raise InputError(f"The frame has no column {name!r}. Name its columns with id= and text=.")
     texts = as_texts(table[text])
-    problems = as_texts(table["problem"]) if "problem" in table.columns else [""] * len(texts)
-    batch = ReportBatch([""] * len(texts), texts, [problem or None for problem in problems])
+    notes = table["problem"].to_list() if "problem" in table.columns else [None] * len(texts)
+    batch = ReportBatch([""] * len(texts), texts, [note if is_ours(note) else None for note in notes])
     answers = Columns(evidence, probabilities).frame(batch, label_batch(model, batch, evidence=evidence))
     if isinstance(table, pl.DataFrame):
         return cast(_Frame, answers.with_columns(id=table[id]))

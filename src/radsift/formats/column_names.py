@@ -17,11 +17,16 @@ ID_NAMES = {
 }
 LINE_NAMES = {"line", "linenumber", "lineno", "linenum", "行番号"}
 HEADINGS = {
-    **dict.fromkeys(("findings", "finding", "narrative"), "FINDINGS"),
+    **dict.fromkeys(("findings", "finding", "narrative", "lastparagraph"), "FINDINGS"),
     **dict.fromkeys(("impression", "impressions", "conclusion", "conclusions"), "IMPRESSION"),
     **dict.fromkeys(("addendum", "addenda"), "ADDENDUM"),
     **{name: name for name in ("所見", "画像所見", "診断", "画像診断", "追記")},
 }
+CHEXPERT_NAMES = (
+    *("No Finding", "Enlarged Cardiomediastinum", "Cardiomegaly", "Lung Lesion", "Lung Opacity", "Edema"),
+    *("Consolidation", "Pneumonia", "Atelectasis", "Pneumothorax", "Pleural Effusion", "Pleural Other"),
+    *("Fracture", "Support Devices"),
+)
 WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W_A-Za-z]+")
 _AFFIXES = {"en", "eng", "ja", "jp", "text", "txt", "report", "section"}
 
@@ -36,15 +41,12 @@ def heading(name: str) -> str:
     """The section that a column stands for: `ClinicalInformation_EN` is CLINICAL INFORMATION."""
     words = WORD.findall(unicodedata.normalize("NFKC", name)) if name.isascii() else name.split("_")
     words = [word.strip() for word in words if word.lower() not in _AFFIXES] or ["findings"]
-    return HEADINGS.get("".join(words).lower(), " ".join(words).upper())
+    key = re.sub(r"^(addendum|追記)\d+$", r"\1", "".join(words).lower())
+    return HEADINGS.get(key, " ".join(words).upper())
 
 
 def has_text(names: Iterable[str]) -> bool:
     return any(column_key(name) in TEXT_NAMES or is_section(name) for name in names)
-
-
-def is_line_name(name: str) -> bool:
-    return column_key(name) in LINE_NAMES
 
 
 def is_section(name: str) -> bool:

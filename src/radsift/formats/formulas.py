@@ -1,5 +1,7 @@
 """Keeping a CSV cell from running as a spreadsheet formula, in a way that reading undoes."""
 
+import re
+
 import polars as pl
 
 _RISKY = r"'*(?:[\t\r\x00]|\s*[=+\-@＝＋－＠])"
@@ -11,5 +13,5 @@ def guarded(cells: pl.Expr) -> pl.Expr:
     return pl.when(~is_risky).then(cells).otherwise("'" + cells)
 
 
-def unguarded(cells: pl.Expr) -> pl.Expr:
-    return pl.when(cells.str.contains(f"^'{_RISKY}")).then(cells.str.slice(1)).otherwise(cells)
+def unguarded(cells: list[str]) -> list[str]:
+    return [cell[1:] if "'" in cell and re.match(f"'{_RISKY}", cell) else cell for cell in cells]

@@ -14,7 +14,7 @@ _NOT_A_NAME = re.compile(r"^[\d\W]+$|\w{3}[.。]\s*$|[。\n]|.{61}")
 def find_header(rows: Sequence[Row], asked: Collection[str]) -> tuple[int, int]:
     """How many `asked` or usual names the header holds, and its place among a table's first rows."""
     keys = {column_key(name) for name in asked}
-    cells = [[cell.strip() for cell in row if cell and cell.strip()] for row in rows]
+    cells = [[cell.strip() for cell in row if cell.strip()] for row in rows]
     widths = [len(row) for row in cells]
     usual_width = max((width for width in widths if width), key=lambda w: (widths.count(w), w), default=0)
     first_full = next((at for at, width in enumerate(widths) if width >= usual_width), 0)
@@ -28,6 +28,23 @@ def find_header(rows: Sequence[Row], asked: Collection[str]) -> tuple[int, int]:
 
     best = max(range(len(rows)), key=known, default=0)
     return (known(best), best) if rows and known(best) else (0, first_full)
+
+
+def names_without_header(rows: Sequence[Row], may_be_one_column: bool) -> list[str] | None:
+    """For rows of reports alone, as the CheXpert labeler takes, or of ids and reports, as in MIMIC-CXR."""
+    has_ids = all(len(row) == 2 and re.fullmatch(r"\S*\d\S*", row[0].strip()) for row in rows[:5])
+    texts = [row[-1] for row in rows]
+    if not rows or 2 * sum(map(is_prose, texts)) <= len(texts):
+        return None
+    if has_ids:
+        return ["id", "text"]
+    # A comma within a sentence has a space after it.
+    is_one = may_be_one_column and not any(re.search(r'^[^\s"]*[,;\t|]\S', row[0]) for row in rows[:5])
+    return ["text"] if is_one and is_prose(texts[0]) else None
+
+
+def is_prose(cell: str) -> bool:
+    return bool(re.search(r"\s\w+\.(?:\s|\"?$)|。|(?:\w\W? ){4}\w", cell[:1000]))
 
 
 def describe(table: Table) -> str:
@@ -54,5 +71,5 @@ def _are_names(table: Table, names: list[str], shown: list[str]) -> bool:
     return shown == names and (is_code or bool(endings & _NAME_ENDINGS))
 
 
-def _shape(cell: str | None) -> str:
-    return re.sub(r"\d+", "0", cell or "")
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell)

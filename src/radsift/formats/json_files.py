@@ -3,20 +3,17 @@
 import json
 import re
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain, islice, repeat
+from itertools import chain, islice, repeat, starmap
 from pathlib import Path
 from typing import Any
-
-import polars as pl
 
 from radsift.core.errors import InputError
 from radsift.formats import limits, problems
 from radsift.formats.column_names import column_key
 from radsift.formats.problems import Unreadable
-from radsift.formats.streams import open_lines, plain_name
-from radsift.formats.tables import Row, Table, frames
+from radsift.formats.streams import plain_name, read_text, unify_line_ends
+from radsift.formats.tables import HEAD_ROWS, Block, Row, Table, row_blocks
 
-_HEAD_RECORDS = 1000
 _NOT_A_RECORD = f"{problems.UNREADABLE}not one report; give one JSON object for each, a line or in an array"
 # Numbers stay as typed, and a raw tab or line break in a string is let through.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
@@ -29,24 +26,27 @@ def parse_json(text: str, first_line: int = 1) -> Any:
     if _SURROGATE_START.search(text):
         text = _SURROGATE.sub(lambda escape: r"\uffff" if escape[1] else escape[0], text)
     try:
-        return _DECODER.decode(text.rstrip())
+        return _DECODER.decode(text)
     except json.JSONDecodeError as error:
-        return Unreadable(f"{problems.UNREADABLE}line {first_line + error.lineno - 1} is not valid JSON")
+        number = first_line + text.rstrip().count("\n", 0, error.pos)
+        return Unreadable(f"{problems.UNREADABLE}line {number} is not valid JSON")
     except RecursionError:
         return Unreadable(problems.TOO_DEEP)
 
 
 def json_values(path: Path, encoding: str) -> Iterator[Any]:
     """The records of a file. One that cannot be parsed is an `Unreadable`."""
-    with open_lines(path, encoding, limits.JSON_BYTES) as source:
-        lines = ((number, line) for number, line in enumerate(source, 1) if not line.isspace())
-        for start, first in islice(lines, 1):
-            is_whole = plain_name(path).suffix.lower() == ".json" or first.strip() in ("{", "[", "[{")
-            opening = parse_json(first, start)
-            if is_whole and isinstance(opening, Unreadable):
-                opening = parse_json(_rest(path, first, source), start)
-            for value in chain([opening], (parse_json(line, number) for number, line in lines)):
-                yield from value if isinstance(value, list) else [value]
+    runs = (_bounded(path, run) for run in read_text(path, encoding, 1 << 20, limits.JSON_BYTES))
+    every_line = chain.from_iterable(unify_line_ends(run).removesuffix("\n").split("\n") for run in runs)
+    lines = ((line, number) for number, line in enumerate(every_line, 1) if line and not line.isspace())
+    for first, start in islice(lines, 1):
+        values = chain([opening := parse_json(first, start)], starmap(parse_json, lines))
+        is_whole = plain_name(path).suffix.lower() == ".json" or first[:99].strip() in ("{", "[", "[{")
+        if is_whole and isinstance(opening, Unreadable):
+            whole = next(read_text(path, encoding, limits.JSON_BYTES + 1, limits.JSON_BYTES))
+            values = chain([parse_json(_bounded(path, whole))])
+        for value in values:
+            yield from value if isinstance(value, list) else [value]
 
 
 def json_table(path: Path, encoding: str, asked: Collection[str]) -> Table:
@@ -68,7 +68,7 @@ def json_table(path: Path, encoding: str, asked: Collection[str]) -> Table:
                 in_record.setdefault(column_key(name), []).append(name)
             for key, own in in_record.items():
                 spellings[key] = max(spellings.get(key, []), own, key=len)
-        if len(head) < _HEAD_RECORDS:
+        if len(head) < 2 * HEAD_ROWS:
             head.append(value)
         elif spellings and keys <= spellings.keys():
             # An array is parsed whole, so going on from here saves parsing it twice.
@@ -79,44 +79,48 @@ def json_table(path: Path, encoding: str, asked: Collection[str]) -> Table:
         raise InputError(f"{path} holds no JSON objects{reason}.")
     columns = [(name, key if len(own) == 1 else None) for key, own in spellings.items() for name in own]
 
-    def read(places: Sequence[int]) -> Iterator[pl.DataFrame]:
+    def read(places: Sequence[int]) -> Iterator[Block]:
         chosen = [columns[place] for place in places]
         records = begun.pop() if begun else json_values(path, encoding)
-        return frames(map(_row, records, repeat(chosen)), places)
+        return row_blocks(map(_row, records, repeat(chosen)), places)
 
     return Table(str(path), [name for name, _ in columns], read, [_row(value, columns) for value in head])
 
 
-def _rest(path: Path, first: str, lines: Iterator[str]) -> str:
-    text = bytearray()
-    for line in chain([first], lines):
-        text += line.encode()
-        if len(text) > limits.JSON_BYTES:
-            raise InputError(f"{path} is over {limits.JSON_BYTES:,} bytes. Save it with one record a line.")
-    return text.decode()
+def _bounded(path: Path, text: str) -> str:
+    """Parsed, a value takes some 60 bytes, however short it is."""
+    size = len(text)
+    if size > limits.JSON_BYTES or (
+        size > limits.JSON_VALUES and sum(map(text.count, ",[{")) > limits.JSON_VALUES
+    ):
+        raise InputError(
+            f"{path} is over the limit of {limits.JSON_BYTES:,} bytes or {limits.JSON_VALUES:,} values "
+            "in one piece. Save it with one record a line."
+        )
+    return text
 
 
 def _row(value: Any, columns: Sequence[tuple[str, str | None]]) -> Row:
     """`columns` pairs each name with the key of the other spellings that may stand for it."""
     if isinstance(value, dict):
-        row = [value.get(name) for name, _ in columns]
+        row: list[Any] = [value.get(name) for name, _ in columns]
         if set(map(type, row)) == {str}:
-            return [*row, None]
+            return [*row, ""]
         by_key: dict[str | None, Any] = {column_key(name): cell for name, cell in value.items()}
         try:
             if value and all(isinstance(cell, dict | list) for cell in value.values()):
                 raise Unreadable(_NOT_A_RECORD)
-            return [*(_as_text(value.get(name, by_key.get(key))) for name, key in columns), None]
+            return [*(_as_text(value.get(name, by_key.get(key))) for name, key in columns), ""]
         except Unreadable as error:
             value = error
     problem = str(value) if isinstance(value, Unreadable) else _NOT_A_RECORD
-    return [*(None for _ in columns), problem]
+    return [*[""] * len(columns), problem]
 
 
-def _as_text(value: Any, depth: int = 0) -> str | None:
+def _as_text(value: Any, depth: int = 0) -> str:
     """A list gives a line for each item, and an object a section for each key."""
     if value is None or isinstance(value, str):
-        return value
+        return value or ""
     if depth > limits.NESTING:
         raise Unreadable(problems.TOO_DEEP)
     if isinstance(value, list) and any(isinstance(item, dict) for item in value):

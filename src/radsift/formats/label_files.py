@@ -3,20 +3,22 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 from radsift.core.errors import InputError
 from radsift.core.labels import label_key
 from radsift.core.reports import ReportBatch
 from radsift.formats.column_names import quoted
-from radsift.formats.columns import find, usual_id
+from radsift.formats.columns import blank_negatives, filled, find, usual_id
 from radsift.formats.headers import describe
 from radsift.formats.options import Notify, ReadOptions
-from radsift.formats.tables import Row, Table
+from radsift.formats.tables import PROBLEM, Row, Table
 
 Cells = dict[str, list[str | None]]
 _Key = tuple[str, int]
+# pandas saves 7 as 7.0, and MIMIC-CXR's labels call the report p10000032/s50414267 by its number alone.
+_NUMBER = re.compile(r"(\d+)\.0|(?:.*p\d{8}/)?s(5\d{7})")
 
 
 class LabelFile:
@@ -39,14 +41,16 @@ class LabelFile:
         text_place = None if find(table, "reviewed_at") is None else find(table, "text")
         self._has_texts = text_place is not None
         read = (id_place, id_place if text_place is None else text_place, *places.values())
-        for frame in table.read(sorted(set(read))):
-            if problem := frame["problem"].drop_nulls().first():
-                raise InputError(f"{table.source} has a row that is {problem!s}.")
-            columns = (frame[str(place)].to_list() for place in read)
-            for report_id, text, *cells in zip(*columns, strict=True):
-                self._add(self._key(report_id or "", text or ""), cells)
+        negatives = blank_negatives(table, places.values(), notify)
+        for block in table.read(sorted(set(read))):
+            if problem := next(filter(None, block[PROBLEM]), None):
+                raise InputError(f"{table.source} has a row that is {problem}.")
+            block = filled(block, negatives)
+            for report_id, text, *cells in zip(*map(block.__getitem__, read), strict=True):
+                self._add(self._key(report_id, text), cells)
         self._ids = {report_id for report_id, _ in self._rows}
         self._ids_met: set[str] = set()
+        self._texts: dict[_Key, int] = {}
 
     def refuse_if_useless(self, wanted: Sequence[str]) -> None:
         if not wanted:
@@ -57,8 +61,11 @@ class LabelFile:
                 f"so its labels would not be used. {describe(self.table)}"
             )
 
-    def apply(self, batch: ReportBatch) -> None:
-        """Write the table's labels over the batch's. Where it has none, the earlier label stays."""
+    def apply(self, batch: ReportBatch, own: Cells) -> None:
+        """Write the table's labels over the batch's. Where it has none, the earlier label stays.
+
+        A review has the last word, even "cannot tell", so it also replaces the input's `own` cell.
+        """
         keys = list(map(self._key, batch.ids, batch.texts))
         self._ids_met |= self._ids.intersection(report_id for report_id, _ in keys)
         absent = [key[0] for key in keys if key not in self._rows]
@@ -66,14 +73,23 @@ class LabelFile:
         self._unmatched += len(absent)
         self._example = self._example or next(iter(absent), "")
         rows = [(place, row) for place, key in enumerate(keys) if (row := self._rows.get(key))]
+        for place, row in rows:
+            text = batch.problems[place] is None and any(row) and _words(batch.texts[place])
+            if text and self._texts.setdefault(keys[place], text) != text:
+                raise InputError(
+                    f"The id {shown_id(batch.ids[place])} names two reports with different text, so its row "
+                    f"in {self.table.source} could be for either. Give each its own id, or delete that row."
+                )
         meaning = cache(label_key)
         for at, name in enumerate(self.names):
             cells = batch.columns[name]
             self._is_only_source &= not any(cells)
             for place, row in rows:
-                old, new = cells[place], row[at]
-                if meaning(new) is None:
-                    cells[place] = old or (new if new and new.strip() else None)
+                old, new = cells[place], row[at] if row[at].strip() else None
+                if is_review := self._has_texts and new:
+                    own[name][place] = new
+                if meaning(new) is None and not is_review:
+                    cells[place] = old or new
                 elif meaning(new) != meaning(old):
                     (self._added if meaning(old) is None else self._changed)[name] += 1
                     cells[place] = new
@@ -134,7 +150,7 @@ class Agreement:
         self._names = names
         self._first: dict[int, tuple[str, str]] = {}
 
-    def check(self, source: str, batch: ReportBatch, own: Mapping[str, Row]) -> None:
+    def check(self, source: str, batch: ReportBatch, own: Cells) -> None:
         """`own` are the input's cells before the label files, which may have hidden a correction."""
         meaning = cache(label_key)
         for name in self._names:
@@ -154,13 +170,14 @@ class Agreement:
 
 def _words(text: str) -> int:
     """Spreadsheets change line breaks."""
-    return hash(tuple(text.split()))
+    return hash(" ".join(text.split()))
 
 
 def _plain_id(report_id: str) -> str:
-    """Ids may be file names, which macOS stores with accents apart, or numbers that pandas saved as 7.0."""
+    """Ids may be file names, which macOS stores with accents apart."""
     key = unicodedata.normalize("NFC", report_id).strip().removesuffix(".txt")
-    return key[:-2] if key.endswith(".0") and key[:-2].isdecimal() else key
+    number = _NUMBER.fullmatch(key)
+    return number[1] or number[2] if number else key
 
 
 def shown_id(report_id: str) -> str:

@@ -10,13 +10,9 @@ from radsift.core.labels import label_key
 from radsift.core.reports import ReportBatch
 from radsift.core.results import Results
 from radsift.core.task import Label
+from radsift.formats.column_names import CHEXPERT_NAMES
 from radsift.formats.output import table_of
 
-_CHEXPERT_COLUMNS = (
-    *("No Finding", "Enlarged Cardiomediastinum", "Cardiomegaly", "Lung Lesion", "Lung Opacity", "Edema"),
-    *("Consolidation", "Pneumonia", "Atelectasis", "Pneumothorax", "Pleural Effusion", "Pleural Other"),
-    *("Fracture", "Support Devices"),
-)
 _CHEXPERT_VALUES: dict[Label | None, float] = {"present": 1.0, "absent": 0.0, "uncertain": -1.0}
 # The task uses the 8th edition, and its T0 stands for a tumour that cannot be sized.
 _RADNLP_VALUES = {"tx": "T0", "n2a": "N2", "n2b": "N2", "m1c1": "M1c", "m1c2": "M1c"}
@@ -37,7 +33,7 @@ def layout_frame(layout: str, batch: ReportBatch, results: Results) -> pl.DataFr
 
 def _chexpert(batch: ReportBatch, results: Results) -> list[pl.Series]:
     columns = [pl.Series("Reports", batch.texts, pl.String)]
-    for heading in _CHEXPERT_COLUMNS:
+    for heading in CHEXPERT_NAMES:
         labels = _labels(results, heading.lower().replace(" ", "_"), "chest-xray")
         values = {"present": 1.0} if heading == "No Finding" else _CHEXPERT_VALUES
         columns.append(labels.replace_strict(values, default=None, return_dtype=pl.Float64).alias(heading))

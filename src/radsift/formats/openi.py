@@ -9,8 +9,9 @@ from radsift.core.errors import InputError
 from radsift.formats import limits, problems
 from radsift.formats.problems import Unreadable
 from radsift.formats.sources import Kind, Source
-from radsift.formats.streams import open_bytes, read_record
+from radsift.formats.streams import open_bytes
 from radsift.formats.tables import Row, Table, table_of_rows
+from radsift.formats.text_files import read_record
 
 _SECTIONS = ("comparison", "indication", "findings", "impression")
 _NAMES = ("id", "text", *_SECTIONS, "label", "mesh")
@@ -59,15 +60,15 @@ def _row(name: str, data: bytes) -> Row:
     except (ElementTree.ParseError, LookupError, ValueError):
         return _failed(name, f"{problems.UNREADABLE}not well-formed XML")
     if root.tag != "eCitation":
-        return _failed(name, f"{problems.UNREADABLE}XML, but not one of Open-I's reports")
+        return _failed(name, f"{problems.UNREADABLE}XML, but neither CDA nor one of Open-I's reports")
     parts = [(part.get("Label", ""), "".join(part.itertext()).strip()) for part in root.iter("AbstractText")]
     text = "\n".join(f"{heading}: {body}" for heading, body in parts if body)
     terms = [(term.text or "").strip() for term in root.iterfind("MeSH/major")]
-    label = None if terms in ([], ["No Indexing"]) else "normal" if terms == ["normal"] else "abnormal"
-    report_id = next((tag.get("id") for tag in root.iterfind("uId")), name)
-    sections = (dict(parts).get(section.upper()) for section in _SECTIONS)
-    return report_id, text, *sections, label, "; ".join(terms), None
+    label = "" if terms in ([], ["No Indexing"]) else "normal" if terms == ["normal"] else "abnormal"
+    report_id = next((tag.get("id", "") for tag in root.iterfind("uId")), name)
+    sections = (dict(parts).get(section.upper(), "") for section in _SECTIONS)
+    return report_id, text, *sections, label, "; ".join(terms), ""
 
 
 def _failed(name: str, problem: str) -> Row:
-    return name, *(None for _ in _NAMES[1:]), problem
+    return name, *[""] * len(_NAMES[1:]), problem

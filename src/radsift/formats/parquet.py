@@ -7,25 +7,35 @@ from pathlib import Path
 import polars as pl
 
 from radsift.core.errors import InputError
-from radsift.formats.column_names import is_line_name
-from radsift.formats.tables import BATCH_ROWS, Table
+from radsift.core.forks import refuse_inherited_polars
+from radsift.formats.tables import BATCH_ROWS, HEAD_ROWS, Block, Table, frame_blocks
+
+_SLICE_BYTES = 48_000_000
 
 
 def parquet_table(path: Path) -> Table:
+    refuse_inherited_polars("Reading Parquet")
     with _named_errors(path):
         scan = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
         schema = scan.collect_schema()
-        has_lines = any(map(is_line_name, schema))
-        first_rows = scan.head(500).collect().rows() if has_lines else []
-    head = [[None if cell is None else str(cell).removesuffix(".0") for cell in row] for row in first_rows]
+        kinds = schema.dtypes()
+        shown = (
+            _as_text(at, kind) if kind == pl.String or kind.is_numeric() else pl.lit("").alias(str(at))
+            for at, kind in enumerate(kinds)
+        )
+        head = scan.head(HEAD_ROWS).select(shown).select(pl.all().str.head(1000).fill_null("")).collect()
+        height = scan.select(pl.len()).collect().item()
 
-    def read(places: Sequence[int]) -> Iterator[pl.DataFrame]:
-        cells = (_as_text(place, schema.dtypes()[place]) for place in places)
-        with _named_errors(path):
-            for frame in scan.select(cells).collect_batches(chunk_size=BATCH_ROWS):
-                yield frame.with_columns(problem=pl.lit(None, pl.String))
+    def read(places: Sequence[int]) -> Iterator[Block]:
+        # A slice at a time: asked to stream, polars reads on ahead until it holds most of the file.
+        cells, start, rows = scan.select(_as_text(place, kinds[place]) for place in places), 0, BATCH_ROWS
+        while start < height:
+            with _named_errors(path):
+                frame = cells.slice(start, rows).collect()
+            yield from frame_blocks(frame, places)
+            start, rows = start + rows, int(rows * _SLICE_BYTES / (frame.estimated_size() + 50 * rows)) + 1
 
-    return Table(str(path), schema.names(), read, head)
+    return Table(str(path), schema.names(), read, head.rows())
 
 
 def _as_text(place: int, kind: pl.DataType) -> pl.Expr:

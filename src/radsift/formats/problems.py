@@ -24,5 +24,10 @@ def of_text(text: str) -> str | None:
     return TOO_LONG if len(text) > limits.REPORT_CHARACTERS else RICH_TEXT if RTF_MARK in text else None
 
 
+def is_ours(problem: object) -> bool:
+    """Whether a reader gave this. A user's own `problem` column says what is wrong with the patient."""
+    return isinstance(problem, str) and problem.startswith(KINDS)
+
+
 class Unreadable(Exception):
     """A fault that costs one record. Its message is that record's problem."""

@@ -2,27 +2,30 @@
 
 import os
 import tempfile
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
-from itertools import chain, groupby, repeat
+from itertools import chain, compress, groupby
+from operator import not_
 from pathlib import Path
-
-import polars as pl
 
 from radsift.core.errors import InputError
 from radsift.core.reports import Report, ReportBatch
 from radsift.formats import limits, problems
+from radsift.formats.attachments import without_rtf
 from radsift.formats.column_names import quoted
-from radsift.formats.columns import Layout, find_layout, missing_column
+from radsift.formats.columns import Layout, filled, find_layout, missing_column
 from radsift.formats.inputs import label_table, report_tables
-from radsift.formats.label_files import Agreement, Cells, LabelFile
+from radsift.formats.label_files import Agreement, LabelFile
 from radsift.formats.numbered import join_rows
 from radsift.formats.options import Notify, ReadOptions, ignore
-from radsift.formats.scratch import RepeatCounter
-from radsift.formats.sources import refuse_missing
+from radsift.formats.scratch import count_repeats
+from radsift.formats.sections import adds_to
+from radsift.formats.sources import as_files
 from radsift.formats.streams import BAD_BYTE, check_encoding
-from radsift.formats.tables import BATCH_CHARACTERS, Table, add_problem, cells_at
+from radsift.formats.tables import BATCH_ROWS, PROBLEM, Block, Table, row_blocks
 
 PathLike = str | os.PathLike[str]
 
@@ -72,8 +75,15 @@ def read_batches(
         raise InputError("Name at least one file or folder of reports.")
     if options.encoding:
         check_encoding(options.encoding)
-    notify = cache(notify)  # Each note is given once.
-    refuse_missing(inputs)
+    with as_files([*inputs, *options.labels]) as (files, renamed):
+        options = replace(options, labels=tuple(files[len(inputs) :]))
+        try:  # Each note is given once.
+            yield from _batches(files[: len(inputs)], options, cache(lambda note: notify(renamed(note))))
+        except InputError as error:
+            raise InputError(renamed(str(error))) from None
+
+
+def _batches(inputs: Sequence[Path], options: ReadOptions, notify: Notify) -> Iterator[ReportBatch]:
     labels = [LabelFile(label_table(path, options, notify), options, notify) for path in options.labels]
     tables = _laid_out(inputs, options, labels, notify)
     first = next(tables)
@@ -83,24 +93,20 @@ def read_batches(
     may_differ = options.must_agree and (len(inputs) > 1 or inputs[0].is_dir())
     agreement = Agreement(options.columns if may_differ else ())
     total, faults = 0, Counter[str]()
-    with tempfile.TemporaryFile() as file:
-        repeats = RepeatCounter(file)
-        joiner = options.joiner.replace(r"\n", "\n")
-        for source, frame in _report_frames(chain([first], tables), names, joiner, notify):
-            frame = _checked(frame, total)
-            total += frame.height
-            faults.update(frame["problem"].drop_nulls().str.split(":").list.first())
-            repeats.add(frame.filter(pl.col("problem").is_null())["id"])
-            own = _cells(frame, names)
-            columns = {name: list(cells) for name, cells in own.items()}
-            batch = ReportBatch(
-                frame["id"].to_list(), frame["text"].to_list(), frame["problem"].to_list(), columns
-            )
-            for each in labels:
-                each.apply(batch)
-            agreement.check(source, batch, own)
-            yield batch
-        if repeated := repeats.count():
+    with tempfile.TemporaryFile() as hashes:
+        for source, columns in _report_columns(chain([first], tables), names, options.joiner, notify):
+            for start in range(0, len(columns[0]), BATCH_ROWS):
+                batch = _checked([cells[start : start + BATCH_ROWS] for cells in columns], names, total)
+                total += len(batch)
+                faults.update(problem.partition(":")[0] for problem in filter(None, batch.problems))
+                sound = compress(batch.ids, map(not_, batch.problems))
+                hashes.write(array("q", list(map(hash, sound))))
+                own = {name: list(cells) for name, cells in batch.columns.items()}
+                for each in labels:
+                    each.apply(batch, own)
+                agreement.check(source, batch, own)
+                yield batch
+        if repeated := count_repeats(hashes):
             notify(f"{REPEATED_IDS}: {repeated:,}. Each keeps its own row.")
     if not total:
         yield ReportBatch([], [], [], {name: [] for name in names})
@@ -113,11 +119,6 @@ def read_batches(
 
 def _supplied(names: Sequence[str], layout: Layout, labels: Sequence[LabelFile]) -> list[str]:
     return [name for name in names if name in layout.columns or any(name in each.names for each in labels)]
-
-
-def _cells(frame: pl.DataFrame, names: Sequence[str]) -> Cells:
-    columns = {name: frame[str(at)] for at, name in enumerate(names)}
-    return {name: cells.set(~cells.str.contains(r"\S"), None).to_list() for name, cells in columns.items()}
 
 
 def _laid_out(
@@ -138,64 +139,75 @@ def _laid_out(
         yield table, layout
 
 
-def _report_frames(
-    tables: Iterable[tuple[Table, Layout]], columns: Sequence[str], joiner: str, notify: Notify
-) -> Iterator[tuple[str, pl.DataFrame]]:
-    """Frames of `id`, `text`, `columns` (named by their place in that list) and `problem`, by source."""
+def _report_columns(
+    tables: Iterable[tuple[Table, Layout]], names: Sequence[str], joiner: str, notify: Notify
+) -> Iterator[tuple[str, list[list[str]]]]:
+    """The ids, texts, columns of these `names` and problems of some reports at a time, with their source."""
+    count = 0
     for is_numbered, run in groupby(tables, lambda pair: pair[1].line is not None):
-        if is_numbered:
-            first = next(run)
-            joined = join_rows(chain([first], run), columns, joiner)  # noqa: B031
-            yield from zip(repeat(first[0].source), joined)
-            continue
         for table, layout in run:
-            if unread := [name for name in layout.columns if name not in columns]:
+            if unread := [name for name in layout.columns if name not in names]:
                 notify(
                     f"{table.source}: {quoted(unread)} is not read, as the first input has no such column."
                 )
-            for frame in table.read(layout.places):
-                yield from zip(repeat(table.source), _bounded(frame.select(_report_columns(layout, columns))))
+            if is_numbered:  # The rest of the run is read with this table.
+                rows = join_rows(chain([(table, layout)], run), names, joiner.replace(r"\n", "\n"))  # noqa: B031
+                parts = (list(block.values()) for block in row_blocks(rows, range(len(names) + 2)))
+            else:
+                parts = (_chosen(block, layout, names) for block in table.read(layout.places))
+            for columns in parts:
+                if layout.id is None:
+                    columns[0] = list(map(str, range(count + 1, count + len(columns[0]) + 1)))
+                count += len(columns[0])
+                yield table.source, columns
 
 
-def _report_columns(layout: Layout, columns: Sequence[str]) -> Iterator[pl.Expr]:
-    yield (cells_at(layout.id) if layout.id is None else cells_at(layout.id).fill_null("")).alias("id")
-    if len(layout.texts) == 1:
-        yield cells_at(layout.texts[0][0]).alias("text")
-    else:
-        sections = (
-            pl.when(cells_at(place).str.contains(r"\S")).then(pl.lit(f"{heading}: ") + cells_at(place))
-            for place, heading in layout.texts
-        )
-        yield pl.concat_str(sections, separator="\n", ignore_nulls=True).alias("text")
-    yield from (cells_at(layout.columns.get(name)).alias(str(at)) for at, name in enumerate(columns))
-    earlier = cells_at(layout.problem)
-    yield add_problem(earlier.str.contains(f"^({'|'.join(problems.KINDS)})"), earlier)
+def _chosen(block: Block, layout: Layout, names: Sequence[str]) -> list[list[str]]:
+    block, faults = filled(block, layout.negatives), block[PROBLEM]
+    places = (layout.id, *map(layout.columns.get, names))
+    ids, *kept = ([""] * len(faults) if place is None else block[place] for place in places)
+    texts, *more = map(block.__getitem__, layout.texts)
+    if more:
+        texts = [_joined(layout.texts.values(), cells) for cells in zip(texts, *more, strict=True)]
+    if layout.problem is not None:
+        pairs = zip(faults, block[layout.problem], strict=True)
+        faults = [new or (old if problems.is_ours(old) else "") for new, old in pairs]
+    return [ids, texts, *kept, faults]
 
 
-def _bounded(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """Split a frame of long reports."""
-    sizes = frame["text"].str.len_bytes().fill_null(0).cast(pl.Int64)
-    start = 0
-    for length in (sizes.cum_sum() // (4 * BATCH_CHARACTERS)).rle().struct.field("len"):
-        yield frame.slice(start, length)
-        start += length
+def _joined(headings: Iterable[str], cells: Sequence[str]) -> str:
+    """Sections, each under its heading. They are left out where a whole report, with none, holds them."""
+    parts = [(heading, cell) for heading, cell in zip(headings, cells, strict=True) if cell.strip()]
+    if parts and not parts[0][0]:
+        parts[1:] = [part for part in parts[1:] if adds_to(parts[0][1], part[1])]
+    elif len(parts) == 1 and parts[0][0] == "COMPARISON":
+        return parts[0][1]  # With nothing else, it is the body, which had no heading.
+    return "\n".join(f"{heading}: {cell}" if heading else cell for heading, cell in parts)
 
 
-def _checked(frame: pl.DataFrame, rows_above: int) -> pl.DataFrame:
-    """Give every report an id and a text, and find the problems that any format can have."""
-    text, ids = pl.col("text").fill_null(""), pl.col("id").str.strip_chars()
-    number = (pl.int_range(pl.len()) + rows_above + 1).cast(pl.String)
-    is_long = text.str.len_chars() > limits.REPORT_CHARACTERS
-    is_damaged = pl.any_horizontal(pl.exclude("problem").str.contains(BAD_BYTE, literal=True))
-    is_wide = text.str.count_matches("\0", literal=True) * 4 > text.str.len_chars()
-    is_rich = text.str.contains(problems.RTF_MARK, literal=True)  # It may follow a section's heading.
-    frame = frame.with_columns(add_problem(is_rich, problems.RICH_TEXT))
-    frame = frame.with_columns(add_problem(is_long, problems.TOO_LONG)).with_columns(
-        # A bare number could be another report's id.
-        pl.when(ids != "").then(ids).when(ids.is_null()).then(number).otherwise("row " + number).alias("id"),
-        pl.when(~is_long).then(text).otherwise(pl.lit("")).alias("text"),
-        add_problem(is_damaged | (is_wide & ~text.str.ends_with("\0\0")), problems.BAD_BYTES),
-    )
-    if frame["problem"].null_count() == frame.height:
-        return frame
-    return frame.with_columns(pl.all().str.replace_all(BAD_BYTE, "\ufffd", literal=True))
+def _checked(columns: list[list[str]], names: Sequence[str], rows_above: int) -> ReportBatch:
+    """Give every report an id, and find the problems that any format can have."""
+    ids, texts, *kept, faults = columns
+    for cells in (ids, texts, *kept):
+        # Nearly every batch is sound, which one search of the whole shows.
+        whole = "".join(cells)
+        is_odd = cells is texts and ("\0" in whole or "{" in whole or len(whole) > limits.REPORT_CHARACTERS)
+        for row, cell in enumerate(cells if is_odd or BAD_BYTE in whole else ()):
+            cells[row], problem = _checked_text(cell) if cells is texts else (cell, "")
+            if BAD_BYTE in cells[row]:
+                cells[row], problem = cells[row].replace(BAD_BYTE, "\ufffd"), problems.BAD_BYTES
+            faults[row] = faults[row] or problem
+    # A bare number could be another report's id.
+    ids = [cell.strip() or f"row {row}" for row, cell in enumerate(ids, rows_above + 1)]
+    others = ([cell if cell.strip() else None for cell in cells] for cells in kept)
+    return ReportBatch(ids, texts, [fault or None for fault in faults], dict(zip(names, others, strict=True)))
+
+
+def _checked_text(text: str) -> tuple[str, str]:
+    if len(text) > limits.REPORT_CHARACTERS:
+        return "", problems.TOO_LONG
+    try:
+        is_wide = text.count("\0") * 4 > len(text) and not text.endswith("\0\0")
+        return without_rtf(text), problems.BAD_BYTES if is_wide else ""
+    except problems.Unreadable as error:
+        return text, str(error)

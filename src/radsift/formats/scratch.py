@@ -6,7 +6,6 @@ from contextlib import closing, contextmanager
 from typing import IO
 
 import numpy as np
-import polars as pl
 
 from radsift.core.errors import InputError
 
@@ -24,25 +23,14 @@ def scratch_database(schema: str) -> Iterator[sqlite3.Connection]:
         raise InputError(f"The temporary index failed ({error}). Set TMPDIR to a disk with room.") from None
 
 
-class RepeatCounter:
-    """Counts ids seen before, from their hashes in a temporary file."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-
-    def add(self, ids: pl.Series) -> None:
-        self._file.write(ids.hash().to_numpy().tobytes())
-
-    def count(self) -> int:
-        total = self._file.tell() // 8
-        shares = total // _HASHES_AT_ONCE + 1
-        return total - sum(self._distinct(share, shares) for share in range(shares))
-
-    def _distinct(self, share: int, shares: int) -> int:
-        self._file.seek(0)
-        parts = [np.empty(0, np.uint64)]
-        while chunk := self._file.read(_HASHES_AT_ONCE):
-            hashes = np.frombuffer(chunk, np.uint64)
-            parts.append(hashes[hashes % shares == share])
-        ordered = np.sort(np.concatenate(parts))
-        return len(ordered) - int((ordered[1:] == ordered[:-1]).sum())
+def count_repeats(hashes: IO[bytes]) -> int:
+    """How many of the 64-bit numbers in a file repeat an earlier one. A share is sorted at a time."""
+    shares, repeats = hashes.tell() // 8 // _HASHES_AT_ONCE + 1, 0
+    for share in range(shares):
+        hashes.seek(0)
+        parts = (np.frombuffer(part, np.int64) for part in iter(lambda: hashes.read(_HASHES_AT_ONCE), b""))
+        own = np.sort(
+            np.concatenate([np.empty(0, np.int64), *(part[part % shares == share] for part in parts)])
+        )
+        repeats += int((own[1:] == own[:-1]).sum())
+    return repeats

@@ -2,15 +2,26 @@
 
 import os
 import re
+import shutil
+import sys
+import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
 
 from radsift.core.errors import InputError
-from radsift.formats.options import Notify, ignore
-from radsift.formats.streams import open_bytes, plain_name
+from radsift.formats.column_names import ID_NAMES, column_key, has_text
+from radsift.formats.delimited import delimited_table
+from radsift.formats.headers import is_prose
+from radsift.formats.json_files import json_table
+from radsift.formats.options import Notify, ReadOptions, ignore
+from radsift.formats.parquet import parquet_table
+from radsift.formats.streams import file_encoding, open_bytes, plain_name
+from radsift.formats.tables import Table
+from radsift.formats.workbooks import workbook_table
 
 
 class Kind(Enum):
@@ -29,6 +40,7 @@ class Kind(Enum):
 TABLES = (Kind.DELIMITED, Kind.WORKBOOK, Kind.PARQUET, Kind.JSON)
 CLINICAL = (Kind.HL7, Kind.FHIR, Kind.DICOM)
 
+_DOCUMENTS = (".rtf", ".pdf", ".docx", ".docm", ".doc", ".odt")
 _SUFFIXES = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".psv"), Kind.DELIMITED),
     **dict.fromkeys((".xlsx", ".xlsm", ".xls"), Kind.WORKBOOK),
@@ -37,11 +49,22 @@ _SUFFIXES = {
     **dict.fromkeys((".hl7", ".mllp"), Kind.HL7),
     **dict.fromkeys((".dcm", ".dicom", ".sr"), Kind.DICOM),
     **dict.fromkeys((".tgz", ".tar"), Kind.ARCHIVE),
-    ".txt": Kind.TEXT,
+    **dict.fromkeys((".txt", ".cda", *_DOCUMENTS), Kind.TEXT),
     ".xml": Kind.OPENI,
 }
-_HL7_START = re.compile(rb"(?:^[\xef\xbb\xbf\xff\xfe]*|[\r\n\x0b])(?:MSH|FHS|BHS)([^\w\s])[^\w\s]{3,5}\1")
-_SUPPORTED = "CSV, TSV, xlsx, Parquet, JSONL, .txt, HL7 v2, FHIR JSON, DICOM SR and Open-I's XML"
+_SIGNATURES = (
+    (rb"PAR1", Kind.PARQUET),
+    (rb"PK\x03\x04(?!.*word/)|\xd0\xcf\x11\xe0", Kind.WORKBOOK),
+    (rb'[\[\s]*\{\s*["}]', Kind.JSON),
+    (rb"<.{0,200}eCitation", Kind.OPENI),
+    (rb".{0,257}ustar", Kind.ARCHIVE),
+    (rb"", Kind.TEXT),
+)
+_PIPED = "standard input"
+_HL7_START = re.compile(rb"(?:^|[\r\n\x0b])(?:MSH|FHS|BHS)([^\w\s])[^\w\s]{3,5}\1")
+_SUPPORTED = (
+    "CSV, TSV, xlsx, Parquet, JSONL, .txt, RTF, PDF, docx, HL7 v2, CDA, FHIR JSON, DICOM SR and Open-I"
+)
 
 
 @dataclass(frozen=True)
@@ -54,51 +77,52 @@ class Source:
     is_named: bool = True
 
 
-def refuse_missing(paths: Sequence[Path]) -> None:
-    for path in paths:
-        if not path.exists():
-            hint = ' If it is part of a name with spaces, quote that name, as in --label "My Label".'
-            is_word = not path.suffix and len(path.parts) == 1
-            raise InputError(f"There is no file or folder {path}.{hint * is_word}")
+@contextmanager
+def as_files(paths: Sequence[Path]) -> Iterator[tuple[list[Path], Callable[[str], str]]]:
+    """The paths, with a private copy of `-` and of each pipe, which can be read only once.
+
+    The function takes the copies' folder out of a message.
+    """
+    files, folder = list(paths), ""
+    if list(map(str, paths)).count("-") > 1:
+        raise InputError("Standard input can be read only once: give - for one input.")
+    with ExitStack() as stack:
+        for at, path in enumerate(paths):
+            if str(path) == "-" or path.is_fifo():
+                folder = folder or stack.enter_context(tempfile.TemporaryDirectory()) + os.sep
+                files[at] = Path(folder, _PIPED if str(path) == "-" else f"{_PIPED} {path.name}")
+                source = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
+                with files[at].open("wb") as copy:
+                    shutil.copyfileobj(source, copy)
+            elif not path.exists():
+                hint = ' If it is part of a name with spaces, quote that name, as in --label "My Label".'
+                is_word = not path.suffix and len(path.parts) == 1
+                raise InputError(f"There is no file or folder {path}.{hint * is_word}")
+        yield files, lambda message: message.replace(folder, "")
 
 
 def find_sources(inputs: Sequence[Path], labels: Sequence[Path], notify: Notify) -> Iterator[Source]:
-    refuse_missing(inputs)
     for path in inputs:
-        if path.is_dir():
-            yield from _folder_sources(path, labels, notify)
-        else:
-            yield file_source(path)
-
-
-def refuse_output_among_inputs(out: Path, inputs: Sequence[Path]) -> None:
-    """A file in an input folder may be reports, which would be lost, or answers, which would be read back."""
-    folders = [path for path in inputs if out.is_file() and path.resolve() in out.resolve().parents]
-    if any(
-        source.path.exists() and source.path.samefile(out) for source in find_sources(folders, (), ignore)
-    ):
-        raise InputError(f"{out} is in an input folder, and would be read as input. Write somewhere else.")
+        yield from _folder_sources(path, labels, notify) if path.is_dir() else [file_source(path)]
 
 
 def file_source(path: Path) -> Source:
     if not path.is_file():
-        refuse_missing([path])
         raise InputError(f"{path} is not a file.")
-    kind = _kind(path)
-    if kind is None:
+    if (kind := _kind(path, is_named=True)) is None:
         raise InputError(f"{path} is of no known format. radsift reads {_SUPPORTED}.")
     return Source(path, kind, _name(Path(path.name)))
 
 
 def _folder_sources(folder: Path, labels: Sequence[Path], notify: Notify) -> Iterator[Source]:
-    """Tables count only in a folder that holds nothing else: beside reports, they are labels or results."""
+    """Beside report files, tables are labels or results. But a PDF beside tables may be their manual."""
     tables: list[Source] = []
     skipped: Counter[str] = Counter()
-    has_reports = False
+    has_reports = has_documents = False
     for path in _walk(folder):
         if any(path.name == each.name and path.samefile(each) for each in labels):
             continue
-        kind = _kind(path)
+        kind = _kind(path, is_named=False)
         if kind is None:
             skipped[path.suffix.lower() or "no suffix"] += 1
             continue
@@ -106,17 +130,59 @@ def _folder_sources(folder: Path, labels: Sequence[Path], notify: Notify) -> Ite
         if kind in TABLES:
             tables.append(source)
         else:
-            has_reports = True
+            is_document = path.suffix.lower() in _DOCUMENTS
+            has_documents, has_reports = has_documents or is_document, has_reports or not is_document
             yield source
-    if has_reports:
-        skipped.update(source.path.suffix.lower() for source in tables)
-    elif tables:
-        yield from tables
-    else:
+    if not (has_reports or has_documents or tables):
         raise InputError(f"{folder} holds no reports. radsift reads {_SUPPORTED}.")
+    for source in tables:
+        if has_reports or (has_documents and not _has_text_column(source)):
+            skipped[source.path.suffix.lower()] += 1
+        else:
+            yield source
     if skipped:
         counts = ", ".join(f"{count:,} {suffix}" for suffix, count in skipped.most_common(10))
         notify(f"{folder}: files not read: {counts}. A table beside report files is read only if named.")
+
+
+def open_source(
+    source: Source, options: ReadOptions, asked: Collection[str], needed: Collection[str], notify: Notify
+) -> Table:
+    """A file as a table. `needed` columns choose among a workbook's sheets."""
+    if source.kind is Kind.WORKBOOK:
+        return workbook_table(source.path, options.sheet, asked, needed)
+    if source.kind is Kind.PARQUET:
+        return parquet_table(source.path)
+    encoding = options.encoding or file_encoding(source.path, notify)
+    return (json_table if source.kind is Kind.JSON else delimited_table)(source.path, encoding, asked)
+
+
+def table_or_text(source: Source, options: ReadOptions) -> Source:
+    """Excel and database tools save tables as .txt too, and what comes down a pipe has no suffix."""
+    is_piped = source.name.startswith(_PIPED)
+    if source.kind is not Kind.TEXT or not source.is_named or source.path.suffix.lower() in _DOCUMENTS:
+        return source
+    with suppress(InputError):
+        table = open_source(source, options, options.text, (), ignore)
+        keys, width = set(map(column_key, table.names)), len(table.names)
+        is_asked = bool(options.text) and keys >= set(map(column_key, options.text))
+        is_usual = (
+            (is_piped or table.names_may_be_data)
+            and has_text(table.names)
+            and keys & {*ID_NAMES, "text", "label"}
+        )
+        is_grid = {len(row) for row in table.head[:5]} == {width} and not any(map(is_prose, table.names))
+        is_list = is_piped and table.names_may_be_data and (is_asked or keys & {"text", "reports"})
+        if (is_asked or is_usual or (is_piped and is_grid)) if width > 1 else is_list:
+            return replace(source, kind=Kind.DELIMITED)
+    return source
+
+
+def _has_text_column(source: Source) -> bool:
+    with suppress(InputError):
+        table = open_source(source, ReadOptions(), (), (), ignore)
+        return has_text(table.names) and table.names[-1] != "problem"  # Not what radsift wrote.
+    return False
 
 
 def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
@@ -142,9 +208,10 @@ def _name(relative: Path) -> str:
     return os.fsencode(stem.as_posix()).decode(errors="backslashreplace")
 
 
-def _kind(path: Path) -> Kind | None:
+def _kind(path: Path, is_named: bool) -> Kind | None:
     """Content decides where it can: hospital systems give their files any suffix, or none."""
-    kind = _SUFFIXES.get(plain_name(path).suffix.lower())
+    suffix = plain_name(path).suffix.lower()
+    kind = _SUFFIXES.get(suffix)
     try:
         with open_bytes(path) as stream:
             start = stream.read(1 << 16)
@@ -152,11 +219,15 @@ def _kind(path: Path) -> Kind | None:
         return kind
     if start[128:132] == b"DICM":
         return Kind.DICOM
+    is_binary = start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0"))
     if kind in (Kind.DELIMITED, Kind.WORKBOOK):
-        is_binary = start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0"))
-        is_text = not is_binary and path.suffix.lower() == ".xls"
-        return Kind.WORKBOOK if is_binary else Kind.DELIMITED if is_text else kind
-    start = start.replace(b"\0", b"")  # UTF-16
-    if kind is Kind.JSON:
-        return Kind.FHIR if re.search(rb'"resourceType"\s*:', start) else kind
-    return Kind.HL7 if kind in (None, Kind.TEXT) and _HL7_START.search(start[:1024]) else kind
+        return Kind.WORKBOOK if is_binary else Kind.DELIMITED if suffix == ".xls" else kind
+    start = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")  # Any UTF reads as ASCII.
+    if kind in (None, Kind.TEXT) and _HL7_START.search(start[:1024]):
+        return Kind.HL7
+    if path.name.startswith(_PIPED) and not kind:
+        kind = next(kind for mark, kind in _SIGNATURES if re.match(mark, start, re.DOTALL))
+    if kind is Kind.JSON and re.search(rb'"resourceType"\s*:', start):
+        return Kind.FHIR
+    is_document = start.startswith((b"%PDF-", b"{\\rtf")) if not suffix else is_named and ".htm" in suffix
+    return Kind.TEXT if is_document or (kind is Kind.OPENI and b"ClinicalDocument" in start) else kind

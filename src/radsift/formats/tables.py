@@ -1,84 +1,58 @@
-"""The one shape that every reader gives: named columns of text, a frame at a time."""
+"""The one shape that every reader gives: named columns of text, a block of rows at a time."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 import polars as pl
 
 BATCH_ROWS = 10_000
 BATCH_CHARACTERS = 8_000_000
+HEAD_ROWS = 500
+PROBLEM = -1
 
-Row = Sequence[str | None]
+Row = Sequence[str]
+Block = dict[int, list[str]]
+"""Columns by their place, and each row's problem at `PROBLEM`. What is missing is the empty string."""
 
 
 @dataclass(frozen=True)
 class Table:
-    """`read(places)` gives frames of the columns at those places, named by place, and a `problem` column.
-
-    `head` holds the first rows, where the reader has them at hand.
-    """
+    """`read(places)` gives blocks of those columns. `head` is the first rows, if the reader has them."""
 
     source: str
     names: Sequence[str]
-    read: Callable[[Sequence[int]], Iterator[pl.DataFrame]]
+    read: Callable[[Sequence[int]], Iterator[Block]]
     head: Sequence[Row] = ()
     names_may_be_data: bool = False
 
+    def sample(self, place: int) -> list[str]:
+        """A column's cells in the first rows, less the blank ones."""
+        return [cell for row in self.head if place < len(row) and (cell := row[place].strip())]
 
-def frames(rows: Iterable[Row], names: Iterable[object]) -> Iterator[pl.DataFrame]:
-    """Rows of cells, each with its problem last, as frames of bounded size."""
-    schema = dict.fromkeys([*map(str, names), "problem"], pl.String)
-    held: list[Row] = []
-    size = 0
 
-    def frame() -> pl.DataFrame:
-        return pl.DataFrame(dict(zip(schema, zip(*held, strict=True), strict=True)), schema)
-
+def row_blocks(rows: Iterable[Row], places: Sequence[int]) -> Iterator[Block]:
+    """Blocks of bounded size, from rows that have a cell for each place and then their problem."""
+    cells: list[str] = []
+    width, size = len(places) + 1, 0
     for row in rows:
-        held.append(row)
-        for cell in row:
-            if cell:
-                size += len(cell)
-        if size >= BATCH_CHARACTERS or len(held) == BATCH_ROWS:
-            yield frame()
-            held, size = [], 0
-    if held:
-        yield frame()
+        cells += row
+        size += sum(map(len, row))
+        if size >= BATCH_CHARACTERS or len(cells) == BATCH_ROWS * width:
+            yield {place: cells[at::width] for at, place in enumerate((*places, PROBLEM))}
+            cells, size = [], 0
+    if cells:
+        yield {place: cells[at::width] for at, place in enumerate((*places, PROBLEM))}
 
 
-def rebatched(parts: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Frames of text of any size, as frames of the size that `frames` gives."""
-    held: list[pl.DataFrame] = []
-    rows = size = 0
-    for part in parts:
-        sizes = part.select(pl.sum_horizontal(pl.all().str.len_chars().cast(pl.Int64))).to_series().to_numpy()
-        while len(sizes):
-            totals = size + sizes[: BATCH_ROWS - rows].cumsum()
-            count = min(int(totals.searchsorted(BATCH_CHARACTERS)) + 1, len(totals))
-            held.append(part[:count])
-            part, sizes, rows, size = part[count:], sizes[count:], rows + count, totals[count - 1]
-            if size >= BATCH_CHARACTERS or rows == BATCH_ROWS:
-                yield pl.concat(held, rechunk=True)
-                held, rows, size = [], 0, 0
-    if held:
-        yield pl.concat(held, rechunk=True)
+def frame_blocks(frame: pl.DataFrame, places: Sequence[int]) -> Iterator[Block]:
+    """Blocks of bounded size, from a frame that has a column of text for each place."""
+    size = sum(column.str.len_bytes().cast(pl.Int64).sum() for column in frame)
+    for part in frame.iter_slices(min(int(BATCH_CHARACTERS * frame.height / (size + 1)) + 1, BATCH_ROWS)):
+        cells = (column.fill_null("").to_list() for column in part)
+        yield dict(zip(places, cells, strict=True)) | {PROBLEM: [""] * part.height}
 
 
 def table_of_rows(source: str, names: Sequence[str], rows: Iterable[Row]) -> Table:
     """A table, to be read once, of rows that have a cell for each name and then their problem."""
-
-    def read(places: Sequence[int]) -> Iterator[pl.DataFrame]:
-        return frames(([row[place] for place in (*places, -1)] for row in rows), places)
-
-    return Table(source, names, read)
-
-
-def cells_at(place: int | None) -> pl.Expr:
-    """The column at a place of a table's frames, or nulls for no place."""
-    return pl.lit(None, pl.String) if place is None else pl.col(str(place))
-
-
-def add_problem(where: pl.Expr, problem: str | pl.Expr) -> pl.Expr:
-    """The `problem` column, with this one in the rows `where` there was none."""
-    problem = pl.lit(problem) if isinstance(problem, str) else problem
-    return pl.coalesce("problem", pl.when(where).then(problem))
+    return Table(source, names, lambda places: row_blocks(map(itemgetter(*places, PROBLEM), rows), places))

@@ -4,19 +4,25 @@ import io
 import re
 import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import IO, Any
 
 from radsift.core.extras import import_extra
 from radsift.formats import limits, problems
-from radsift.formats.clinical.documents import Document, Status, judge_text
+from radsift.formats.attachments import text_of
+from radsift.formats.clinical.documents import BARE_CODE, Document, Status, first_date, judge_text
 from radsift.formats.problems import Unreadable
+from radsift.formats.sections import BACKGROUND, Part, report_text, section_of, statement
 from radsift.formats.streams import decode
 
-_REPORT_CLASSES = ("1.2.840.10008.5.1.4.1.1.88.", "1.2.840.10008.5.1.4.1.1.104.")  # SR; encapsulated files.
+# SR, and encapsulated PDF and CDA. Not procedure logs, CAD, key objects, dose, or contrast given.
+_REPORT_CLASS = re.compile(
+    r"1\.2\.840\.10008\.5\.1\.4\.1\.1\.(104\.[12]|88\.(?!(40|5[09]|6[5789]|7[13-7])$).*)"
+)
+_DOSE_TITLES, _MEASUREMENTS_TITLE = ("113701", "113500", "128401"), "126000"
 _CONTEXT = ("HAS OBS CONTEXT", "HAS ACQ CONTEXT")
-# Inside a named section these say nothing, and "Finding" would start another section.
-_PLAIN_NAME = re.compile(r"(?i)(finding|impression|conclusion|history|description|(report )?text)s?")
+_MODIFIERS = ("HAS CONCEPT MOD", "HAS PROPERTIES")
+_NO_TEXT = f"{problems.NO_TEXT}it holds only measurements or codes"
 _UNDEFINED_LENGTH = 0xFFFFFFFF
 
 
@@ -32,7 +38,11 @@ def parse_dicom(data: bytes | IO[bytes], encoding: str | None = None) -> list[Do
             kind = file.get("SOPClassUID") or file.file_meta.MediaStorageSOPClassUID
             if is_cut:
                 raise Unreadable(f"{problems.INCOMPLETE}the DICOM file is cut short")
-            return [_document(file, encoding)] if kind.startswith(_REPORT_CLASSES) else []
+            is_report = (
+                _REPORT_CLASS.fullmatch(kind)
+                and _code(file, "ConceptNameCodeSequence")[1] not in _DOSE_TITLES
+            )
+            return [_document(file, encoding)] if is_report or _is_scan(file) else []
     except Unreadable as error:
         return [Document("", problem=str(error))]
     except RecursionError:
@@ -65,79 +75,147 @@ def _is_cut(file: Any) -> bool:
     )
 
 
+def _is_scan(file: Any) -> bool:
+    return bool(file.get("ConversionType") == "SD" and "EncapsulatedDocument" not in file)
+
+
 def _document(file: Any, encoding: str | None) -> Document:
     is_draft = file.get("PreliminaryFlag") == "PRELIMINARY" or file.get("CompletionFlag") == "PARTIAL"
-    status = Status.PRELIMINARY if is_draft else Status.FINAL
-    pieces = list(_pieces(file, str(file.get("PatientName", "")), in_section=False, depth=0))
-    raw = "".join(piece for piece, _ in pieces) if any(is_prose for _, is_prose in pieces) else ""
+    status, tree = Status.PRELIMINARY if is_draft else Status.FINAL, _Tree(file)
+    raw = report_text(tree.parts) if tree.has_prose else ""
     if "\ufffd" in raw:
         raise Unreadable(problems.BAD_BYTES)
     if not file.get("SpecificCharacterSet") and max(raw, default="") <= "\xff":
         raw = decode(raw.encode("latin-1"), encoding)  # Undoes the library's guess.
-    text, problem = judge_text(raw, status, "it holds only measurements, codes or a PDF")
+    try:
+        if content := file.get("EncapsulatedDocument"):
+            raw = text_of(content.removesuffix(b"\0"), file.get("MIMETypeOfEncapsulatedDocument", ""))
+    except Unreadable as error:
+        tree.faults.append(str(error))
+    tree.faults += [f"{problems.UNREADABLE}a scanned page, with no text layer"] * _is_scan(file)
+    text, problem = judge_text(raw, status, tree.faults, _NO_TEXT)
     earlier = (
         f"dicom|{instance.get('ReferencedSOPInstanceUID')}"
         for study in file.get("PredecessorDocumentsSequence", ())
         for series in study.get("ReferencedSeriesSequence", ())
         for instance in series.get("ReferencedSOPSequence", ())
     )
+    request: Any = next(iter(file.get("ReferencedRequestSequence", ())), {})
+    accession = str(file.get("AccessionNumber") or request.get("AccessionNumber") or "")
+    procedures = (
+        *(_code(file, name)[0] for name in ("PerformedProcedureCodeSequence", "ProcedureCodeSequence")),
+        *(
+            tree.about.get("121058", ("",))[0],
+            file.get("StudyDescription"),
+            request.get("RequestedProcedureDescription"),
+        ),
+    )
+    # The file's own modality is SR.
+    modalities = (
+        *re.findall(r"\w+", str(file.get("ModalitiesInStudy", ""))),
+        tree.about.get("122142", ("", ""))[1],
+        file.get("Modality"),
+    )
     return Document(
-        id=str(file.get("AccessionNumber") or ""),
+        id=accession,
         text=text,
         problem=problem,
         key=f"dicom|{file.SOPInstanceUID}" if file.get("SOPInstanceUID") else None,
         status=status,
-        replaces=tuple(earlier),
-        patient=str(file.get("PatientID") or "") or None,
+        replaces="\n".join(earlier),
+        patient=str(file.get("PatientID") or ""),
+        issuer=str(file.get("IssuerOfPatientID") or ""),
+        accession=accession,
+        date=first_date(str(file.get("StudyDate", "")), str(file.get("ContentDate", ""))),
+        modality=next(
+            (str(each) for each in modalities if each and each not in ("SR", "DOC", "KO", "PR", "OT")), ""
+        ),
+        procedure=str(next(filter(None, procedures), "")),
     )
 
 
-def _pieces(parent: Any, patient: str, in_section: bool, depth: int) -> Iterator[tuple[str, bool]]:
-    """The tree's text in order, and whether each piece is prose. Links by reference are not followed."""
-    if depth > limits.NESTING:
-        raise Unreadable(problems.TOO_DEEP)
-    is_sentence = parent.get("ContinuityOfContent") == "CONTINUOUS"
-    for item in parent.get("ContentSequence", ()):
-        relation, kind = item.get("RelationshipType"), item.get("ValueType")
-        if relation in _CONTEXT or (relation == "HAS CONCEPT MOD" and not depth):
-            continue
-        name = _meaning(item, "ConceptNameCodeSequence")
-        if kind == "CONTAINER":
-            inside = list(_pieces(item, patient, in_section or bool(name), depth + 1))
-            if inside:
-                yield (f"\n{name}:" if name else "") + ("" if inside[0][0].startswith("\n") else "\n"), False
-                yield from inside
-            continue
-        value = _value(item, patient if is_sentence else None)
-        if value and is_sentence:
-            yield value if value[0] in ".,;:)" else f" {value}", kind == "TEXT"
-        elif value:
-            is_named = name and not (in_section and _PLAIN_NAME.fullmatch(name))
-            yield f"\n{name}: {value}" if is_named else f"\n{value}", kind == "TEXT"
-        below = _pieces(item, patient, in_section=True, depth=depth + 1)
-        yield from ((piece.replace("\n", " ", is_sentence), is_prose) for piece, is_prose in below)
+class _Tree:
+    """The content's `parts` in order, and the codes it is `about`. Links by reference are not followed."""
 
+    def __init__(self, file: Any) -> None:
+        self.parts: list[Part] = []
+        self.about: dict[str, tuple[str, str]] = {}
+        self.faults: list[str] = []
+        self.has_prose = False
+        self._patient = str(file.get("PatientName", ""))
+        self._codes_count = _code(file, "ConceptNameCodeSequence")[1] != _MEASUREMENTS_TITLE
+        self._read(file, file.get("ContentSequence", ()), "", 0)
 
-def _value(item: Any, patient: str | None) -> str:
-    """A name counts only within a sentence, where `patient` is given, and never the patient's."""
-    match item.get("ValueType"):
-        case "TEXT":
-            return str(item.get("TextValue") or "").strip()
-        case "CODE":
-            return _meaning(item, "ConceptCodeSequence")
-        case "NUM":
-            return " ".join(map(_measurement, item.get("MeasuredValueSequence", ())))
-        case "DATE":
-            return str(item.get("Date") or "")
-        case "PNAME" if patient is not None and (name := str(item.get("PersonName") or "")) != patient:
-            return " ".join(name.split("^")[1::-1]).strip()
-    return ""
+    def _read(self, parent: Any, items: Iterable[Any], above: str, depth: int) -> None:
+        if depth > limits.NESTING:
+            raise Unreadable(problems.TOO_DEEP)
+        is_sentence, start = parent.get("ContinuityOfContent") == "CONTINUOUS", len(self.parts)
+        for item in items:
+            relation, kind = item.get("RelationshipType"), item.get("ValueType")
+            name, code = _code(item, "ConceptNameCodeSequence")
+            if relation in _CONTEXT or (relation == "HAS CONCEPT MOD" and not depth):
+                self.about.setdefault(code, _code(item, "ConceptCodeSequence"))
+                continue
+            own = section_of(name, code)
+            stays = above in BACKGROUND or (
+                own == "FINDINGS" and (above or (is_sentence and kind != "CONTAINER"))
+            )
+            heading = above if stays else own or above
+            value, below, modifiers = self._value(item, is_sentence), [], []
+            for child in item.get("ContentSequence", ()):
+                if child.get("RelationshipType") in _MODIFIERS and "ContentSequence" not in child:
+                    modifiers += (
+                        [(_code(child, "ConceptNameCodeSequence")[0], said)]
+                        if (said := self._value(child, False))
+                        else []
+                    )
+                else:
+                    below.append(child)
+            is_finding = kind == "CODE" and self._codes_count and relation == "CONTAINS"
+            self.has_prose |= bool(value) and heading not in BACKGROUND and (kind == "TEXT" or is_finding)
+            self.faults += [BARE_CODE] * (
+                is_finding and not value and heading not in BACKGROUND and "ConceptCodeSequence" in item
+            )
+            if kind == "CONTAINER":
+                title = (
+                    ""
+                    if heading in BACKGROUND or not below
+                    else f"{name}:"
+                    if name and not (own and own != heading)
+                    else ""
+                )
+                said = statement("" if own else name, "", modifiers) if modifiers else title
+                self.parts += [(heading, said)] * bool(said)
+            elif value:
+                is_named = not is_sentence and not (own and (above or modifiers or own != "FINDINGS"))
+                said = statement(name if is_named else "", value, modifiers)
+                if is_sentence and len(self.parts) > start and self.parts[-1][0] == heading:
+                    said = self.parts.pop()[1] + " " * (said[0] not in ".,;:)") + said
+                self.parts.append((heading, said))
+            self._read(item, below, heading, depth + 1)
+
+    def _value(self, item: Any, is_sentence: bool) -> str:
+        """A name counts only within a sentence, and never the patient's."""
+        match item.get("ValueType"):
+            case "TEXT":
+                return str(item.get("TextValue") or "").strip()
+            case "CODE":
+                return _code(item, "ConceptCodeSequence")[0]
+            case "NUM":
+                return " ".join(map(_measurement, item.get("MeasuredValueSequence", ())))
+            case "DATE":
+                return str(item.get("Date") or "")
+            case "PNAME" if is_sentence and (name := str(item.get("PersonName") or "")) != self._patient:
+                return " ".join(name.split("^")[1::-1]).strip()
+        return ""
 
 
 def _measurement(measured: Any) -> str:
-    units = (str(unit.get("CodeValue")) for unit in measured.get("MeasurementUnitsCodeSequence", ()))
-    return " ".join([str(measured.get("NumericValue", "")), *(unit for unit in units if unit != "1")])
+    unit = _code(measured, "MeasurementUnitsCodeSequence")[1]
+    return f"{measured.get('NumericValue', '')} {'' if unit == '1' else unit}".strip()
 
 
-def _meaning(item: Any, sequence: str) -> str:
-    return next((str(code.get("CodeMeaning") or "") for code in item.get(sequence, ())), "")
+def _code(item: Any, sequence: str) -> tuple[str, str]:
+    """The meaning and value of the code in a sequence."""
+    code: Any = next(iter(item.get(sequence, ())), {})
+    return str(code.get("CodeMeaning") or ""), str(code.get("CodeValue") or "")

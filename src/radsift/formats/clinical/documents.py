@@ -1,12 +1,15 @@
 """One version of a report, as a message or resource carries it."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
 from enum import IntEnum
+from typing import NamedTuple
 
 from radsift.formats import limits, problems
-from radsift.formats.streams import BAD_BYTE
-from radsift.formats.text_files import unify_line_ends
+from radsift.formats.attachments import PICTURE
+from radsift.formats.streams import BAD_BYTE, unify_line_ends
 
 _IDENTITY = (
     r"(?i:(?:patient(?:'s)? )?name|patient(?: id)?|subject|mrn|dob|date of birth|birth ?date"
@@ -17,6 +20,14 @@ _NAME_OR_NUMBER = rf"[ \t　]*+(?!{_IDENTITY})[^\Wa-z][\w,.'/^-]{{0,24}}+"
 _IDENTITY_LINE = re.compile(
     rf"\n(?=[^:：\n]*+[:：])(?:[ \t]*{_IDENTITY}(?:{_NAME_OR_NUMBER}){{1,4}}+){{1,4}}[ \t]*(?!.)"
 )
+_DAY = re.compile(r"(\d{4})[-.]?(0[1-9]|1[0-2])[-.]?([0-3]\d)")
+_SHORTEST_WITH_PICTURE = 150  # Beside less text than this, a picture may be the report.
+
+STATUS_ONLY = f"{problems.NO_TEXT}it only gives a status"
+BARE_CODE = f"{problems.INCOMPLETE}a finding is given as a code without its words"
+NOT_RADIOLOGY = f"{problems.NOT_RADIOLOGY}it is marked as laboratory, pathology or another kind of note"
+LATER = f"{problems.SUPERSEDED}a later version or copy of this report is in the input"
+OBSOLETE = f"{problems.SUPERSEDED}its sender marked it as replaced"
 
 
 class Status(IntEnum):
@@ -28,30 +39,38 @@ class Status(IntEnum):
     WITHDRAWN = 3
 
 
-@dataclass(frozen=True)
-class Document:
-    """`key` is shared by all versions of a report, and `replaces` lists the keys of earlier reports.
+class Document(NamedTuple):
+    """`key` is shared by all versions of a report. `revision` and `time`, in seconds, order them.
 
-    `revision` and `time`, in seconds, order the versions. `is_addendum` says that the text adds to the
-    version before and does not repeat it. `procedure` is None where the key names one report, and not a
-    study that may be read in parts.
+    `is_addendum` says that the text adds to the version before, and `parent` is the key of another report
+    that it adds to. `replaces` has the keys of earlier reports, one a line. `part` is the procedure's code
+    where the key names a study, which may be read in parts. `issuer` gave the `patient` their number.
     """
 
     id: str
-    text: str = field(default="", repr=False)
+    text: str = ""
     problem: str | None = None
     key: str | None = None
     status: Status = Status.FINAL
     revision: int | None = None
     time: float | None = None
     is_addendum: bool = False
-    replaces: tuple[str, ...] = ()
-    patient: str | None = field(default=None, repr=False)
-    procedure: str | None = None
+    parent: str = ""
+    replaces: str = ""
+    part: str | None = None
+    patient: str = ""
+    issuer: str = ""
+    accession: str = ""
+    date: str = ""
+    modality: str = ""
+    procedure: str = ""
+
+    def __repr__(self) -> str:
+        return f"Document(id={self.id!r}, status={self.status!r}, problem={self.problem!r})"
 
 
-def judge_text(raw: str, status: Status, why_none: str) -> tuple[str, str | None]:
-    """A document's text without the lines that name the patient, and any problem with it."""
+def judge_text(raw: str, status: Status, faults: Sequence[str], why_none: str) -> tuple[str, str | None]:
+    """A document's text without the lines that name the patient, and the problem that counts most."""
     if len(raw) > limits.REPORT_CHARACTERS:
         return "", problems.TOO_LONG
     text = _IDENTITY_LINE.sub("", "\n" + unify_line_ends(raw)).strip()
@@ -59,10 +78,28 @@ def judge_text(raw: str, status: Status, why_none: str) -> tuple[str, str | None
         return text, f"{problems.WITHDRAWN}its sender cancelled it or marked it as an error"
     if BAD_BYTE in text:
         return text.replace(BAD_BYTE, "\ufffd"), problems.BAD_BYTES
-    return text, None if text else problems.NO_TEXT + why_none
+    for fault in faults:
+        if fault != PICTURE or len(text) < _SHORTEST_WITH_PICTURE:
+            return text, fault
+    return text, None if text else why_none
 
 
 def reads_as_addendum(text: str) -> bool:
     """Whether a text is an addendum alone, without the report that it adds to."""
     starts = re.match(r"\W*(addendum|追記)", text, re.IGNORECASE)
     return bool(starts) and not re.search(r"(?im)^\W*(findings|original report|所見)\s*([:：】]|$)", text)
+
+
+def first_date(*stamps: str) -> str:
+    """As YYYY-MM-DD, from the first of these HL7, DICOM or ISO times that names a day."""
+    return next(("-".join(day.groups()) for day in map(_DAY.match, stamps) if day), "")
+
+
+def seconds(stamp: str) -> float | None:
+    """Of an ISO or HL7 time, which lacks only the T. Without a zone it counts as UTC."""
+    with suppress(ValueError, OverflowError):
+        moment = datetime.fromisoformat(
+            f"{stamp[:8]}T{stamp[8:]}" if stamp[:9].isdecimal() and stamp[8:] else stamp
+        )
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return None

@@ -1,31 +1,46 @@
-"""FHIR DiagnosticReport resources, alone or in a Bundle."""
+"""FHIR DiagnosticReport and DocumentReference resources, alone or in a Bundle."""
 
 import base64
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Any
 
 from radsift.formats import limits, problems
-from radsift.formats.clinical.documents import Document, Status, judge_text, reads_as_addendum
-from radsift.formats.clinical.markup import html_text
+from radsift.formats.attachments import text_of
+from radsift.formats.clinical import documents
+from radsift.formats.clinical.documents import Document, Status
 from radsift.formats.json_files import parse_json
+from radsift.formats.markup import html_text
 from radsift.formats.problems import Unreadable
+from radsift.formats.sections import (
+    BACKGROUND,
+    Part,
+    adds_to,
+    report_text,
+    section_of,
+    statement,
+    without_copies,
+)
 from radsift.formats.streams import decode
 
 Resource = dict[str, Any]
 Finder = Callable[[str], Resource | None]
 
+LINKED = ("Observation", "Binary", "ImagingStudy", "ServiceRequest", "Composition")
 _STATUSES = {
     **dict.fromkeys(("registered", "partial", "preliminary"), Status.PRELIMINARY),
-    **dict.fromkeys(("amended", "corrected", "appended"), Status.CORRECTED),
+    **dict.fromkeys(("amended", "corrected", "appended", "modified"), Status.CORRECTED),
     **dict.fromkeys(("cancelled", "entered-in-error"), Status.WITHDRAWN),
 }
-_LABORATORY = {"LAB", "CH", "HM", "MB", "SP", "PAT", "LP7839-6", "LP29693-6"}
-_RADIOLOGY = {"RAD", "LP29684-5"}
+_NOT_RADIOLOGY = {
+    *("LAB", "CH", "HM", "MB", "SP", "PAT", "LP7839-6", "LP29693-6", "11502-2", "11526-1"),
+    *("11488-4", "18842-5", "34117-2", "11506-3", "34111-5", "11504-8", "34133-9"),  # Clinical notes.
+}
+_RADIOLOGY = {"RAD", "LP29684-5", "18748-4"}
+_MODALITIES = {"CT", "MR", "US", "CR", "DX", "MG", "NM", "PT", "XA", "RF", "NMR", "NMS", "RUS", "RX"}
 _FIELD_DUMP = re.compile(r"Generated Narrative|hapiHeaderText|hapiPropertyTable")
-_NO_TEXT = "it has no conclusion, narrative, text attachment or results at hand; PDFs and links are not read"
+_NO_TEXT = f"{problems.NO_TEXT}it has no conclusion, narrative, attachment or results"
+_ELSEWHERE = "its attachment or one of its results is not in the input, and links are not followed"
 
 
 def parse_fhir(data: bytes) -> list[Document]:
@@ -43,17 +58,16 @@ def fhir_documents(value: Any, find_elsewhere: Finder) -> Iterator[Document]:
     }
 
     def find(reference: str) -> Resource | None:
-        short = "/".join(reference.split("/_history")[0].split("/")[-2:])
-        return nearby.get(reference) or nearby.get(short) or find_elsewhere(short)
+        return nearby.get(reference) or nearby.get(short := _short(reference)) or find_elsewhere(short)
 
     for _, resource in found:
         if isinstance(resource, Unreadable):
             yield Document("", problem=str(resource))
-        elif resource["resourceType"] == "DiagnosticReport":
+        elif resource["resourceType"] in ("DiagnosticReport", "DocumentReference"):
             try:
-                yield _document(resource, find)
-            except (AttributeError, AssertionError, LookupError, TypeError, ValueError):
-                problem = f"{problems.UNREADABLE}a field or attachment of the DiagnosticReport is malformed"
+                yield _Report(resource, find).document()
+            except (AttributeError, AssertionError, LookupError, TypeError, ValueError, RecursionError):
+                problem = f"{problems.UNREADABLE}a field or attachment of the report is malformed"
                 yield Document(str(resource.get("id") or "")[:64], problem=problem)
 
 
@@ -79,108 +93,255 @@ def reference_to(resource: Resource) -> str:
     return f"{resource['resourceType']}/{resource.get('id')}"
 
 
-def _document(report: Resource, find_outside: Finder) -> Document:
-    contained = {f"#{each.get('id')}": each for each in _items(report, "contained")}
+class _Report:
+    """A DiagnosticReport or DocumentReference, and the problems of what it has that cannot be read."""
 
-    def find(reference: str) -> Resource | None:
-        return contained.get(reference) or (find_outside(reference) if reference else None)
+    def __init__(self, resource: Resource, find: Finder) -> None:
+        self._resource, self._find = resource, find
+        self._contained = {f"#{each.get('id')}": each for each in _items(resource, "contained")}
+        self._faults: list[str] = []
 
-    status = _STATUSES.get(report.get("status", ""), Status.FINAL)
-    text, problem = judge_text(_fullest_text(report, find), status, _NO_TEXT)
-    codes = {code.get("code") for each in _items(report, "category") for code in _items(each, "coding")}
-    if codes & _LABORATORY and not codes & _RADIOLOGY:
-        problem = problem or f"{problems.NOT_RADIOLOGY}its category is laboratory or pathology"
-    identifier = next((each.get("value") for each in _items(report, "identifier")), None)
-    report_id, meta = str(report.get("id") or identifier or ""), report.get("meta") or {}
-    return Document(
-        id=report_id,
-        text=text,
-        problem=problem,
-        key=f"fhir|{report_id}" if report_id else None,
-        status=status,
-        revision=int(number) if re.fullmatch(r"\d{1,18}", number := meta.get("versionId") or "") else None,
-        time=_seconds(meta.get("lastUpdated") or report.get("issued")),
-        is_addendum=reads_as_addendum(text),
-        patient=str((report.get("subject") or {}).get("reference") or "") or None,
-    )
+    def document(self) -> Document:
+        report = self._resource
+        context, subject, meta = (
+            next(iter(_items(report, name)), {}) for name in ("context", "subject", "meta")
+        )
+        status = max(
+            (_STATUSES[report[name]] for name in ("status", "docStatus") if report.get(name) in _STATUSES),
+            default=Status.FINAL,
+        )
+        raw, kinds = report_text(self._parts()), _items(report, "category", "type", "class")
+        studies = _items(report, "imagingStudy", "study", "basedOn") + _items(context, "related")
+        studies += filter(None, (self._linked(each.get("reference")) for each in list(studies)))
+        codes = _codes(*kinds)
+        if _NOT_RADIOLOGY.intersection(codes) and not _RADIOLOGY.intersection(codes):
+            self._faults.insert(0, documents.NOT_RADIOLOGY)
+        self._faults += [documents.OBSOLETE] * (report.get("status") == "superseded")
+        faults = [
+            ((problems.INCOMPLETE if raw else problems.NO_TEXT) if each == _ELSEWHERE else "") + each
+            for each in self._faults
+        ]
+        text, problem = documents.judge_text(raw, status, faults, _NO_TEXT)
+        numbers = [number for each in (report, *studies) for number in _items(each, "identifier")]
+        report_id = str(
+            report.get("id") or next((each.get("value") for each in _items(report, "identifier")), "") or ""
+        )
+        links = [
+            (_concept(each.get("code")) or "", "fhir|" + _short(each["target"].get("reference", "")))
+            for each in _items(report, "relatesTo")
+        ]
+        series = [each for study in studies for each in (study, *_items(study, "series"))]
+        modalities = _codes(
+            *(code for each in series for code in _items(each, "modality")), *kinds, *_items(context, "event")
+        )
+        person = {} if subject.get("reference") else subject.get("identifier") or {}
+        periods = (
+            each.get("start")
+            for each in _items(report, "effectivePeriod", "period") + _items(context, "period")
+        )
+        times = (
+            report.get("effectiveDateTime"),
+            *periods,
+            *(each.get("started") for each in studies),
+            report.get("issued"),
+            report.get("date"),
+        )
+        return Document(
+            id=report_id,
+            text=text,
+            problem=problem,
+            key=f"fhir|{report['resourceType']}/{report_id}" if report_id else None,
+            status=status,
+            revision=int(number)
+            if re.fullmatch(r"\d{1,18}", number := meta.get("versionId") or "")
+            else None,
+            time=documents.seconds(
+                meta.get("lastUpdated") or report.get("issued") or report.get("date") or ""
+            ),
+            is_addendum=documents.reads_as_addendum(text),
+            parent=next((key for code, key in links if code.lower() == "appends"), ""),
+            replaces="\n".join(key for code, key in links if code.lower() == "replaces"),
+            patient=str(subject.get("reference") or person.get("value") or ""),
+            issuer=str(person.get("system") or ""),
+            accession=next(
+                (
+                    str(each.get("value", ""))
+                    for code in ("ACSN", "FILL")
+                    for each in numbers
+                    if code in _codes(*_items(each, "type"))
+                ),
+                "",
+            ),
+            date=documents.first_date(*filter(None, times)),
+            modality=next((code for code in modalities if code in _MODALITIES), ""),
+            procedure=_concept(report.get("code") or report.get("type")),
+        )
+
+    def _parts(self) -> list[Part]:
+        """The report may be there in several forms."""
+        report = self._resource
+        attachments = _items(report, "presentedForm") + [
+            each["attachment"] for each in _items(report, "content")
+        ]
+        forms = [[("", text)] for text in map(self._attachment, attachments) if text.strip()]
+        unread, results = len(self._faults), list(self._results())
+        for link in _items(report, "composition"):
+            results += self._sections(self._linked(link.get("reference")) or {}, "")
+        narrative, sizes = (
+            _narrative(report),
+            (sum(len(text) for _, text in each) for each in (*forms, results)),
+        )
+        is_more = narrative and (
+            len(narrative) > 2 * max(sizes) or report["text"].get("status") == "additional"
+        )
+        # By the standard, each attachment is the whole report, and a narrative has all the results.
+        del self._faults[0 if forms else unread if is_more else len(self._faults) :]
+        parts = without_copies([*forms, results, [("", narrative)] if is_more else []])
+        whole, conclusion = "\n".join(text for _, text in parts), (report.get("conclusion") or "").strip()
+        if conclusion and not adds_to(conclusion, whole):
+            parts, whole = [("", conclusion)], conclusion
+        # Codes stand for the conclusion, so they need words only where it has none.
+        words = _concept if conclusion or re.search("(?i)impression|conclusion", whole) else self._finding
+        codes = (
+            words(each.get("concept", each)) for each in _items(report, "conclusionCode", "codedDiagnosis")
+        )
+        more = [*(("IMPRESSION", text) for text in (conclusion, *codes)), *_notes(report, "")]
+        return parts + [part for part in more if part[1] and adds_to(whole, part[1])]
+
+    def _linked(self, reference: str | None) -> Resource | None:
+        return self._contained.get(reference) or self._find(reference) if reference else None
+
+    def _attachment(self, form: Resource) -> str:
+        kind, is_link = (form.get("contentType") or "").lower(), not form.get("data") and form.get("url")
+        form = self._linked(form["url"]) or {} if is_link else form
+        if not (data := form.get("data") or form.get("content")):
+            self._faults += [_ELSEWHERE] * bool(is_link)
+            return ""
+        kind = kind or (form.get("contentType") or "").lower()
+        charset = re.search(r'charset="?([\w-]+)', kind)
+        encoding = charset and {"shift_jis": "cp932", "windows-31j": "cp932"}.get(charset[1], charset[1])
+        try:
+            return text_of(base64.b64decode("".join(data.split()), validate=True), kind, encoding)
+        except Unreadable as error:
+            self._faults.append(str(error))
+            return ""
+
+    def _sections(self, parent: Resource, heading: str) -> Iterator[Part]:
+        for section in _items(parent, "section"):
+            own = (
+                heading
+                if heading in BACKGROUND
+                else section_of(section.get("title", ""), *_codes(*_items(section, "code")))
+            )
+            yield own or heading, _narrative(section)
+            yield from self._sections(section, own or heading)
+
+    def _results(self) -> Iterator[Part]:
+        """Each result and member of one. Each is read once, so links may form a loop."""
+        seen, waiting = set(), [(link, "") for link in reversed(_items(self._resource, "result"))]
+        while waiting:
+            link, above = waiting.pop()
+            if (reference := link.get("reference")) in seen:
+                continue
+            seen.add(reference)
+            if not (result := self._linked(reference)):
+                self._faults.append(_ELSEWHERE)
+            elif _STATUSES.get(result.get("status", "")) is not Status.WITHDRAWN:
+                name, value = _concept(result.get("code")), self._value(result)
+                own = section_of(name, *_codes(*_items(result, "code")))
+                heading = above if above in BACKGROUND else own or above
+                details = [
+                    (_concept(each.get("code")), self._value(each)) for each in _items(result, "component")
+                ]
+                details += [
+                    (
+                        "Presence"
+                        if re.search("(?i)neg|pos|detected|equivocal", said := _concept(each)) and not value
+                        else "Interpretation",
+                        said,
+                    )
+                    for each in _items(result, "interpretation")
+                ]
+                details = [each for each in details if each[1]]
+                if value or details:
+                    details += [("Site", _concept(each)) for each in _items(result, "bodySite")]
+                    is_plain = own and (
+                        own in BACKGROUND or details or not re.match(own, name, re.IGNORECASE)
+                    )
+                    yield heading, statement("" if is_plain else name, value, details)
+                yield from _notes(result, heading)
+                members = _items(result, "hasMember") + [each["target"] for each in _items(result, "related")]
+                waiting += [(member, heading) for member in reversed(members)]
+
+    def _value(self, result: Resource) -> str:
+        key = next((key for key in result if key.startswith("value")), "")
+        kind, value = key[5:], result.get(key, "")
+        match kind:
+            case "Boolean":
+                return "present" if value in (True, "true") else "absent"
+            case "CodeableConcept":
+                return self._finding(value)
+            case "Quantity":
+                return _amount(value)
+            case "Range" | "Ratio":
+                return (" to " if kind == "Range" else " / ").join(
+                    map(_amount, _items(value, "low", "high", "numerator", "denominator"))
+                )
+            case "Attachment":
+                return self._attachment(value)
+        return value if isinstance(value, str) else ""
+
+    def _finding(self, concept: Resource) -> str:
+        words = _concept(concept) or next((code for code in _codes(concept) if code.isalpha()), "")
+        self._faults += [documents.BARE_CODE] * bool(_codes(concept) and not words)
+        return words
 
 
-def _fullest_text(report: Resource, find: Finder) -> str:
-    """The sources are copies of each other, so one is taken. A conclusion that it lacks is added."""
-    forms = [_attachment(form, find) for form in _items(report, "presentedForm")]
-    results = _observations(_items(report, "result"), find)
-    conclusion = (report.get("conclusion") or "").strip()
-    fullest = max([*forms, results], key=len)
-    narrative = _narrative(report)
-    text = narrative if len(narrative) > 2 * len(fullest) else fullest
-    if not text or not conclusion:
-        return text or conclusion
-    if _letters(conclusion) in _letters(text):
-        return text
-    if _letters(text) in _letters(conclusion):
-        return conclusion
-    heading = "" if re.match("(?i)impression|conclusion", conclusion) else "IMPRESSION: "
-    return f"{text}\n{heading}{conclusion}"
-
-
-def _narrative(report: Resource) -> str:
+def _narrative(resource: Resource) -> str:
     """A narrative that a server made from the fields holds the patient's name and nothing new."""
-    markup = (report.get("text") or {}).get("div") or ""
+    markup = (resource.get("text") or {}).get("div") or ""
     text = html_text(markup) if markup and not _FIELD_DUMP.search(markup) else ""
-    name = (report.get("subject") or {}).get("display") or ""
+    name = (resource.get("subject") or {}).get("display") or ""
     return re.sub(rf"\b{re.escape(name)}\b", "XXXX", text) if text and len(name) > 3 else text
 
 
-def _attachment(form: Resource, find: Finder) -> str:
-    form = form if form.get("data") else find(form.get("url") or "") or {}
-    kind = (form.get("contentType") or "text/plain").lower()
-    if not form.get("data") or not ("html" in kind or kind.startswith(("text/plain", "text/markdown"))):
-        return ""
-    charset = re.search(r'charset="?([\w-]+)', kind)
-    encoding = charset and {"shift_jis": "cp932", "windows-31j": "cp932"}.get(charset[1], charset[1])
-    text = decode(base64.b64decode("".join(form["data"].split()), validate=True), encoding)
-    return html_text(text) if "html" in kind else text
+def _notes(resource: Resource, heading: str) -> list[Part]:
+    return [(heading, each["text"]) for each in _items(resource, "note")]
 
 
-def _observations(references: list[Resource], find: Finder) -> str:
-    """`name: value` for each result and member of one. Each is read once, so links may form a loop."""
-    lines, seen, waiting = [], set(), references[::-1]
-    while waiting:
-        reference = waiting.pop().get("reference") or ""
-        result = None if reference in seen else find(reference)
-        seen.add(reference)
-        if not result or _STATUSES.get(result.get("status", "")) is Status.WITHDRAWN:
-            continue
-        for part in (result, *_items(result, "component")):
-            amount = part.get("valueQuantity") or {}
-            value = (
-                part.get("valueString")
-                or _concept(part.get("valueCodeableConcept"))
-                or f"{amount.get('value', '')} {amount.get('unit', '')}".strip()
-            )
-            if value:
-                lines.append(f"{name}: {value}" if (name := _concept(part.get("code"))) else value)
-        waiting += _items(result, "hasMember")[::-1]
-    return "\n".join(lines)
+def _amount(amount: Resource) -> str:
+    unit = amount.get("unit") or amount.get("code") or ""
+    return f"{amount.get('comparator', '')}{amount.get('value', '')} {unit}".strip()
 
 
-def _concept(concept: Resource | None) -> str:
-    displays = (code.get("display") for code in _items(concept or {}, "coding"))
-    return str((concept or {}).get("text") or next(filter(None, displays), ""))
+def _concept(concept: Resource | str | None) -> str:
+    if not isinstance(concept, dict):
+        return concept or ""
+    return str(
+        concept.get("text")
+        or next(filter(None, (code.get("display") for code in _items(concept, "coding"))), "")
+    )
 
 
-def _items(resource: Resource, name: str) -> list[Resource]:
-    """A repeating field. Before R4, some held one object in place of a list."""
-    value = resource.get(name)
-    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]
+def _codes(*concepts: Resource) -> list[str]:
+    return [
+        str(each["code"])
+        for concept in concepts
+        for each in _items(concept, "coding") or [concept]
+        if "code" in each
+    ]
 
 
-def _letters(text: str) -> str:
-    return re.sub(r"\W", "", text).casefold()
+def _items(resource: Resource, *names: str) -> list[Resource]:
+    """The objects in these fields. A field that repeats in one release of FHIR is single in another."""
+    found: list[Resource] = []
+    for name in names:
+        if value := resource.get(name):
+            found += [
+                item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)
+            ]
+    return found
 
 
-def _seconds(stamp: Any) -> float | None:
-    with suppress(TypeError, ValueError):
-        moment = datetime.fromisoformat(stamp)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    return None
+def _short(reference: str) -> str:
+    return "/".join(reference.split("/_history")[0].split("/")[-2:])

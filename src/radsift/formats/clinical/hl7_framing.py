@@ -12,6 +12,7 @@ _HEADER = re.compile(rb"MSH([^\w\s])[^\w\s]{4,5}?\1")
 # "BTS" also names a guideline, which a raw line of a report can start with.
 _ENVELOPE = re.compile(rb"[FB][HT]S(?:(?:\||[^\w\s]{5})[^\r\n\x1c]*|(?:[^\w\s]\d+)?(?![^\r\n\x1c]))")
 _LANDMARK = re.compile(rb"MSH|FHS|BHS|BTS|FTS|\x1c")
+_CONTINUED = re.compile(rb"DSC(?<=[\r\n]DSC)([^\w\s])([^\r\n]*)\Z")
 _PADDING = _START + _END + b"\r\n\t \x1a"
 
 
@@ -23,6 +24,19 @@ def unframed(message: bytes) -> bytes | None:
 
 def has_open_frame(message: bytes) -> bool:
     return message.startswith(_START) and _END not in message
+
+
+def pointers(message: bytes) -> tuple[bytes, bytes]:
+    """The name of this fragment of a long message (MSH-14), and of the next (DSC-1). Else they are empty."""
+    bar, last = message[3:4], _CONTINUED.search(message, max(len(message) - 300, 0))
+    own = message[:2000].partition(b"\r")[0].partition(b"\n")[0].split(bar)[13:14]
+    return b"".join(own).strip(b'" '), last[2].split(bar)[0].strip() if last else b""
+
+
+def joined(fragments: list[bytes]) -> bytes:
+    """One message, from fragments that each have their own MSH, and a DSC if another follows."""
+    first, *rest = [*(_CONTINUED.sub(b"", each).rstrip(b"\r\n") for each in fragments[:-1]), fragments[-1]]
+    return b"\r".join([first, *(re.sub(rb"^[^\r\n]*[\r\n]*", b"", each) for each in rest)])
 
 
 def split_messages(blocks: Iterable[bytes]) -> Iterator[list[bytes]]:

@@ -1,0 +1,207 @@
+"""The text of a document, alone or attached to a message. What cannot be read whole is `Unreadable`."""
+
+import base64
+import email
+import io
+import re
+import threading
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice
+from math import prod
+from typing import Any
+from xml.etree import ElementTree
+
+from striprtf.striprtf import rtf_to_text
+
+from radsift.formats import limits, problems
+from radsift.formats.markup import html_text, local_name, xml_text
+from radsift.formats.options import Notify, ignore
+from radsift.formats.problems import Unreadable
+from radsift.formats.sections import BACKGROUND, Part, report_text, section_of
+from radsift.formats.streams import MARK_BAD_BYTES, decode, unify_line_ends
+
+PICTURE = f"{problems.UNREADABLE}it is, or comes with, a picture, which may be a scanned page"
+_PICTURES = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8")
+_NOT_TEXT = re.compile(r"(?i)pdf|image|audio|video|dicom|json|zip|word|\.doc|\.odt|tif|jpe?g|png|postscript")
+HTML_START = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype|html|body|div|p)\b", re.IGNORECASE)
+_DAMAGE = (
+    ElementTree.ParseError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    LookupError,
+    ValueError,
+    TypeError,
+)
+# Text that is struck out, deleted or hidden, up to the end of its group or the word that switches that off.
+_RTF_GONE = re.compile(
+    r"\\(strike|deleted|v)1?(?![a-z0-9])(?:(?!\\(?:\1[0]|plain))(?:\\.|[^{}\\]))*", re.DOTALL
+)
+_WORD_SIGNS = {
+    "tab": " ",
+    "ptab": " ",
+    "noBreakHyphen": "-",
+    "F0A3": "≤",
+    "F0B3": "≥",
+    "F0B1": "±",
+    "F0B4": "×",
+}
+_HALF_PAGE = 3e13  # In Word's square units.
+_PDFIUM = threading.Lock()  # It must never be called from two threads at once.
+
+
+def text_of(data: bytes, kind: str = "", encoding: str | None = None, notify: Notify = ignore) -> str:
+    """The content decides the format, as senders label it in many ways. `kind` is a media type or suffix."""
+    try:
+        if b"%PDF-" in data[:1024]:
+            text = _pdf_text(data)
+        elif data.startswith(b"PK\3\4"):
+            text = _word_text(data)
+        elif data.startswith(_PICTURES):
+            raise Unreadable(PICTURE)
+        elif re.match(rb"(?i)\s*(mime-version:|content-type: *multipart)", data):
+            parts: Any = (
+                part for part in email.message_from_bytes(data.lstrip()).walk() if not part.is_multipart()
+            )
+            texts = (
+                text_of(part.get_payload(decode=True), part.get_content_type(), part.get_content_charset())
+                for part in parts
+                if part.get_content_maintype() != "image"
+            )
+            text = "\n".join(texts)
+        else:
+            text = decode(data, encoding, notify)
+            if re.match(r"\s*(<[?!][^>]*>\s*)*<(\w+:)?ClinicalDocument", text):
+                text = report_text(list(_cda_parts(ElementTree.fromstring(text.lstrip()), "")))
+            elif "htm" in kind.lower() or HTML_START.match(text):
+                text = html_text(text)
+            elif problems.RTF_MARK in text:
+                text = without_rtf(text)
+            elif (
+                _NOT_TEXT.search(kind)
+                or text.startswith("<?xml")
+                or len(re.findall("[\0-\10]", text[:1000].rstrip("\0"))) > 3
+            ):
+                raise Unreadable(
+                    f"{problems.UNREADABLE}a document that is not text, RTF, PDF, docx, HTML or CDA"
+                )
+    except _DAMAGE:
+        raise Unreadable(
+            f"{problems.UNREADABLE}a document is damaged, has a password or is of no known kind"
+        ) from None
+    return unify_line_ends(text)
+
+
+def without_rtf(text: str) -> str:
+    """The text with each RTF document in it replaced by its words."""
+    pieces, at = [], 0
+    while (start := text.find(problems.RTF_MARK, at)) >= 0:
+        rtf = _rtf_group(text, start)
+        pieces.append(text[at:start])
+        at = start + len(rtf)
+        # The library passes over text boxes, and can take the words between two links for a link.
+        boxes = (_rtf_group(rtf, box.start())[8:] for box in islice(re.finditer(r"\{\\shptxt", rtf), 100))
+        rtf = rtf[:-1] + "".join(r"{\par" + box for box in boxes) + "}"
+        try:
+            words = rtf_to_text(_RTF_GONE.sub("", rtf).replace("HYPERLINK", ""), errors=MARK_BAD_BYTES)
+        except (LookupError, TypeError, ValueError, OverflowError):
+            raise Unreadable(f"{problems.UNREADABLE}the RTF is damaged") from None
+        if not words.strip() and "\\pict" in rtf:
+            raise Unreadable(PICTURE)
+        words = words.encode("utf-16", "surrogatepass").decode("utf-16", MARK_BAD_BYTES).replace("\0", "")
+        pieces.append(re.sub(r"(?m)^([^|\n]+?):?\|([^|\n]*)\|$", r"\1: \2", words).strip())  # A table's row.
+    return "".join(pieces) + text[at:]
+
+
+def _rtf_group(text: str, start: int) -> str:
+    depth = 0
+    for mark in re.compile(r"\\[\\{}]|[{}]").finditer(text, start):
+        depth += (mark[0] == "{") - (mark[0] == "}")
+        if not depth:
+            return text[start : mark.end()]
+    raise Unreadable(f"{problems.INCOMPLETE}the RTF is cut short")
+
+
+def _pdf_text(data: bytes) -> str:
+    import pypdfium2
+
+    with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as pdf:
+        if len(pdf) > limits.PDF_PAGES:
+            raise Unreadable(f"{problems.UNREADABLE}a PDF of over {limits.PDF_PAGES} pages")
+        pages = []
+        for number in range(len(pdf)):
+            pypdfium2.raw.FPDFPage_Flatten(pdf[number], 0)  # Form fields and typed notes become page text.
+            page = pdf[number]
+            text = page.get_textpage().get_text_bounded().replace("\2", "")  # A hyphen at a line's end.
+            drawn = [each for each in page.get_objects() if each.type != pypdfium2.raw.FPDF_PAGEOBJ_TEXT]
+            boxes = (each.get_bounds() for each in drawn if each.type == pypdfium2.raw.FPDF_PAGEOBJ_IMAGE)
+            share = sum((right - left) * (top - low) for left, low, right, top in boxes) / prod(
+                page.get_size()
+            )
+            # A scan may bear a line of real text, such as a fax header. Letters may be drawn as outlines.
+            if (share > 0.3 and len(text) < 200) or (not text.strip() and (share > 0.05 or len(drawn) > 50)):
+                raise Unreadable(
+                    f"{problems.UNREADABLE}page {number + 1} of the PDF is a scan, with no text layer"
+                )
+            if 10 * len(re.findall("[\0-\10\16-\37\ue000-\uefff\ufffd]", text)) > len(text):
+                raise Unreadable(f"{problems.UNREADABLE}the PDF's font does not say which letters it shows")
+            pages.append(re.sub(r"(?im)^ *page \d+( ?(of|/) ?\d+)? *\r?$\n?", "", text).strip())
+    return "\n".join(pages)
+
+
+def _word_text(data: bytes) -> str:
+    """Read from the XML, as python-docx passes over tracked insertions, content controls and text boxes."""
+    archive, texts = zipfile.ZipFile(io.BytesIO(data)), []
+    parts = (re.fullmatch(r"word/(document\d*|footnotes|endnotes)\.xml", name) for name in archive.namelist())
+    for name in sorted(part[0] for part in parts if part) or ["word/document.xml"]:
+        if archive.getinfo(name).file_size > limits.REPORT_CHARACTERS:
+            raise Unreadable(problems.TOO_LONG)
+        root = ElementTree.fromstring(archive.read(name))
+        for element in root.iter():
+            tag, values = (
+                local_name(element),
+                {key.rpartition("}")[2]: value for key, value in element.items()},
+            )
+            if tag == "altChunk":
+                raise Unreadable(
+                    f"{problems.UNREADABLE}the Word file embeds another; open it and save it again"
+                )
+            if tag == "pic" and any(
+                int(size.get("cx", 0)) * int(size.get("cy", 0)) > _HALF_PAGE
+                for size in element.iterfind(".//{*}ext")
+            ):
+                raise Unreadable(f"{problems.UNREADABLE}a page of the Word file is a picture, such as a scan")
+            element.text = element.text if tag == "t" else _WORD_SIGNS.get(values.get("char", tag))
+            element.tail = None
+            marks = (
+                mark
+                for style in ("strike", "dstrike", "vanish")
+                for mark in element.iterfind(f"{{*}}rPr/{{*}}{style}")
+            )
+            if tag == "r" and any(not {"0", "false", "off"} & set(mark.attrib.values()) for mark in marks):
+                element.clear()
+        texts.append(xml_text(root))
+    return "\n".join(filter(None, texts))
+
+
+def _cda_parts(parent: ElementTree.Element, heading: str) -> Iterator[Part]:
+    """The narrative of each section. The header, which names the patient, and coded entries are left."""
+    for child in parent:
+        if local_name(child) == "text" and child.get("representation") == "B64":
+            yield heading, text_of(base64.b64decode("".join(child.itertext())), child.get("mediaType", ""))
+        elif local_name(child) == "text":
+            if local_name(parent) == "nonXMLBody" and child.find("{*}reference") is not None:
+                raise Unreadable(f"{problems.NO_TEXT}the document only links to it")
+            yield heading, xml_text(child)
+        elif local_name(child) == "section":
+            title = child.findtext("{*}title", "").strip()
+            own = section_of(title, *(code.get("code", "") for code in child.iterfind("{*}code")))
+            if not own and title and heading not in BACKGROUND:
+                yield heading, f"{title.rstrip(':')}:"
+            yield from _cda_parts(child, heading if heading in BACKGROUND else own or heading)
+        elif local_name(child) in ("component", "structuredBody", "nonXMLBody"):
+            yield from _cda_parts(child, heading)
