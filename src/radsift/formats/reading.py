@@ -193,7 +193,7 @@ def _checked(columns: list[list[str]], names: Sequence[str], rows_above: int) ->
         whole = "".join(cells)
         is_odd = cells is texts and ("\0" in whole or "{" in whole or len(whole) > limits.REPORT_CHARACTERS)
         for row, cell in enumerate(cells if is_odd or BAD_BYTE in whole else ()):
-            cells[row], problem = _checked_text(cell) if cells is texts else (cell, "")
+            cells[row], problem = checked_text(cell) if cells is texts else (cell, "")
             if BAD_BYTE in cells[row]:
                 cells[row], problem = cells[row].replace(BAD_BYTE, "\ufffd"), problems.BAD_BYTES
             faults[row] = faults[row] or problem
@@ -203,7 +203,8 @@ def _checked(columns: list[list[str]], names: Sequence[str], rows_above: int) ->
     return ReportBatch(ids, texts, [fault or None for fault in faults], dict(zip(names, others, strict=True)))
 
 
-def _checked_text(text: str) -> tuple[str, str]:
+def checked_text(text: str) -> tuple[str, str]:
+    """A report's text with any RTF as its words, and its problem or the empty string."""
     if len(text) > limits.REPORT_CHARACTERS:
         return "", problems.TOO_LONG
     try:

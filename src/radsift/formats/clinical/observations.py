@@ -51,8 +51,7 @@ def _resources(result: Json, links: Json, model: str) -> Iterator[Json]:
         parts: list[tuple[str, Json]] = [("needs_review", {"valueBoolean": result["needs_review"]})]
         if answer["confidence"] is not None:
             parts.append(("confidence", {"valueQuantity": {"value": answer["confidence"]}}))
-        if answer.get("rule"):
-            parts.append(("rule", {"valueString": answer["rule"]}))
+        parts += [(name, {"valueString": answer[name]}) for name in ("certainty", "rule") if answer.get(name)]
         parts += [("evidence", {"valueString": _string(each["text"])}) for each in answer["evidence"]]
         yield shared | {
             "code": {"text": target},
