@@ -12,7 +12,7 @@ from typing import Any
 
 from radsift.batch.parts import Part
 from radsift.core.errors import InputError
-from radsift.core.files import is_standard_output
+from radsift.core.files import is_standard_output, private_folder
 from radsift.core.outputs import publish
 from radsift.core.reports import ReportBatch
 from radsift.formats.options import Notify
@@ -98,7 +98,7 @@ def open_checkpoint(path: Path, notify: Notify, overwrite: bool) -> Iterator[Che
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file to write.")
     target = path.resolve()
-    folder = _private_folder(target.with_name(f".{target.name}.unfinished"))
+    folder = private_folder(target.with_name(f".{target.name}.unfinished"))
     drafts, is_spent = folder / "drafts", False
     try:
         with closing(sqlite3.connect(folder / "parts.sqlite", timeout=1, isolation_level=None)) as database:
@@ -122,17 +122,6 @@ def open_checkpoint(path: Path, notify: Notify, overwrite: bool) -> Iterator[Che
         if is_spent:  # While a file is open, Windows does not remove it, and NFS does not remove its folder.
             with suppress(OSError):
                 (shutil.rmtree if os.name == "nt" else os.rmdir)(folder)
-
-
-def _private_folder(folder: Path) -> Path:
-    try:
-        folder.mkdir(mode=0o700, parents=True)
-    except FileExistsError:
-        # In a shared folder, another user could have put it there to read the reports.
-        if os.name == "posix" and folder.lstat().st_uid != os.geteuid():
-            raise InputError(f"{folder} is another user's. Choose another name for the output.") from None
-        folder.chmod(0o700)
-    return folder
 
 
 def _explained(error: sqlite3.DatabaseError, path: Path, folder: Path) -> Exception:

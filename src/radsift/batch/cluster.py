@@ -1,6 +1,5 @@
 """Labelling batches on a Dask cluster. Only the client touches the input, model and output files."""
 
-import pickle
 import threading
 import uuid
 from collections.abc import Callable, Iterator
@@ -15,7 +14,7 @@ from distributed.comm.addressing import get_address_host_port
 
 import radsift
 from radsift.batch.frames import uses_all_cores
-from radsift.batch.model_pickle import pack_model
+from radsift.batch.model_pickle import pack_model, unpack_model
 from radsift.batch.parts import Part
 from radsift.batch.workers import Workers
 from radsift.core.errors import RadsiftError, describe_failure
@@ -50,7 +49,7 @@ class _Job(WorkerPlugin):
             raise RadsiftError(f"A worker has radsift {radsift.__version__}. Give it {self._version}.")
         with self._lock:  # Not in `setup`, where a long load would stop the worker's heartbeat.
             if self._model is None:
-                self._model = pickle.loads(self._packed_model)
+                self._model = unpack_model(self._packed_model)
         with self._lock if uses_all_cores(self._model) else nullcontext():
             return self._work(self._model, batch)
 

@@ -7,7 +7,7 @@ import hashlib
 import io
 import pickle
 from dataclasses import fields, is_dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import radsift
 from radsift.core.labeller import Labeller
@@ -23,17 +23,23 @@ def pack_model(model: Labeller) -> bytes:
     return packed.getvalue()
 
 
+def unpack_model(packed: bytes) -> Labeller:
+    return cast(Labeller, _Sets(io.BytesIO(packed)).load())
+
+
 def fingerprint_model(model: Labeller) -> str:
     """Changes with anything that can change an answer, so that saved answers are never another model's."""
     return hashlib.sha256(radsift.__version__.encode() + pack_model(model)).hexdigest()
 
 
-class _Recipes(pickle._Pickler):  # The compiled pickler does not let sets be put in order.
+class _Recipes(pickle.Pickler):
     """Keeps what each part is made from, and not what it has worked out or loaded since."""
 
+    def persistent_id(self, part: Any) -> Any:
+        """A set's order differs between processes, and `reducer_override` is not asked about sets."""
+        return (type(part), sorted(part, key=repr)) if type(part) in (set, frozenset) else None
+
     def reducer_override(self, part: Any) -> Any:
-        if isinstance(part, set | frozenset):
-            return type(part), (sorted(part, key=repr),)
         if isinstance(part, Analyser):
             return Analyser, (part.languages,)
         if isinstance(part, TermPack):
@@ -41,3 +47,9 @@ class _Recipes(pickle._Pickler):  # The compiled pickler does not let sets be pu
         if is_dataclass(part) and not isinstance(part, type):
             return type(part), tuple(getattr(part, each.name) for each in fields(part) if each.init)
         return NotImplemented
+
+
+class _Sets(pickle.Unpickler):
+    def persistent_load(self, recipe: Any) -> Any:
+        kind, members = recipe
+        return kind(members)

@@ -6,6 +6,8 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from radsift.core.cache import machine_code_folder
+
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
@@ -34,8 +36,14 @@ def inlined(step: _Loop) -> _Loop:
 def _jit(function: _Loop, **options: bool) -> _Loop:
     import numba
 
-    jit = numba.njit(cache=True, nogil=True, fastmath=_FAST_SUMS, error_model="numpy", **options)
-    return cast(_Loop, jit(function))
+    # numba settles a function's cache as it is decorated. The user's own functions keep theirs.
+    usual, folder = numba.config.CACHE_DIR, machine_code_folder()
+    numba.config.CACHE_DIR = str(folder)
+    try:
+        jit = numba.njit(cache=bool(folder), nogil=True, fastmath=_FAST_SUMS, error_model="numpy", **options)
+        return cast(_Loop, jit(function))
+    finally:
+        numba.config.CACHE_DIR = usual
 
 
 def prefixed(arrays: Arrays, prefix: str) -> Arrays:

@@ -16,6 +16,17 @@ def is_standard_output(path: Path) -> bool:
     return str(path) == f"-{path.suffix}"
 
 
+def private_folder(folder: Path) -> Path:
+    """Make or reuse a folder in a shared place, where another user could have put one first."""
+    try:
+        folder.mkdir(mode=0o700, parents=True)
+    except FileExistsError:
+        if os.name == "posix" and folder.lstat().st_uid != os.geteuid():
+            raise InputError(f"{folder} is another user's. Choose another name for the output.") from None
+        folder.chmod(0o700)
+    return folder
+
+
 def put_in_place(draft: Path, target: Path) -> None:
     target = target.resolve()
     if target.exists():

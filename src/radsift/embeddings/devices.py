@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
+from llvmlite.binding import get_host_cpu_features
 
 from radsift.core.errors import InputError
 
@@ -28,7 +29,7 @@ def pick_dtype(device: torch.device, precision: str) -> torch.dtype:
     if device.type == "cuda":
         is_fast = torch.cuda.get_device_capability(device)[0] >= 8
     else:
-        is_fast = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        is_fast = device.type == "cpu" and get_host_cpu_features().get("avx512bf16", False)
     return torch.bfloat16 if is_fast and precision == "auto" else torch.float32
 
 

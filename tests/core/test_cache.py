@@ -1,0 +1,35 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+LOOP = """
+from radsift.core.arrays import compiled
+
+@compiled
+def double(value):
+    return 2 * value
+
+print(double(21), sum(double.stats.cache_hits.values()))
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs file modes")
+def test_loops_run_when_package_and_home_cannot_be_written(tmp_path):
+    # Nothing can be made below a file, even by root.
+    (blocked := tmp_path / "__pycache__").touch()
+    (tmp_path / "loop.py").write_text(LOOP)
+    places = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR", "RADSIFT_CACHE"), str(blocked / "x"))
+
+    def run(temporary):
+        environment = os.environ | places | {"TMPDIR": str(temporary)}
+        return subprocess.check_output([sys.executable, tmp_path / "loop.py"], env=environment).split()
+
+    assert [run(tmp_path), run(tmp_path)] == [[b"42", b"0"], [b"42", b"1"]]
+    (private,) = tmp_path.glob("radsift-*")
+    assert private.stat().st_mode & 0o777 == 0o700
+
+    (tmp_path / "full").mkdir()
+    (tmp_path / "full" / private.name).touch()
+    assert run(tmp_path / "full") == [b"42", b"0"]
