@@ -180,7 +180,9 @@ def test_searching_and_reviewing_one_finding(launch, visit):
     press(tab, "/")
     tab.keyboard.type("hiatal hernia")
     expect(tab.locator(".row .labels")).to_have_text(["other finding"])
-    press(tab, "Control+a", "Backspace", "Enter")
+    press(tab, "Escape")
+    expect(tab.locator("#search")).to_have_value("hiatal hernia")
+    press(tab, "/", "Control+a", "Backspace", "Enter")
     expect(tab.locator(".row")).to_have_count(3)
 
     pick(tab, "#question", "Only pleural eff")

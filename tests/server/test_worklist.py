@@ -238,6 +238,8 @@ def test_accuracy_comes_from_the_random_sample_alone(serve, pack):
     assert accuracy["reports"] == 4
     assert accuracy["targets"]["pneumothorax"] == pytest.approx([0.75, 0.3006, 0.9544], abs=1e-4)
     assert {int(row["id"]) + 1 for row in page.exported() if row["random_sample"] == "true"} == set(drawn[:4])
+    page.http.delete("/worklist/uploads/1").raise_for_status()
+    assert page.get("state")["accuracy"]["reports"] == 4, "Those picked for review do not join it."
 
 
 def test_reports_that_the_model_was_trained_on_stay_out_of_the_sample(serve, trained, examples):

@@ -83,12 +83,12 @@ def page(worklist: Worklist, view: View) -> Json:
     is_whole = view.status == "open" and view.question is None and not (view.label or view.search.strip())
     with worklist.database.reading() as db:
         where, values = _filters(worklist, db, view)
-        ranked = _following(
-            db, model, f"{where} AND {view.statuses[view.status]}", values, view.key, view.after
-        )
-        drawn = []
+        # The plus keeps SQLite from a detour through the index of draws.
+        where = f"+model = {model} AND {where} AND {view.statuses[view.status]}"
+        ranked, drawn = _following(db, model, where, values, view.key, view.after), []
         if is_whole and view.order == "uncertain":
-            drawn = _following(db, model, "reviewed = 0", [], "draw", view.after_drawn)
+            where = f"model = {model} AND reviewed = 0 AND draw NOTNULL"
+            drawn = _following(db, model, where, [], "draw", view.after_drawn)
             drawn = drawn[: len(ranked) // (sample.ONE_IN - 1)]
         marked = ranked if is_whole and view.order == "random" else drawn
         end, query = sample.sample_end(db, model), _ROW.format(*view.marks)
@@ -142,9 +142,7 @@ def _following(
             f" AND ({key}, report) > (SELECT {key}, report FROM ranks WHERE report = ? AND model = {model})"
         )
         values = [*values, after]
-    # For any order but the random one, the plus keeps SQLite from a detour through the index of draws.
-    own = f"model = {model} AND draw NOTNULL" if key == "draw" else f"+model = {model}"
-    query = f"SELECT report FROM ranks WHERE {own} AND {where} ORDER BY {key}, report LIMIT {PAGE_ROWS}"
+    query = f"SELECT report FROM ranks WHERE {where} ORDER BY {key}, report LIMIT {PAGE_ROWS}"
     return [number for (number,) in db.execute(query, values)]
 
 

@@ -13,6 +13,7 @@ from radsift.formats.reading import REPEATED_IDS
 from radsift.worklist.answers import Worklist
 from radsift.worklist.database import Database, now, scalar
 from radsift.worklist.importing import LabelImport
+from radsift.worklist.sample import sample_end
 
 
 def add_upload(
@@ -89,6 +90,13 @@ def remove_upload(worklist: Worklist, upload: int) -> Json:
             db.execute(f"DELETE FROM {table} WHERE report IN leaving AND upload = ?", (upload,))
         # Its row stays, so that a stale page cannot remove a later upload by the same number.
         db.execute("UPDATE uploads SET digest = NULL, name = '' WHERE number = ?", (upload,))
+        for (model,) in db.execute("SELECT number FROM models").fetchall():
+            # With the reports around them gone, those picked for review would join the random sample.
+            db.execute(
+                "UPDATE ranks SET draw = NULL WHERE model = ? AND reviewed = 1 AND draw >= ? "
+                "AND report IN leaving AND report NOT IN (SELECT report FROM contents)",
+                (model, sample_end(db, model)),
+            )
         removed = db.execute(
             "DELETE FROM reports WHERE number IN leaving AND number NOT IN (SELECT report FROM contents) "
             "AND number NOT IN (SELECT report FROM decisions)"

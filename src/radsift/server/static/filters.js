@@ -65,7 +65,9 @@ $("search").oninput = () => {
   typing = setTimeout(apply, TYPING_MS);
 };
 $("search").onkeydown = (event) => {
-  if (event.key === "Enter" && !event.isComposing) $("search").blur();
+  if (!["Enter", "Escape"].includes(event.key) || event.isComposing) return;
+  event.preventDefault(); // Escape would empty the field.
+  $("search").blur();
 };
 $("unjudged").onclick = () => {
   $("status").value = "unjudged";

@@ -50,7 +50,7 @@ export function describe(summary, only) {
   const names = questions.map(({ name, labels, suspicion, ruled_out }, at) => {
     const [answer, code] = [answerOf(summary, at), settled[at]];
     if (!HAS_FINDINGS) return answer;
-    const named = name === "label" || answer.startsWith(titleOf(at)) ? answer : `${titleOf(at)}: ${answer}`;
+    const named = (name === "label" && isNaN(answer)) || answer.startsWith(titleOf(at)) ? answer : `${titleOf(at)}: ${answer}`;
     if (questions.length === 1) return hedged(at, named);
     if (ruled_out !== null) return "";
     if (code < 0) return named;
