@@ -1,6 +1,5 @@
 """`find`: the status of any term in each report."""
 
-import re
 from typing import Annotated
 
 from typer import Option
@@ -8,8 +7,7 @@ from typer import Option
 from radsift.cli.guard import Overwrite
 from radsift.cli.labelling import Answers, Cores, Scheduler, WithEvidence, read_for_task, tell_counts
 from radsift.cli.options import Inputs, Keep, Languages, Reading, tell
-
-_LIST_COMMA = re.compile(r"[,、，](?=[^\W\d])")
+from radsift.cli.origin import data_origin
 
 
 def find(
@@ -28,12 +26,25 @@ def find(
 ) -> None:
     """Say of each report whether a term is present, absent, uncertain, historical or hypothetical."""
     from radsift.batch.running import Output, label_reports
-    from radsift.rules.term_pack import TermPack
+    from radsift.rules.term_pack import LIST_SEPARATOR, TermPack
 
     reading.protect(out, *inputs, *languages or (), overwrite=overwrite)
-    terms = [part for each in term for part in _LIST_COMMA.split(each)]
-    if any(", " in each for each in terms):
+    terms = [part for each in term for part in LIST_SEPARATOR.split(each) if part.strip()]
+    if any(", " in each.strip() for each in terms):
         tell("A comma and a space are read as part of one phrase. For several terms, write --term a,b.")
-    search, output = TermPack.from_terms(terms, languages or ()), Output(out, evidence, overwrite=overwrite)
-    batches = read_for_task(reading, inputs, keep, search.task)
-    tell_counts(label_reports(search, batches, output, cores=cores, scheduler=scheduler, notify=tell), out)
+    search = TermPack.from_terms(terms, languages or ())
+    task = search.task
+
+    def origin() -> dict[str, str]:
+        return {"terms": ", ".join(task.names)} | data_origin(inputs, reading.labels)
+
+    batches, output = (
+        read_for_task(reading, inputs, keep, task),
+        Output(out, evidence, overwrite=overwrite, origin=origin),
+    )
+    counts = label_reports(search, batches, output, cores=cores, scheduler=scheduler, notify=tell)
+    for target, columns in zip(task.targets, task.columns, strict=True):
+        *found, _ = zip(target.classes, counts.labels[columns], strict=True)
+        tally = ", ".join(f"{count:,} {status}" for status, count in found if count)
+        tell(f"{target.name}: {tally or 'in no report. Check its spelling'}.")
+    tell_counts(counts, out)

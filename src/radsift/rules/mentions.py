@@ -4,13 +4,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from radsift.core.arrays import Ints, compiled, inlined
-from radsift.rules.pack import DESCRIPTOR, EXCLUDE, NORMAL, PHRASE_KINDS, SITE, TERM, UNLESS
+from radsift.core.arrays import Flags, Floats, Ints, compiled, inlined
+from radsift.core.runs import totals_before
+from radsift.rules.pack import (
+    CALLED,
+    CAPITALS,
+    DESCRIPTOR,
+    EXCLUDE,
+    NORMAL,
+    PHRASE_KINDS,
+    RATIO,
+    SITE,
+    TERM,
+    UNLESS,
+)
 from radsift.text import codes as c
 from radsift.text.assertions import NO_CUE, is_predicate
 from radsift.text.corpus import Corpus
 from radsift.text.matching import Matches
-from radsift.text.tokens import WORD
+from radsift.text.ratios import stated_ratio
+from radsift.text.tokens import ALL_CAPS, WORD
 
 _KINDS = len(PHRASE_KINDS)
 _UNLESS_REACH = 30
@@ -19,7 +32,10 @@ _SUBJECT_LENGTH = 4
 
 
 class Mentions(NamedTuple):
-    """Like `Matches`, with a finding in place of a group. A site and its descriptor make one mention."""
+    """Like `Matches`, with a finding in place of a group. A site and its descriptor make one mention.
+
+    One `is_ambiguous` when only capitals make it an abbreviation, and its neighbour is in capitals too.
+    """
 
     first: Ints
     end: Ints
@@ -28,40 +44,66 @@ class Mentions(NamedTuple):
     status: Ints
     cue: Ints
     bounds: Ints
+    is_ambiguous: Flags
 
 
-def find_mentions(corpus: Corpus, matches: Matches, within: Ints) -> Mentions:
+def find_mentions(corpus: Corpus, matches: Matches, within: Ints, above: Floats) -> Mentions:
     """Group g of `matches` is kind `g % len(PHRASE_KINDS)` of finding `g // len(PHRASE_KINDS)`.
 
-    `within` has each finding's greatest distance from site to descriptor. Later groups are passed over.
+    `within` has each finding's greatest distance from site to descriptor, and `above` its highest normal
+    ratio. Later groups are passed over.
     """
     found, bounds = _mentions(matches, corpus.marks.role, corpus.marks.hints, corpus.tokens.shape, within)
-    first, end, finding, sentence, status, cue = np.ascontiguousarray(found.T)
-    return Mentions(first, end, finding, sentence, status, cue, bounds)
+    if len(ratios := np.flatnonzero(found[:, -1] == RATIO)):
+        found, bounds = _compare_ratios(corpus, found, bounds, ratios, above)
+    first, end, finding, sentence, status, cue, kind = np.ascontiguousarray(found.T)
+    shapes = corpus.tokens.shape
+    is_ambiguous = (kind == CAPITALS) & ((shapes[first - 1] | shapes[end]) & ALL_CAPS != 0)
+    return Mentions(first, end, finding, sentence, status, cue, bounds, is_ambiguous)
+
+
+def _compare_ratios(
+    corpus: Corpus, found: Ints, bounds: Ints, ratios: Ints, above: Floats
+) -> tuple[Ints, Ints]:
+    """A named ratio is a mention only with its value, which makes it present or absent."""
+    is_kept = np.ones(len(found), dtype=bool)
+    for row, report in zip(
+        ratios.tolist(), (np.searchsorted(bounds, ratios, side="right") - 1).tolist(), strict=True
+    ):
+        _, end, finding, sentence, status, _, _ = found[row].tolist()
+        value, first, found[row, 1] = stated_ratio(corpus, report, end, corpus.sentences.end[sentence])
+        is_kept[row] = value is not None
+        if value is not None and status == c.PRESENT and value <= above[finding]:
+            found[row, 4:6] = c.ABSENT, first
+    return found[is_kept], totals_before(is_kept, bounds)
 
 
 @compiled
 def _mentions(matches: Matches, roles: Ints, hints: Ints, shapes: Ints, within: Ints) -> tuple[Ints, Ints]:
-    found, bounds = np.empty((len(matches.first), 6), np.int32), np.zeros(len(matches.bounds), np.int64)
+    found, bounds = np.empty((len(matches.first), 7), np.int32), np.zeros(len(matches.bounds), np.int64)
     count = 0
     for report in range(len(bounds) - 1):
         for at in range(matches.bounds[report], matches.bounds[report + 1]):
             finding, kind = divmod(matches.group[at], _KINDS)
-            if finding >= len(within) or kind not in (TERM, DESCRIPTOR, NORMAL) or _is_excluded(matches, at):
+            if finding >= len(within) or kind in (EXCLUDE, UNLESS, SITE, CALLED) or _is_excluded(matches, at):
+                continue
+            if kind == CAPITALS and not shapes[matches.first[at]] & ALL_CAPS:
                 continue
             first, end, status, cue = matches.first[at], matches.end[at], matches.status[at], matches.cue[at]
-            if kind != TERM:
+            if kind in (DESCRIPTOR, NORMAL):
                 site = _nearest(matches, roles, hints, shapes, at, SITE, within[finding])
                 if site < 0 or (kind == NORMAL and status != c.PRESENT):
                     continue
                 first, end = min(first, matches.first[site]), max(end, matches.end[site])
                 if kind == NORMAL:
                     status, cue = c.ABSENT, matches.first[at]
-            elif _nearest(matches, roles, hints, shapes, at, UNLESS, _UNLESS_REACH) >= 0:
+            elif _nearest(matches, roles, hints, shapes, at, UNLESS, _UNLESS_REACH) >= 0 or _is_called(
+                matches, roles, hints, at
+            ):
                 continue
             found[count, 0], found[count, 1], found[count, 2] = first, end, finding
             found[count, 3], found[count, 4] = matches.sentence[at], status
-            found[count, 5] = NO_CUE if status == c.PRESENT else cue
+            found[count, 5], found[count, 6] = NO_CUE if status == c.PRESENT else cue, kind
             count += 1
         bounds[report + 1] = count
     return found[:count], bounds
@@ -76,6 +118,29 @@ def _is_excluded(matches: Matches, at: int) -> bool:
         while 0 <= other < len(matches.first) and first - _LONGEST_PHRASE <= matches.first[other] <= first:
             if matches.group[other] == exclusion and matches.end[other] >= matches.end[at]:
                 return True
+            other += step
+    return False
+
+
+@inlined
+def _is_called(matches: Matches, roles: Ints, hints: Ints, at: int) -> bool:
+    """Whether a word that cancels the term is its own adjective: "calcified 4 mm nodule", "nodule is calcified"."""
+    wanted = matches.group[at] // _KINDS * _KINDS + CALLED
+    for step in (-1, 1):
+        other = at + step
+        while (
+            0 <= other < len(matches.first)
+            and abs(matches.first[other] - matches.first[at]) <= _LONGEST_PHRASE
+        ):
+            if matches.group[other] == wanted and matches.sentence[other] == matches.sentence[at]:
+                is_own = matches.status[other] != c.ABSENT and not _is_excluded(matches, other)
+                for token in range(matches.end[min(at, other)], matches.first[max(at, other)]):
+                    is_own &= roles[token] in (c.NO_ROLE, c.DESCRIPTOR, c.MODIFIER, c.DASH) or (
+                        step > 0 and roles[token] == c.VERB
+                    )
+                    is_own &= not hints[token] & c.NOUN
+                if is_own and (step < 0 or hints[matches.end[other]] & c.FULL_STOP):
+                    return True
             other += step
     return False
 

@@ -1,11 +1,23 @@
 """What a term pack holds, whether it comes from a file or from the terms of a search."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from radsift.text.language import Language
+from radsift.text.word_forms import needs_capitals
 
-PHRASE_KINDS = ("terms", "exclude", "unless", "sites", "descriptors", "normal")
-TERM, EXCLUDE, UNLESS, SITE, DESCRIPTOR, NORMAL = range(len(PHRASE_KINDS))
+PHRASE_KINDS = (
+    "terms",
+    "exclude",
+    "unless",
+    "sites",
+    "descriptors",
+    "normal",
+    "unless_called",
+    "ratios",
+    "capitals",
+)
+TERM, EXCLUDE, UNLESS, SITE, DESCRIPTOR, NORMAL, CALLED, RATIO, CAPITALS = range(len(PHRASE_KINDS))
 
 
 @dataclass(frozen=True)
@@ -17,6 +29,13 @@ class Finding:
     within: int = 8
     includes: tuple[str, ...] = ()
     opposite: bool = False
+    above: float = 0.0
+
+    def __post_init__(self) -> None:
+        # The last kinds may be left out, as they are in key-term models saved without them.
+        object.__setattr__(
+            self, "phrases", (*self.phrases, *[frozenset()] * (len(PHRASE_KINDS) - len(self.phrases)))
+        )
 
 
 @dataclass(frozen=True)
@@ -30,6 +49,12 @@ class Pack:
     tables: list[Language]
     topic: frozenset[str] = frozenset()
     other_topics: frozenset[str] = frozenset()
+
+
+def split_capitals(terms: Iterable[str]) -> tuple[list[str], frozenset[str]]:
+    """The terms that match in any case, and those that need their capitals."""
+    terms = [term.strip() for term in terms]
+    return [term for term in terms if not needs_capitals(term)], frozenset(filter(needs_capitals, terms))
 
 
 def added_languages(tables: list[Language]) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from radsift.core.errors import ModelError
-from radsift.rules.pack import PHRASE_KINDS, Finding, Pack, added_languages
+from radsift.rules.pack import CAPITALS, EXCLUDE, PHRASE_KINDS, Finding, Pack, added_languages, split_capitals
 from radsift.text.language import BUILT_IN_LANGUAGES, expand_all, load_languages, read_toml
 from radsift.text.word_forms import with_word_forms
 
@@ -25,6 +25,9 @@ class _FindingTable(_Strict):
     sites: list[str] = []
     descriptors: list[str] = []
     normal: list[str] = []
+    unless_called: list[str] = []
+    ratios: list[str] = []
+    above: float = Field(0.0, ge=0)
     within: int = Field(8, ge=1, le=100)
     includes: list[str] = []
     opposite: bool = False
@@ -56,13 +59,19 @@ def read_pack(path: Path) -> Pack:
     findings = []
     for name, table in pack.findings.items():
         place = f"[findings.{name}]"
-        if not (table.terms or table.sites or table.includes):
+        if not (table.terms or table.sites or table.ratios or table.includes):
             raise ModelError(f"{path}: {place} needs terms, sites with descriptors, or includes.")
         if bool(table.sites) != bool(table.descriptors or table.normal):
             raise ModelError(f"{path}: {place} needs both sites and descriptors, or neither.")
-        sets = tuple(phrases(getattr(table, kind), f"{place} {kind}") for kind in PHRASE_KINDS)
+        if bool(table.ratios) != bool(table.above):
+            raise ModelError(f"{path}: {place} needs both ratios and above, or neither.")
+        terms, capitals = split_capitals(expand_all(table.terms, pack.lists, f"{path}: {place} terms"))
+        others = (phrases(getattr(table, kind), f"{place} {kind}") for kind in PHRASE_KINDS[EXCLUDE:CAPITALS])
+        sets = (frozenset(with_word_forms(terms)), *others, capitals)
         findings.append(
-            Finding(name, sets, table.within, _included(name, pack.findings, path), table.opposite)
+            Finding(
+                name, sets, table.within, _included(name, pack.findings, path), table.opposite, table.above
+            )
         )
     own_files = [path.parent / name for name in pack.languages if name not in BUILT_IN_LANGUAGES]
     for file in own_files:

@@ -1,5 +1,6 @@
 """A term pack as a model: each finding's status in each report, with no training."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +16,7 @@ from radsift.core.results import NO_SPAN, Results, no_evidence
 from radsift.core.runs import totals_before
 from radsift.core.task import NO_LABEL, Opposite, Target, Task
 from radsift.rules.mentions import Mentions, find_mentions
-from radsift.rules.pack import PHRASE_KINDS, Finding, Pack, added_languages
+from radsift.rules.pack import CAPITALS, EXCLUDE, Finding, Pack, added_languages, split_capitals
 from radsift.rules.verdicts import NO_MENTION, choose_mentions, in_context
 from radsift.text import codes as c
 from radsift.text.corpus import Analyser, Corpus, make_analyser
@@ -23,10 +24,13 @@ from radsift.text.coverage import Coverage
 from radsift.text.language import BUILT_IN_LANGUAGES, load_languages
 from radsift.text.matching import Matcher, Matches
 from radsift.text.tokens import CONTENT, tokenize
-from radsift.text.word_forms import with_word_forms
+from radsift.text.word_forms import as_typed
 
 ANSWERS = (*c.STATUSES, "not_mentioned")
 NOT_MENTIONED = len(c.STATUSES)
+LIST_SEPARATOR = re.compile(r"[;；、，]|,(?!\s)(?:(?<!\d,)|(?!\d+(?![^\W\d])))")
+"""Between terms: a semicolon, or a comma that is neither followed by a space nor part of a number."""
+_STRAY_MARKS = " ,;:.!?\"'“”、，。"
 _SECTIONS_READ = (*c.BODY_SECTIONS, "indication", "history", "preliminary", "earlier")
 _OPPOSITES = np.array([c.ABSENT, c.PRESENT, c.ABSENT, NOT_MENTIONED, NOT_MENTIONED, NOT_MENTIONED])
 
@@ -43,6 +47,7 @@ class TermPack:
         self._matcher = Matcher([*groups, pack.topic, pack.other_topics])
         self._topic_group = len(groups)
         self._within = np.array([finding.within for finding in pack.findings])
+        self._above = np.array([finding.above for finding in pack.findings])
         self._is_opposite = np.array([finding.opposite for finding in pack.findings])
         numbers = {finding.name: number for number, finding in enumerate(pack.findings)}
         self._counts_for = np.eye(len(pack.findings), dtype=bool)
@@ -51,12 +56,10 @@ class TermPack:
 
     @classmethod
     def from_terms(cls, terms: Sequence[str], languages: Iterable[str | Path] = ()) -> Self:
-        """A target for each term, taken literally, with its plural, singular and other spelling."""
-        names = list(dict.fromkeys(term.strip() for term in terms))
-        if not names or not all((tokenize([name]).shape & CONTENT).any() for name in names):
-            raise InputError("Give at least one term, and a letter or digit in each.")
-        others = (frozenset[str](),) * (len(PHRASE_KINDS) - 1)
-        findings = tuple(Finding(name, (frozenset(with_word_forms([name])), *others)) for name in names)
+        """A target for each term, with the other ways to write it."""
+        findings = tuple(map(_search_for, dict.fromkeys(term.strip() for term in terms)))
+        if not findings:
+            raise InputError("Give at least one term.")
         tables = load_languages(languages)
         return cls(Pack("", "A search", findings, (*BUILT_IN_LANGUAGES, *added_languages(tables)), tables))
 
@@ -66,7 +69,7 @@ class TermPack:
 
     def mentions(self, corpus: Corpus) -> Mentions:
         """Every mention of every finding in the corpus's sentences."""
-        return find_mentions(corpus, self._matcher.find(corpus), self._within)
+        return find_mentions(corpus, self._matcher.find(corpus), self._within, self._above)
 
     def card(self) -> ModelCard:
         pack = self.pack
@@ -82,11 +85,12 @@ class TermPack:
     def _classify(self, whole: Corpus, evidence: bool) -> Results:
         corpus = whole.only(_SECTIONS_READ)
         matches = self._matcher.find(corpus)
-        mentions = find_mentions(corpus, matches, self._within)
+        mentions = find_mentions(corpus, matches, self._within, self._above)
         # A preliminary or earlier finding that this report passes over may still be there.
         is_unsure = (corpus.sentences.section[mentions.sentence] >= c.PRELIMINARY) & (
             mentions.status != c.ABSENT
         )
+        is_unsure |= mentions.is_ambiguous
         mentions = mentions._replace(status=in_context(corpus, mentions))
         chosen = choose_mentions(corpus, mentions, self._counts_for, self._is_opposite)
         codes = np.append(mentions.status, NOT_MENTIONED)[chosen[:, :, 0]]
@@ -123,6 +127,17 @@ class TermPack:
             for offset in (0, 1)
         )
         return np.asarray((own < other) | ((own == 0) & bool(self.pack.topic)))
+
+
+def _search_for(name: str) -> Finding:
+    term = name.strip(_STRAY_MARKS)
+    if not (tokenize([term]).shape & CONTENT).any():
+        raise InputError(f"The term {name!r} needs a letter or a digit.")
+    if LIST_SEPARATOR.search(term):
+        raise InputError(f"The term {name!r} reads as a list. Search for each of its parts.")
+    terms, capitals = split_capitals([term])
+    others = (frozenset[str](),) * (CAPITALS - EXCLUDE)
+    return Finding(name, (frozenset().union(*map(as_typed, terms)), *others, capitals))
 
 
 def _target(finding: Finding) -> Target:

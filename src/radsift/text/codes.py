@@ -58,7 +58,7 @@ INSIDE = 31
 # or WEAK for "may" and "cannot exclude", which are reported as possible but do not raise a stage.
 POSSIBLE, PROBABLE, DIFFERENTIAL, UNLIKELY, WEAK = range(5)
 CERTAINTY_MASK = 7
-LASTING, AROUND, PREDICATE, GONE, NAMESAKE, TICKED, UNTICKED = (1 << bit for bit in range(3, 10))
+LASTING, AROUND, PREDICATE, GONE, NAMESAKE, ECHO, TICKED, UNTICKED = (1 << bit for bit in range(3, 11))
 
 # The status and manner of the cues in each table.
 CUE_TABLES = {
@@ -84,6 +84,7 @@ SCOPE_KEYS = {name: (role, 0) for role, name in enumerate(SCOPE_ROLES, 1)} | {
     "versus": (VERSUS, DIFFERENTIAL),
     "low": (VERB, UNLIKELY),
     "namesake": (NEUTRAL, NAMESAKE),
+    "echo": (NEUTRAL, ECHO),
     "ticked": (NEUTRAL, TICKED),
     "unticked": (NEUTRAL, UNTICKED),
 }
@@ -93,12 +94,12 @@ HINTS = (
     *("filler", "placeholder", "bullet", "body", "request", "method", "earlier", "left", "right", "another"),
     *("full_stop", "abbreviation", "unfinished", "finished", "attributive", "no_value"),
     *("noun", "compound", "adverb", "quality", "state", "arrival", "this_study", "exam", "news", "agreement"),
-    *("opener", "yes_value", "recalled"),
+    *("opener", "yes_value", "recalled", "clause", "seen"),
 )
 (
     FILLER, PLACEHOLDER, BULLET, BODY, REQUEST, METHOD, EARLIER, LEFT, RIGHT, ANOTHER,
     FULL_STOP, ABBREVIATION, UNFINISHED, FINISHED, ATTRIBUTIVE, NO_VALUE,
     NOUN, COMPOUND, ADVERB, QUALITY, STATE, ARRIVAL, THIS_STUDY, EXAM, NEWS, AGREEMENT,
-    OPENER, YES_VALUE, RECALLED,
+    OPENER, YES_VALUE, RECALLED, CLAUSE, SEEN,
 ) = (1 << bit for bit in range(len(HINTS)))  # fmt: skip
-END_HINTS = FULL_STOP | ABBREVIATION | UNFINISHED | FINISHED | ATTRIBUTIVE | NOUN
+END_HINTS = FULL_STOP | ABBREVIATION | UNFINISHED | FINISHED | ATTRIBUTIVE | NOUN | CLAUSE

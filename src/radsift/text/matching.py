@@ -7,13 +7,13 @@ import numpy as np
 
 from radsift.core.arrays import Hashes, Ints, compiled, inlined
 from radsift.text.assertions import NO_CUE, Assertions, phrase_end
-from radsift.text.codes import COMPOUND, HYPOTHETICAL, PRESENT
+from radsift.text.codes import COMPOUND, FINISHED, HYPOTHETICAL, PRESENT
 from radsift.text.corpus import Corpus
 from radsift.text.lookup import MISSING, extend, make_lookup, slot_of
 from radsift.text.marks import Marks
 from radsift.text.phrases import phrase_keys
 from radsift.text.sections import Sentences
-from radsift.text.tokens import NUMBER
+from radsift.text.tokens import IDEOGRAPH, NEW_PARAGRAPH, NUMBER
 
 
 class Matches(NamedTuple):
@@ -78,6 +78,14 @@ def _status_and_cue(
     return PRESENT, int(cues[first]) if status[first] == PRESENT else NO_CUE
 
 
+@inlined
+def _may_be_wrapped(shapes: Ints, marks: Marks, sentences: Sentences, sentence: int) -> bool:
+    """Whether a line break alone parts this sentence from the next, in a script that wraps inside words."""
+    end = sentences.end[sentence]
+    is_unspaced = shapes[end - 1] & shapes[end] & IDEOGRAPH and not shapes[end] & NEW_PARAGRAPH
+    return bool(is_unspaced and sentences.first[sentence + 1] == end and not marks.hints[end - 1] & FINISHED)
+
+
 @compiled
 def _find(
     words: Hashes,
@@ -96,8 +104,12 @@ def _find(
     count = 0
     for report in range(len(bounds) - 1):
         for sentence in range(sentences.bounds[report], sentences.bounds[report + 1]):
-            stop = sentences.end[sentence]
-            for first in range(sentences.first[sentence], stop):
+            stop = own_end = sentences.end[sentence]
+            if sentence + 1 < sentences.bounds[report + 1] and _may_be_wrapped(
+                shapes, marks, sentences, sentence
+            ):
+                stop = sentences.end[sentence + 1]
+            for first in range(sentences.first[sentence], own_end):
                 key, own_rows = words[first], count
                 for end in range(first + 1, stop + 1):
                     entry = values[slot_of(keys, values, key)]

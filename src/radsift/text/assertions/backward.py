@@ -54,9 +54,13 @@ def reach_back(words: Words, floor: int, cue: int, end: int) -> None:
                 return
             if fresh and not is_last and roles[cue] >= c.EITHER:
                 return
-            if role == c.WITH and not (fresh or has_verb):
+            # "Cancer with invasion is suspected" and 浸潤、播種を疑う hedge both.
+            is_joint = (
+                manners[cue] == c.PROBABLE and roles[cue] < c.EITHER and (role == c.WITH or has_argument)
+            )
+            if role == c.WITH and not (fresh or has_verb or is_joint):
                 return
-            if not fresh and _starts_clause(shapes, roles, floor, at, scope, in_list):
+            if not fresh and _starts_clause(shapes, roles, floor, at, scope, in_list, is_joint):
                 return
             in_list, is_place = in_list or role != c.COMMA, False
         elif role in (c.COLON, c.OPEN) or is_pause(shapes, roles, at):
@@ -83,7 +87,9 @@ def reach_back(words: Words, floor: int, cue: int, end: int) -> None:
         elif role != c.VERB and role < c.FORWARD and not hints[at] & (c.FILLER | c.BULLET):
             fresh = False
         if not (is_place or is_landmark[at] or status[at] == c.ABSENT):
-            if scope == c.ABSENT or status[at] == c.PRESENT:
+            # In "cyst or mass is not excluded", the later hedge sets the grade.
+            is_alternative = scope == c.UNCERTAIN and roles[cues[at]] == c.OR
+            if scope == c.ABSENT or status[at] == c.PRESENT or is_alternative:
                 status[at:item_end], cues[at:item_end] = scope, cue
         elif cues[at] == NO_CUE:
             cues[at:item_end] = cue
@@ -119,14 +125,16 @@ def _ends_statement(words: Words, floor: int, noun: int) -> bool:
 
 
 @inlined
-def _starts_clause(shapes: Ints, roles: Ints, floor: int, separator: int, scope: int, in_list: bool) -> bool:
+def _starts_clause(
+    shapes: Ints, roles: Ints, floor: int, separator: int, scope: int, in_list: bool, is_joint: bool
+) -> bool:
     """Whether the words before this separator are a statement of their own, beyond a backward cue's reach."""
     role = roles[separator]
     if role == c.OR:
         return False
     if role == c.AND and roles[separator - 1] == c.COMMA and not in_list and scope != c.ABSENT:
         return True
-    if scope != c.ABSENT and (role == c.WITH or (role == c.COMMA and not in_list)):
+    if scope != c.ABSENT and not is_joint and (role == c.WITH or (role == c.COMMA and not in_list)):
         return True
     is_described = False
     for at in range(separator - 1, max(floor, separator - REACH) - 1, -1):
@@ -135,6 +143,7 @@ def _starts_clause(shapes: Ints, roles: Ints, floor: int, separator: int, scope:
         if is_separator(roles[at]) and at < separator - 1:
             break
         is_described |= roles[at] in (c.DESCRIPTOR, c.MODIFIER) or shapes[at] & tk.NUMBER != 0
+        is_described |= is_joint and roles[at] in (c.PLACE, c.PREPOSITION)
     return is_described and ((role == c.COMMA and not in_list) or scope == c.UNCERTAIN)
 
 

@@ -15,7 +15,6 @@ from radsift.text.assertions.lookahead import (
     hedged_quality_end,
     is_suffix,
     looks_back,
-    opens_subject,
     runs_on,
 )
 from radsift.text.assertions.roles import (
@@ -56,12 +55,13 @@ class _State:
     floor: int  # How far back a cue may reach.
     claimed: int  # The end of the last backward cue.
     item: int  # The last separator.
+    spent: int  # The last cue that "change" took, or that reached back.
     until: int  # Where a hedge on one word ends.
     lasting: int  # The first cue that lasts beyond its clause.
     fresh: bool  # No noun yet since the cue or the last conjunction.
     landmark: bool
     has_noun: bool  # The cue has been applied to a noun since the last separator.
-    in_subject: bool  # Between "whether the" and its verb.
+    in_subject: bool  # Between "whether" and its verb.
     verb_before: bool  # The statement had a verb before its cue.
     verb_after: bool
 
@@ -113,24 +113,27 @@ def _read_sentence(words: Words, state: _State, first: int, end: int) -> None:
 @inlined
 def _starts_statement(words: Words, state: _State, first: int, at: int, end: int) -> bool:
     """Whether the open scope ends here though no punctuation says so, as in dictation."""
-    before = words.hints[at - 1]
-    is_after_head = before & c.NOUN != 0 or (before & c.STATE != 0 and words.roles[state.cue] == c.DENYING)
+    shapes, roles, hints, before = words.shapes, words.roles, words.hints, words.hints[at - 1]
+    is_dictated = (
+        not hints[end - 1] & c.FULL_STOP and shapes[first] & (tk.CAPITAL | tk.ALL_CAPS) != tk.CAPITAL
+    )
+    is_after_head = before & c.NOUN != 0 or (
+        roles[state.cue] == c.DENYING and (before & c.STATE != 0 or is_dictated)
+    )
     state.has_noun = not state.fresh and (state.has_noun or is_after_head)
     if not state.has_noun or state.in_subject or before & c.UNFINISHED:
         return False
-    if words.roles[state.cue] == c.FORMER and words.roles[at] == c.AFFIRMING:
+    if roles[state.cue] == c.FORMER and roles[at] == c.AFFIRMING:
         return False
-    is_dictated = (
-        not words.hints[end - 1] & c.FULL_STOP
-        and words.shapes[first] & (tk.CAPITAL | tk.ALL_CAPS) != tk.CAPITAL
-    )
-    if is_dictated and state.scope == c.ABSENT and status_of(words.roles[at]) == c.UNCERTAIN:
+    if is_dictated and state.scope == c.ABSENT and status_of(roles[at]) == c.UNCERTAIN:
         # Not "no opacity suspicious for pneumonia".
-        return bool(
-            words.manners[at] != c.PROBABLE or words.roles[at] >= c.EITHER or words.hints[at] & c.ADVERB != 0
-        )
-    is_placed: bool = is_after_head or (is_dictated and not state.landmark and opens_item(words, at))
-    return is_placed and runs_on(words, at, end)
+        return bool(words.manners[at] != c.PROBABLE or roles[at] >= c.EITHER or hints[at] & c.ADVERB)
+    is_closed = before & c.SEEN != 0
+    is_closed |= is_dictated and before & c.NOUN != 0 and roles[state.item] == c.OR and not hints[at] & c.NOUN
+    is_placed: bool = (
+        is_after_head or is_closed or (is_dictated and not state.landmark and opens_item(words, at))
+    )
+    return is_placed and runs_on(words, at, end, is_closed)
 
 
 @inlined
@@ -148,7 +151,9 @@ def _follow_role(words: Words, state: _State, first: int, at: int, end: int) -> 
     if role == c.CHANGE and _takes_scope(words, state, at):
         # "No change in the effusion" denies the change alone.
         set_status(words, at, at + 1, state.scope, state.cue)
-        state.scope, state.cue, state.landmark = c.PRESENT, NO_CUE, True
+        if state.scope == c.ABSENT:
+            state.spent, state.scope, state.cue = state.cue, c.PRESENT, NO_CUE
+        state.fresh, state.landmark = False, True
         return True
     if words.manners[at] & c.NAMESAKE and not state.scope:
         state.claimed = phrase_end(roles, at)
@@ -178,10 +183,8 @@ def _follow_role(words: Words, state: _State, first: int, at: int, end: int) -> 
         state.scope, state.cue = c.PRESENT, NO_CUE
     elif role == c.PREPOSITION:
         state.landmark |= not state.fresh or (not state.scope and at > first)
-    elif role == c.DEFINITE and state.scope == c.UNCERTAIN and state.fresh and opens_subject(words, at, end):
-        state.landmark = state.in_subject = True
     elif role == c.DEFINITE and state.scope:
-        state.landmark |= not state.fresh
+        state.landmark |= not state.fresh or state.in_subject
     elif role == c.DEFINITE:
         # With no scope open, "the" after a noun starts the subject: "on CT the cyst is not seen".
         state.landmark &= roles[at - 1] != c.NO_ROLE
@@ -190,6 +193,14 @@ def _follow_role(words: Words, state: _State, first: int, at: int, end: int) -> 
             mark_alternatives(words, state.floor, at)
             state.scope, state.cue = c.UNCERTAIN, at
         state.fresh, state.landmark = True, False
+    elif words.manners[at] & c.ECHO:
+        # "The effusion has resolved, as has the edema."
+        state.scope, state.cue, state.fresh, state.landmark = (
+            status_of(roles[state.spent]),
+            state.spent,
+            True,
+            False,
+        )
     elif role == c.NEUTRAL:
         state.fresh = False
     return False
@@ -229,13 +240,14 @@ def _at_cue(words: Words, state: _State, at: int, end: int) -> bool:
         if not is_stacked and (status == c.ABSENT or state.scope in (c.PRESENT, c.UNCERTAIN)):
             state.until = hedged_quality_end(words, state.floor, at) if not state.scope else 0
             state.scope, state.cue, state.verb_after = status, at, role < c.FORWARD
+            state.in_subject = status == c.UNCERTAIN and words.hints[after - 1] & c.CLAUSE != 0
         if words.manners[at] & c.LASTING and not state.lasting:
             state.lasting = at
         state.fresh = True
         return False
     reach_back(words, state.floor, at, end)
     set_status(words, at, after, status, at)
-    state.claimed = after
+    state.spent, state.claimed = at, after
     # A hedge that describes the next noun is denied along with it: 転移を疑う所見なし.
     if not (words.hints[after - 1] & c.ATTRIBUTIVE and words.shapes[after] & tk.CONTENT and not roles[after]):
         state.floor = after
@@ -249,7 +261,11 @@ def _at_separator(words: Words, state: _State, at: int, end: int) -> None:
     has_item = state.scope != c.PRESENT and not state.fresh
     if has_item and ends_list(words, at, end, state.scope, state.cue, state.verb_before, state.verb_after):
         state.scope, state.cue, state.verb_before = c.PRESENT, NO_CUE, False
-    if words.roles[at] == c.OR and not state.scope and not state.landmark:
+    if words.roles[at] == c.OR and not state.scope and state.spent >= state.claimed:
+        # "No growth of the nodule or new lesion."
+        if words.hints[at + 1] & c.ANOTHER:
+            state.scope, state.cue = status_of(words.roles[state.spent]), state.spent
+    elif words.roles[at] == c.OR and not state.scope and not state.landmark:
         mark_alternatives(words, state.floor, at)
         state.scope, state.cue = words.status[at], words.cues[at]
     state.fresh, state.landmark, state.item = True, False, at
@@ -269,7 +285,13 @@ def _at_verb(words: Words, state: _State, at: int) -> None:
         set_status(words, state.cue, at, c.PRESENT, NO_CUE)
     # A denial outlasts its own verb, but not "no effusion there is a large mass".
     has_object = is_verb and roles[phrase_end(roles, at)] in (c.DESCRIPTOR, c.MODIFIER)
-    if (state.scope > c.ABSENT or has_object) and not state.fresh:
+    is_there = (
+        is_verb
+        and words.hints[at] & c.THIS_STUDY
+        and words.shapes[at] & tk.CAPITAL
+        and roles[at + 1] == c.INSIDE
+    )
+    if ((state.scope > c.ABSENT or has_object) and not state.fresh) or (is_there and state.scope == c.ABSENT):
         state.scope, state.cue = c.PRESENT, NO_CUE
     if is_verb and state.scope:
         state.verb_after |= not state.fresh
@@ -281,6 +303,11 @@ def _at_verb(words: Words, state: _State, at: int) -> None:
 def _at_stop(words: Words, state: _State, at: int, end: int) -> None:
     role = words.roles[at]
     if role != c.STOP and state.fresh and state.scope:
+        return
+    hedge = at + 1 + (words.roles[at + 1] == c.VERB)
+    is_qualified = role == c.RELATIVE and words.roles[at - 1] != c.COMMA and not state.landmark
+    if is_qualified and state.scope == c.ABSENT and status_of(words.roles[hedge]) == c.UNCERTAIN:
+        # "No lesion that might be a metastasis."
         return
     if role == c.COLON:
         fill_field(words, state.floor, at, end)
@@ -296,6 +323,7 @@ def _at_bracket(state: _State, role: int) -> None:
         if not state.depth:
             state.outer_scope, state.outer_cue = state.scope, state.cue
         state.depth += 1
+        state.landmark &= state.scope != c.PRESENT
         return
     state.depth = max(state.depth - 1, 0)
     if not state.depth:

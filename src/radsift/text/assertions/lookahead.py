@@ -64,6 +64,9 @@ def ends_list(
     opener = roles[item] if item < end else c.NO_ROLE
     if opener in (c.AFFIRMING, c.VERB) or opener >= c.FORWARD or (separator == c.WITH and scope != c.ABSENT):
         return True
+    is_alternative = roles[cue] == c.OR and separator != c.COMMA
+    if is_alternative or (opener == c.DEFINITE and separator == c.COMMA and scope == c.UNCERTAIN):
+        return True
     is_gone = words.manners[cue] & c.GONE != 0
     if is_gone and (separator == c.WITH or words.hints[item] & c.ARRIVAL or opener == c.CHANGE):
         return True
@@ -93,27 +96,28 @@ def ends_list(
         is_described &= in_item or separator != c.COMMA
     else:
         is_described = (opener == c.DESCRIPTOR and scope != c.HYPOTHETICAL) or (is_described and has_verb)
+    # After "no enhancement in the liver", only "or" would show that the list goes on.
+    affirms |= separator == c.COMMA and words.is_landmark[at - 1] and scope == c.ABSENT and in_item
     return verb_after or affirms or is_described or (has_verb and (verb_before or scope != c.ABSENT))
 
 
 @inlined
-def runs_on(words: Words, at: int, end: int) -> bool:
-    """Whether a new statement starts straight after a noun, as in dictation: "no effusion small nodule"."""
+def runs_on(words: Words, at: int, end: int, is_closed: bool) -> bool:
+    """Whether a new statement starts straight after a noun, as in dictation: "no effusion small nodule".
+
+    The statement before `is_closed` when it could hardly go on, so that any noun phrase starts another.
+    """
     shapes, roles, hints = words.shapes, words.roles, words.hints
-    is_opened = opens_item(words, at)
+    is_opened = opens_item(words, at) or (is_closed and not roles[at] and not hints[at] & c.FILLER)
     if not (shapes[at] & tk.SPACED and shapes[at] & tk.CONTENT) or (roles[at] and not is_opened):
-        return roles[at] == c.AFFIRMING and not hints[at] & c.FILLER
+        return bool(roles[at] == c.AFFIRMING and not hints[at] & c.FILLER)
     if hints[at] & c.OPENER and not roles[at + 1]:
         return True
     has_noun = has_verb = False
     for ahead in range(at, min(end, at + _LONGEST_SUBJECT)):
-        role = roles[ahead]
-        if ahead > at and (role == c.AFFIRMING or (hints[ahead] & c.STATE and not has_noun) or has_verb):
-            return bool(
-                is_opened
-                or (role in (c.AFFIRMING, c.DESCRIPTOR, c.PREPOSITION) and (has_verb or role == c.AFFIRMING))
-                or hints[ahead] & c.STATE
-            )
+        role, is_state = roles[ahead], hints[ahead] & c.STATE != 0
+        if ahead > at and (role == c.AFFIRMING or (is_state and not has_noun) or has_verb):
+            return bool(is_opened or is_state or role in (c.AFFIRMING, c.DESCRIPTOR, c.PREPOSITION))
         if role == c.VERB:
             has_verb = True
         elif role == c.OR:
@@ -122,21 +126,9 @@ def runs_on(words: Words, at: int, end: int) -> bool:
             break
         elif has_noun and not is_opened:
             # An item of a list without commas. If a statement starts, it starts after this one.
-            return bool(hints[ahead] & c.STATE and not hints[ahead + 1] & c.NOUN)
+            return bool(is_state and not hints[ahead + 1] & c.NOUN)
         has_noun |= hints[ahead] & c.NOUN != 0
     return bool(is_opened and (has_noun or roles[at] in (c.DESCRIPTOR, c.DEFINITE)))
-
-
-@inlined
-def opens_subject(words: Words, at: int, end: int) -> bool:
-    """Whether a verb follows this noun phrase, as in "unsure if the defect is an embolus"."""
-    for ahead in range(at + 1, min(end, at + _LONGEST_SUBJECT)):
-        role = words.roles[ahead]
-        if role in (c.VERB, c.AFFIRMING, c.LINK):
-            return True
-        if role not in (c.NO_ROLE, c.INSIDE, c.DASH) and not c.DESCRIPTOR <= role <= c.PREPOSITION:
-            break
-    return False
 
 
 @inlined
