@@ -104,15 +104,19 @@ def _overruled(results: Results, given: Ints) -> tuple[Results, Flags]:
             continue
         follows = is_given[:, sources].any(axis=1)
         is_corrected = (codes[:, sources] != results.codes[:, sources]).any(axis=1)
-        is_settled[:, at] |= is_given[:, sources].all(axis=1)
+        is_complete = is_given[:, sources].all(axis=1)
+        is_settled[:, at] |= is_complete
         for row, possible in _possible(results, given, at):
             if is_given[row, at] and (not possible or given[row, at] in possible):
                 continue
             is_at_odds[row] |= is_given[row, at]
             if follows[row]:
-                is_replaced[row, at] = is_corrected[row] or results.codes[row, at] not in possible
+                # The model may know more or less than its labels say, as of a T1 tumour with no size.
+                answer = results.codes[row, at]
+                holds = answer in possible or (answer == NO_LABEL and not is_complete[row])
+                is_replaced[row, at] = is_corrected[row] or not holds
                 derived = possible[0] if len(possible) == 1 else NO_LABEL
-                codes[row, at] = derived if is_replaced[row, at] else results.codes[row, at]
+                codes[row, at] = derived if is_replaced[row, at] else answer
                 is_given[row, at] = False
     needs_review = results.needs_review
     if results.probabilities is None:

@@ -18,6 +18,7 @@ from radsift.classifier.training_set import prepare
 from radsift.core.arrays import Flags, Ints
 from radsift.core.derivation import NO, YES, is_found
 from radsift.core.errors import InputError, RadsiftError, describe_failure
+from radsift.core.health import denial_of_health
 from radsift.core.labeller import Labeller
 from radsift.core.labels import label_key
 from radsift.core.reports import ReportBatch
@@ -146,8 +147,7 @@ def _compare(served: Served, trained: Training) -> Json:
         truth = np.where(is_fair[:, None], truth, NO_LABEL)
         answers["old"] = np.column_stack([_as_classes_of(target, old) for target in task.targets])
     is_told = truth != NO_LABEL
-    positives = [NO_LABEL if each.positive is None else each.positive for each in task.targets]
-    is_positive = is_told & (truth == positives)
+    is_positive = is_told & (truth == list(map(_finding_class, task.targets)))
 
     def figures(name: str, columns: slice) -> Json:
         def share(codes: Ints, cells: Flags) -> tuple[float, float, float] | None:
@@ -171,14 +171,15 @@ def _compare(served: Served, trained: Training) -> Json:
 def _as_classes_of(target: Target, results: Results) -> Ints:
     """The old answers in the new model's codes. A pack's uncertain finding counts as found."""
     at = results.task.names.index(target.name)
-    own, codes = (
-        results.task.targets[at],
-        {label_key(label): code for code, label in enumerate(target.classes)},
-    )
+    own = results.task.targets[at]
     labels = [YES if found else NO for found in is_found(own)[:-1]] if own.is_status else own.classes
-    return np.array([*(codes.get(label_key(label), NO_LABEL) for label in labels), NO_LABEL])[
-        results.codes[:, at]
-    ]
+    known = {label_key(label): code for code, label in enumerate(target.classes)}
+    codes = np.array([*(known.get(label_key(label), NO_LABEL) for label in labels), NO_LABEL])
+    return np.asarray(codes[results.codes[:, at]])
+
+
+def _finding_class(target: Target) -> int:
+    return next(code for code in (denial_of_health(target), target.positive, NO_LABEL) if code is not None)
 
 
 def _positive(task: Task) -> Label | None:
