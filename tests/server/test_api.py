@@ -81,12 +81,18 @@ def test_every_report_keeps_its_place_and_id(serve, pack):
     assert classify(page).json() == {"results": []}
 
 
-def test_rich_text_gets_no_label_as_in_a_file(serve, pack):
+def test_rich_text_is_read_as_in_a_file(serve, pack):
     page, rich = serve(pack), r"{\rtf1 No pneumothorax\par Effusion}"
     for reply in (classify(page, rich), page.http.post("/v1/classify", content=HL7.replace(TEXT, rich))):
         (result,) = reply.json()["results"]
-        assert "RTF" in result["problem"]
-        assert result["answers"]["effusion"]["label"] is None
+        assert (result["problem"], result["answers"]["effusion"]["label"]) == (None, "present")
+
+
+def test_an_uncertain_answer_says_how_sure_the_report_is(serve, pack):
+    page = serve(pack)
+    (result,) = classify(page, "Probable effusion. No pneumothorax.").json()["results"]
+    assert [answer["certainty"] for answer in result["answers"].values()] == ["probable", None]
+    assert "certainty" in page.http.get("/docs").text
 
 
 @pytest.mark.parametrize(

@@ -62,8 +62,8 @@ def test_a_migrated_database_is_laid_out_like_a_new_one(earlier, tmp_path):
     from radsift.worklist.database import Database
 
     layout = (
-        "SELECT own.type, own.name, iif(own.type = 'table', '', sql), part.* FROM sqlite_master AS own "
-        "LEFT JOIN pragma_table_info(own.name) AS part ORDER BY own.name, cid"
+        "SELECT own.type, own.name, CASE WHEN own.type != 'table' THEN sql END, part.* "
+        "FROM sqlite_master AS own LEFT JOIN pragma_table_info(own.name) AS part ORDER BY own.name, cid"
     )
     for path in (earlier, tmp_path / "new.db"):
         Database(path).close()

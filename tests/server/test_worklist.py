@@ -293,8 +293,8 @@ def test_files_load_whole_once_and_can_be_removed(serve, pack):
     files = {"../a.txt": "右胸水を認めます。".encode("cp932"), "b.csv": b"id,text\nb,No effusion.\n"}
     assert page.send(files).json()["added"] == 2
     assert page.send(files).json()["repeats"] == 2
-    refused = page.send({"c.txt": b"No effusion.", "d.pdf": b"%PDF Tanaka"})
-    assert (refused.status_code, refused.json()["detail"][:27]) == (422, "d.pdf is of no known format")
+    refused = page.send({"c.txt": b"No effusion.", "d.psd": b"8BPS Tanaka"})
+    assert (refused.status_code, refused.json()["detail"][:27]) == (422, "d.psd is of no known format")
     assert (
         page.http.post("/worklist/uploads", content=b"Tanaka")
         .json()["detail"]

@@ -16,6 +16,7 @@ from radsift.core.results import Answer
 from radsift.formats import parse_fhir, parse_hl7, problems
 from radsift.formats.clinical.documents import Document
 from radsift.formats.clinical.fhir import resources
+from radsift.formats.reading import checked_text
 from radsift.formats.streams import check_encoding
 
 MAX_REPORTS = 50_000
@@ -70,8 +71,9 @@ def read_submission(body: bytes, content_type: str) -> Submission:
         shape = '{"reports": [{"id": ..., "text": ...}]}'
         raise HTTPException(422, f"{describe_faults(error.errors())} Send {shape}.") from None
     ids = [str(row) if (own := each.get("id")) is None else own for row, each in enumerate(reports, 1)]
-    texts = [each["text"] or "" for each in reports]
-    return Submission(ids, ReportBatch(list(map(str, ids)), texts, list(map(problems.of_text, texts))))
+    checked = [checked_text(each["text"] or "") for each in reports]
+    texts, faults = [text for text, _ in checked], [fault or None for _, fault in checked]
+    return Submission(ids, ReportBatch(list(map(str, ids)), texts, faults))
 
 
 def describe_faults(errors: Iterable[Mapping[str, Any]]) -> str:
@@ -89,10 +91,14 @@ def _from_hl7(body: bytes, content_type: str) -> Submission:
     if encoding:
         check_encoding(encoding)
     documents = parse_hl7(body, encoding)
-    links = [
-        {"subject": {"identifier": {"value": each.patient}}} if each.patient else {} for each in documents
-    ]
+    links = [{"subject": {"identifier": _patient(each)}} if each.patient else {} for each in documents]
     return _from_documents(documents, links, "The HL7 message is not an ORU or MDM with an order in it.")
+
+
+def _patient(document: Document) -> dict[str, Any]:
+    return {"value": document.patient} | (
+        {"assigner": {"display": document.issuer}} if document.issuer else {}
+    )
 
 
 def _from_fhir(body: bytes, value: dict[str, Any]) -> Submission:
@@ -102,10 +108,12 @@ def _from_fhir(body: bytes, value: dict[str, Any]) -> Submission:
     links: list[dict[str, Any]] = [{} for _ in documents]
     for link, document in zip(links, documents, strict=True):
         if document.id in addressed:
-            link["focus"] = [{"reference": f"DiagnosticReport/{document.id}"}]
+            link["focus"] = [{"reference": str(document.key).removeprefix("fhir|")}]
         if document.patient and not document.patient.startswith("#"):
             link["subject"] = {"reference": document.patient}
-    return _from_documents(documents, links, "The FHIR resource is no DiagnosticReport, and holds none.")
+    return _from_documents(
+        documents, links, "The FHIR resource is no DiagnosticReport or DocumentReference, and holds none."
+    )
 
 
 def _from_documents(documents: list[Document], links: list[dict[str, Any]], if_none: str) -> Submission:
@@ -116,6 +124,6 @@ def _from_documents(documents: list[Document], links: list[dict[str, Any]], if_n
     if len(documents) > MAX_REPORTS:
         raise HTTPException(413, f"A request holds at most {MAX_REPORTS:,} reports.")
     ids = [each.id or str(row) for row, each in enumerate(documents, 1)]
-    faults = [each.problem or problems.of_text(each.text) for each in documents]
+    faults = [each.problem for each in documents]
     batch = ReportBatch(ids, [each.text for each in documents], faults)
     return Submission(list(ids), batch, dict(enumerate(links)))

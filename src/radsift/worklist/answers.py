@@ -177,7 +177,7 @@ class Worklist:
             is_seen = next(models, self.model) != self.model
             db.execute(
                 "UPDATE ranks SET version = ?, settled = ?, decided = ?, reviewed = ?, "
-                "draw = iif(?, NULL, draw) WHERE report = ? AND model = ?",
+                "draw = CASE WHEN ? THEN NULL ELSE draw END WHERE report = ? AND model = ?",
                 (
                     version,
                     pack_codes(settled_codes(self.questions, unpack_codes(answered), labels)),

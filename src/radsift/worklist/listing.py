@@ -102,7 +102,7 @@ def page(worklist: Worklist, view: View) -> Json:
 
 def counts(worklist: Worklist, view: View) -> Json:
     """How many reports the view lists under each status."""
-    sums = ", ".join(f"count() FILTER (WHERE {condition})" for condition in view.statuses.values())
+    sums = ", ".join(f"count(CASE WHEN {condition} THEN 1 END)" for condition in view.statuses.values())
     with worklist.database.reading() as db:
         where, values = _filters(worklist, db, view)
         row = db.execute(f"SELECT {sums} FROM ranks WHERE +model = {worklist.model} AND {where}", values)

@@ -27,7 +27,8 @@ CREATE TABLE derived (
 ) WITHOUT ROWID;
 -- A reviewer's last decision stands, and without one the first file's.
 CREATE VIEW standing AS
-    SELECT *, iif(upload ISNULL, version, -version) AS precedence FROM decisions WHERE undone ISNULL;
+    SELECT *, CASE WHEN upload ISNULL THEN version ELSE -version END AS precedence
+    FROM decisions WHERE undone ISNULL;
 CREATE VIEW labels AS
     SELECT report, target, version, label, answer, model, time, reviewer
     FROM (SELECT *, max(precedence) FROM standing GROUP BY report, target)
