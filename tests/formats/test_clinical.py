@@ -1,6 +1,7 @@
 import base64
 import io
 import json
+import re
 import sys
 
 import hl7
@@ -356,3 +357,314 @@ def test_a_missing_extra_is_named(monkeypatch, read):
     monkeypatch.setitem(sys.modules, "pydicom", None)
     with pytest.raises(RadsiftError, match=r"radsift\[clinical\]"):
         read(dicom())
+
+
+def obx(kind, value, concept="", status="F", units=""):
+    return f"OBX|1|{kind}|{concept}||{value}|{units}|||||{status}"
+
+
+def b64(data):
+    return base64.b64encode(data.encode() if isinstance(data, str) else data).decode()
+
+
+@pytest.mark.parametrize(
+    ("results", "expected"),
+    [
+        ([obx("CWE", "J93^Pneumothorax^I10~^^^^^^^^Small effusion")], "Pneumothorax\nSmall effusion"),
+        ([obx("CE", "A mass of 2 cm^3 & more.")], "A mass of 2 cm^3 & more."),
+        ([obx("CWE", "N^No^HL70136", "PTX^Pneumothorax")], "Pneumothorax: No"),
+        ([obx("ST", "Present", "PTX^Pneumothorax")], "Pneumothorax: Present"),
+        (["Nodule.", obx("SN", "<^6", "SZ^Size", units="mm")], "Nodule.\nSize: <6 mm"),
+        ([obx("NM", "300", "DLP^Dose")], "no report text"),
+        (["Clear.", obx("CE", "J93.9^^I10", "&IMP")], "incomplete"),
+        ([obx("TX", "Mass.", "CT^Pulmonary embolism")], "Mass."),
+        ([obx("TX", "Cough.", "Q^Is it urgent?"), "Clear."], "INDICATION: Cough.\nFINDINGS:\nClear."),
+        (["NTE|1|P|Mass?", obx("TX", "Clear.", "&IMP")], "INDICATION: Mass?\nFINDINGS:\nIMPRESSION:\nClear."),
+        (
+            ["Clear.", obx("TX", "IMPRESSION: Mass.", "X^Prior report"), "NTE|1||Fluid."],
+            "HISTORY: IMPRESSION - Mass.\nHISTORY: Fluid.\nFINDINGS:\nClear.",
+        ),
+        ([obx("TX", "Cough.~FINDINGS: Mass.", "H^History")], "HISTORY:\nCough.\nFINDINGS: Mass."),
+        ([obx("FT", r"{\E\rtf1 No"), obx("FT", r"\E\par Mass.}")], "No\nMass."),
+        ([obx("FT", r"{\rtf1\ansi No\b  mass\b0 .}")], "No mass."),
+        ([r"\M2442\1\T\5$6;\C2842\ 5 mm"], "右気胸 5 mm"),
+        ([r"\M2441\abcd\C2842\ mass"], "unreadable"),
+        (
+            [obx("ED", f"^TEXT^^Base64^{b64('No fluid')}"), obx("ED", f"^TEXT^^Base64^{b64('Mass.')}")],
+            "No fluid\nMass.",
+        ),
+        ([obx("ED", "^TEXT^^A^No fluid~Mass of 2 cm^3.")], "No fluid\nMass of 2 cm^3."),
+        ([obx("ED", "^application^rtf^Hex^" + rb"{\rtf1 Mass.}".hex())], "Mass."),
+        (
+            ["Large", "mass.", obx("ED", f"^TEXT^^Base64^{b64('Clear heart. Large mass.')}")],
+            "Clear heart. Large mass.",
+        ),
+        (
+            [obx("TX", "Mass.", "&IMP"), obx("ED", f"^^^Base64^{b64('No mass. Lungs clear.')}")],
+            "No mass. Lungs clear.\nIMPRESSION:\nMass.",
+        ),
+        (["See attached.", obx("ED", "^AP^PDF^Base64^@@@")], "unreadable"),
+        (["See attached.", obx("ED", f"^IM^TIFF^Base64^{b64(b'II*' + bytes(9) + b'a')}")], "unreadable"),
+        (["See attached.", obx("ED", "^IM^JPEG^Hex^FFD8FF00")], "unreadable"),
+        ([CHEST * 2, obx("ED", "^IM^JPEG^Hex^FFD8FF00")], CHEST * 2),
+        (["See attached.", obx("RP", "http://x/a.pdf^^AP^PDF")], "incomplete"),
+    ],
+)
+def test_hl7_value_types(read, results, expected):
+    assert outcomes(read(message(*results))) == [expected]
+
+
+def test_hl7_cda_in_a_mime_package(read):
+    cda = "<ClinicalDocument><component><section><text>Mass.</text></section></component></ClinicalDocument>"
+    lines = ["MIME-Version: 1.0", "Content-Type: multipart/mixed; boundary=b", "", "--b"]
+    lines += ["Content-Type: application/x-hl7-cda-level-two+xml", "Content-Transfer-Encoding: base64", ""]
+    package = "\\X0D0A\\".join([*lines, b64(cda), "--b--"])
+    assert outcomes(read(message(obx("ED", f"^multipart^^A^{package}")))) == ["Mass."]
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(st.integers(7, 400), st.sampled_from(["cut", "each", "hex", "bare", "repeats"]), st.booleans())
+def test_an_attachment_comes_back_however_it_is_cut(pdf, docx, size, way, is_pdf):
+    data = pdf("Large mass.") if is_pdf else docx("<p><r><t>Large mass.</t></r></p>")
+    whole = {"each": data, "hex": data.hex()}.get(way, b64(data))
+    pieces = [whole[at : at + size] for at in range(0, len(whole), size)]
+    head = f"^AP^{'PDF' if is_pdf else 'docx'}^{'Hex' if way == 'hex' else 'Base64'}^"
+    values = [
+        head * (way != "bare" or not at) + (b64(each) if way == "each" else each)
+        for at, each in enumerate(pieces)
+    ]
+    results = [obx("ED", value) for value in (["~".join(values)] if way == "repeats" else values)]
+    (document,) = parse_hl7(message(*results).encode())
+    assert (document.text, document.problem) == ("Large mass.", None)
+
+
+def fragment(own, *segments):
+    return "\r".join([f"MSH|^~\\&|RIS|H|APP|H|202401012300||ORU^R01|M2|P|2.5||{own}", *segments, ""])
+
+
+def test_hl7_fragments_find_each_other_in_any_order(read):
+    first = message("OBX|1|TX|||A large ma\rADD") + "DSC|K1\r"
+    second, third = fragment("K1", "ADD|ss.||||||F", "DSC|K2"), fragment("K2", obx("TX", "Fluid."))
+    assert outcomes(read(third, first + message("Other.", accession="A2"), second)) == [
+        "A large mass.\nFluid.",
+        "Other.",
+    ]
+    assert outcomes(read(third, first, "")[:2]) == ["incomplete", "incomplete"]
+
+
+def test_hl7_fragments_that_use_a_pointer_again(read):
+    feed = (message("Chest:", accession=name) + "DSC|K\r" + fragment("K", obx("TX", name)) for name in "ab")
+    assert outcomes(read("".join(feed))) == ["Chest:\na", "Chest:\nb"]
+
+
+def note(event, number, text="", parent="", state="AU||AV"):
+    header = (
+        f"MSH|^~\\&|RIS|H|APP|H|2024||MDM^{event}|M|P|2.5\rTXA|1|DI{'|' * 10}{number}|{parent}||||{state}\r"
+    )
+    return header + (obx("TX", text) + "\r" if text else "")
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        (
+            [note("T06", "D2", "B.", "D1"), note("T06", "D3", "C.", "D1")],
+            [*["superseded"] * 2, "A.\n\nADDENDUM: B.\n\nADDENDUM: C."],
+        ),
+        (
+            [note("T06", "D2", "B.", "D1"), note("T06", "D3", "C.", "D2")],
+            [*["superseded"] * 2, "A.\n\nADDENDUM: B.\n\nADDENDUM: C."],
+        ),
+        ([note("T06", "D2", "B.", "D1"), note("T11", "D2", "", "D1")], ["A.", "withdrawn", "withdrawn"]),
+        ([note("T06", "D2", "B.", "D1"), note("T11", "D1")], ["withdrawn"] * 3),
+        (
+            [note("T06", "D2", "B.", "D1"), note("T08", "D2", "C.", "D1")],
+            [*["superseded"] * 2, "A.\n\nADDENDUM: C."],
+        ),
+        ([note("T10", "D2", "B.", "D1"), note("T04", "D2", "B.", "D1")], [*["superseded"] * 2, "B."]),
+        ([note("T06", "D1", "B.")], ["superseded", "A.\n\nADDENDUM: B."]),
+        ([note("T06", "D2", "B.", "D9")], ["A.", "incomplete"]),
+        ([note("T08", "D1", "B.")], ["superseded", "B."]),
+        ([note("T03", "D1")], ["A.", "no report text"]),
+        ([note("T03", "D1", state="AU||OB")], ["superseded"] * 2),
+        ([note("T02", "^^7", "B."), note("T02", "^^8", "C.")], ["A.", "B.", "C."]),
+    ],
+)
+def test_hl7_document_events(read, later, expected):
+    assert outcomes(read(note("T02", "D1", "A."), *later)) == expected
+
+
+def test_a_final_report_that_cannot_be_read_ends_the_draft(read, pdf):
+    scan = message(obx("ED", f"^AP^PDF^Base64^{b64(pdf(('', 1)))}"), hour=11)
+    assert outcomes(read(message("Clear.", status="P"), scan)) == ["superseded", "unreadable"]
+
+
+def test_one_number_from_two_hospitals_is_two_patients(read):
+    numbers = ["123^^^HOSPA", "123^^^HOSPB&1.2&ISO", "123^^^HOSPA^MR", "9^^^HOSPA", "9"]
+    feed = "".join(message("a", accession=str(at)).replace("P9^^^H", each) for at, each in enumerate(numbers))
+    patients = [each.columns["patient"] for each in read(feed, keep="patient")]
+    assert patients == ["123^^^HOSPA", "123^^^HOSPB", "123^^^HOSPA", "9", "9"]
+
+
+def test_the_exams_details_are_columns(read):
+    order = f"OBR|1||A1|71^CT chest|||202403041200{'|' * 17}CT|F"
+    study = {"resourceType": "ImagingStudy", "id": "s", "series": [{"modality": {"code": "CT"}}]}
+    number = {"type": {"coding": [{"code": "ACSN"}]}, "value": "A1"}
+    resource = report(
+        conclusion="a", code={"text": "CT chest"}, effectiveDateTime="2024-03-04T23:00:00-05:00"
+    )
+    resource |= {
+        "basedOn": [{"identifier": number}],
+        "imagingStudy": [{"reference": "#s"}],
+        "contained": [study],
+    }
+    details = {"AccessionNumber": "A1", "StudyDate": "20240304", "StudyDescription": "CT chest"}
+    reports = read(
+        re.sub("OBR[^\r]*", order, message("a")),
+        json.dumps(resource),
+        dicom(
+            item("TEXT", "Finding", TextValue="a"), Modality="SR", ModalitiesInStudy=["SR", "CT"], **details
+        ),
+        keep=["Accession", "date", "modality", "procedure"],
+    )
+    assert [list(each.columns.values()) for each in reports] == [["A1", "2024-03-04", "CT", "CT chest"]] * 3
+
+
+def observed(*results, **fields):
+    contained = [{"resourceType": "Observation", "id": str(at), **each} for at, each in enumerate(results)]
+    return report(
+        contained=contained, result=[{"reference": f"#{at}"} for at in range(len(results))], **fields
+    )
+
+
+def named(name, **fields):
+    return {"code": {"text": name}, **fields}
+
+
+BARE = {"coding": [{"system": "http://snomed.info/sct", "code": "36118008"}]}
+
+
+@pytest.mark.parametrize(
+    ("resource", "expected"),
+    [
+        (
+            observed(named("Mass", valueBoolean=False), named("Nodules", valueInteger=3)),
+            "Mass: absent\nNodules: 3",
+        ),
+        (
+            observed(named("Size", valueRange={"low": {"value": 2}, "high": {"value": 4, "unit": "mm"}})),
+            "Size: 2 to 4 mm",
+        ),
+        (
+            observed(
+                named(
+                    "Finding",
+                    valueCodeableConcept={"text": "mass"},
+                    bodySite={"text": "Liver"},
+                    component=[named("Presence", valueString="Absent")],
+                )
+            ),
+            "No mass (Liver).",
+        ),
+        (
+            observed(named("Mass", interpretation=[{"coding": [{"code": "NEG"}]}], note=[{"text": "Cyst."}])),
+            "No Mass.\nCyst.",
+        ),
+        (
+            observed(named("Findings", valueString="Clear."), named("History", valueString="Mass.")),
+            "HISTORY: Mass.\nFindings: Clear.",
+        ),
+        (
+            observed(named("Finding", valueCodeableConcept=BARE), named("Heart", valueString="Normal")),
+            "incomplete",
+        ),
+        (report(presentedForm=attachment("Clear."), conclusionCode=[BARE]), "incomplete"),
+        (report(conclusion="Mass.", conclusionCode=[BARE]), "Mass."),
+        (report(conclusion="See the report.", presentedForm=[{"url": "https://x/a.pdf"}]), "incomplete"),
+        (report(conclusion="Clear.", result=[{"reference": "Observation/absent"}]), "incomplete"),
+        (report(presentedForm=[{"url": "https://x/a.pdf"}, *attachment("Mass.")]), "Mass."),
+        (report(presentedForm=attachment("Heart normal.") + attachment("Mass.")), "Heart normal.\nMass."),
+        (report(presentedForm=attachment(r"{\rtf1 Mass.}", "application/rtf")), "Mass."),
+        (report(presentedForm=attachment("Mass.", "application/pdf"), conclusion="Clear."), "unreadable"),
+        (
+            observed(named("Mass", valueBoolean=True), presentedForm=attachment("The heart is normal.")),
+            "The heart is normal.\nMass: present",
+        ),
+        (observed(named("Mass", valueCodeableConcept=BARE), presentedForm=attachment("Mass.")), "Mass."),
+    ],
+)
+def test_fhir_values(resource, expected):
+    assert outcomes(parse_fhir(json.dumps(resource).encode())) == [expected]
+
+
+def test_fhir_document_references(read, pdf):
+    def document(name, text, relation=None, **fields):
+        links = [{"code": relation, "target": {"reference": "DocumentReference/a"}}] if relation else []
+        content = [{"attachment": attachment(text)[0] if text else {"url": "Binary/b"}}]
+        return {
+            "resourceType": "DocumentReference",
+            "id": name,
+            "content": content,
+            "relatesTo": links,
+            **fields,
+        }
+
+    def lines(*resources):
+        return outcomes(read("\n".join(map(json.dumps, resources)), suffix=".ndjson"))
+
+    binary = {
+        "resourceType": "Binary",
+        "id": "b",
+        "contentType": "application/pdf",
+        "data": b64(pdf("Mass.")),
+    }
+    assert lines(document("a", ""), binary, report("a", conclusion="Other.")) == ["Mass.", "Other."]
+    assert lines(document("b", "B.", "replaces"), document("a", "A.")) == ["B.", "superseded"]
+    assert lines(document("b", "B.", "appends"), document("a", "A.")) == ["A.\n\nADDENDUM: B.", "superseded"]
+    assert lines(
+        document("a", "A.", status="superseded"),
+        document("b", "B.", status="current", docStatus="entered-in-error"),
+        document("c", "C.", type={"coding": [{"code": "18842-5"}]}),
+    ) == ["superseded", "withdrawn", "not radiology"]
+
+
+def coded(name, value, relation="CONTAINS", *below):
+    return item(
+        "CODE", name, relation, ConceptCodeSequence=[dataset(CodeMeaning=value)], ContentSequence=list(below)
+    )
+
+
+@pytest.mark.parametrize(
+    ("modifiers", "expected"),
+    [
+        ({}, "Finding: Nodule"),
+        ({"Finding context": "Known absent", "Laterality": "Left"}, "No Nodule (Left)."),
+        ({"Certainty of finding": "Possible"}, "Possible Nodule."),
+        ({"Negation": "Yes"}, "No Nodule."),
+        ({"Calcification": "Absent"}, "Nodule\nCalcification: Absent"),
+    ],
+)
+def test_dicom_modifiers(modifiers, expected):
+    below = (coded(name, value, "HAS CONCEPT MOD") for name, value in modifiers.items())
+    assert outcomes(parse_dicom(dicom(coded("Finding", "Nodule", "CONTAINS", *below)))) == [expected]
+
+
+def test_dicom_earlier_findings_are_history_wherever_they_stand():
+    inner = item("CONTAINER", "Findings", ContentSequence=[item("TEXT", "Impression", TextValue="Mass.")])
+    data = dicom(
+        item("TEXT", "Finding", TextValue="Clear."),
+        item("CONTAINER", "Previous Findings", ContentSequence=[inner]),
+    )
+    assert outcomes(parse_dicom(data)) == ["HISTORY: Mass.\nFinding: Clear."]
+
+
+def test_dicom_documents_that_are_not_a_tree(pdf):
+    wrapper, dose = "1.2.840.10008.5.1.4.1.1.104.1", [dataset(CodeValue="113701")]
+    assert outcomes(parse_dicom(dicom(SOPClassUID=wrapper, EncapsulatedDocument=pdf("Mass.")))) == ["Mass."]
+    assert outcomes(parse_dicom(dicom(SOPClassUID=wrapper, EncapsulatedDocument=pdf(("", 1))))) == [
+        "unreadable"
+    ]
+    assert outcomes(parse_dicom(dicom(SOPClassUID="1.2.840.10008.5.1.4.1.1.7", ConversionType="SD"))) == [
+        "unreadable"
+    ]
+    assert parse_dicom(dicom(item("TEXT", "Protocol", TextValue="Chest"), ConceptNameCodeSequence=dose)) == []

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from radsift.core.errors import InputError
-from radsift.formats import ReadOptions, limits, read_batches, read_reports
+from radsift.formats import ReadOptions, delimited, limits, read_batches, read_reports
 
 ROWS = [
     ["007", 'Heart size normal, as before.\nThe "mass" at 30° is a rib; no nodule.', "None"],
@@ -434,3 +434,97 @@ def test_no_json_record_is_lost_in_the_search_for_a_key(save, late):
     records[late]["label"] = "normal"
     reports = read_reports(save(json.dumps(records), "reports.json"), keep="label")
     assert cells(reports) == [[each["id"], each["text"], each.get("label")] for each in records]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *((text, "cp1252") for text in ("Derrame pleural pequeño.", "Não há derrame.", "A volume of 3 cm³.")),
+        ("Płyn w jamie opłucnej, węzły chłonne niepowiększone.", "cp1250"),
+        ("Плевральный выпот справа.", "cp1251"),
+        ("右肺上叶见结节影。", "gbk"),
+        *(("右肺上葉に結節を認める。", name) for name in ("euc_jp", "iso2022_jp")),
+    ],
+)
+def test_legacy_encodings(save, text, encoding):
+    assert cells(read_reports(save(table([["id", "text"], ["1", text]]).encode(encoding)))) == [["1", text]]
+
+
+def test_one_stray_byte_does_not_garble_a_file_of_utf8(save):
+    reports = read_reports(save("id,text\n1,胸水あり。\n2,".encode() + b"\xff\n"))
+    assert [(report.text, bool(report.problem)) for report in reports] == [
+        ("胸水あり。", False),
+        ("\ufffd", True),
+    ]
+
+
+@settings(max_examples=200, deadline=None, derandomize=True)
+@given(
+    st.lists(st.sampled_from(["Clear.", '"a\nb"', '"open', 'a"b', "a,b", '"a"b"', "", '"a,""b"""'])),
+    st.integers(1, 40),
+)
+def test_no_record_is_lost_wherever_a_block_ends(tmp_path_factory, texts, size):
+    path = tmp_path_factory.mktemp("in") / "a.csv"
+    path.write_text("id,text,label\n" + "".join(f"r{at},{text},x\n" for at, text in enumerate(texts)))
+    whole = read_reports(path, keep="label")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(delimited, "_BLOCK_CHARACTERS", size)
+        assert read_reports(path, keep="label") == whole
+    assert [report.id for report in whole] == [f"r{at}" for at in range(len(texts))]
+
+
+@pytest.mark.parametrize(
+    ("names", "row", "text"),
+    [
+        (
+            "Report Text,Addendum 1,Addendum 2",
+            "No mass.,Mass.,Cyst.",
+            "No mass.\nADDENDUM: Mass.\nADDENDUM: Cyst.",
+        ),
+        ("text,impression", "Clear. IMPRESSION: No  mass.,No mass.", "Clear. IMPRESSION: No  mass."),
+        ("text,finding,addendum", "Clear.,pleural effusion,Y", "Clear."),
+        ("text,addendum", ",A small mass.", "ADDENDUM: A small mass."),
+    ],
+)
+def test_sections_beside_a_whole_report(save, names, row, text):
+    assert read_reports(save(f"{names}\n{row}\n"))[0].text == text
+
+
+def test_mimics_labels_join_its_report_files(save, tmp_path):
+    save("Clear.", "files/p10/p10000032/s50414267.txt")
+    labels = save("subject_id,study_id,Edema,No Finding\n10000032,50414267,,1.0\n", "chexpert.csv")
+    assert read_reports(tmp_path / "files", labels=labels, keep="edema")[0].columns == {"edema": "0.0"}
+
+
+@pytest.mark.parametrize("rows", ["text,Edema,Fracture\na,1,1\nb,,", "text,Edema,No Finding\na,1,0\nb,,"])
+def test_elsewhere_a_blank_label_stays_blank(save, rows):
+    assert read_reports(save(rows), keep="edema")[1].columns == {"edema": None}
+
+
+def test_an_id_that_repeats_with_the_same_text_takes_its_label(save):
+    reports = read_reports(
+        save("id,text\n1,A  mass.\n1,A mass.\n"), labels=save("id,label\n1,a", "b.csv"), keep="label"
+    )
+    assert [report.columns["label"] for report in reports] == ["a", "a"]
+
+
+@pytest.mark.parametrize(
+    ("form", "number", "shown"),
+    [
+        ("00000", 1234567, "1234567"),
+        ("000\\-00\\-0000", 1234567, "001-23-4567"),
+        ('"CT"0000', 7, "CT0007"),
+        ("0.00", 7, "7"),
+    ],
+)
+def test_ids_are_as_excel_shows_them(workbook, form, number, shown):
+    book = openpyxl.load_workbook(path := workbook(Data=[["id", "text"], [number, "a"]]))
+    book.active["A2"].number_format = form
+    book.active["Z1048576"].number_format = "0"  # Formatted, but empty.
+    book.save(path)
+    assert cells(read_reports(path)) == [[shown, "a"]]
+
+
+def test_parquet_comes_whole_through_its_slices(tmp_path):
+    pl.DataFrame({"text": map(str, range(25_000))}).write_parquet(tmp_path / "a.parquet", row_group_size=7000)
+    assert [report.text for report in read_reports(tmp_path / "a.parquet")] == list(map(str, range(25_000)))

@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import closing
+from functools import lru_cache
 from itertools import islice
 from math import prod
 from typing import Any
@@ -25,18 +26,11 @@ from radsift.formats.streams import MARK_BAD_BYTES, decode, unify_line_ends
 
 PICTURE = f"{problems.UNREADABLE}it is, or comes with, a picture, which may be a scanned page"
 _PICTURES = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8")
-_NOT_TEXT = re.compile(r"(?i)pdf|image|audio|video|dicom|json|zip|word|\.doc|\.odt|tif|jpe?g|png|postscript")
+_MIME_START = re.compile(rb"(?i)\s*(mime-version:|content-type: *multipart)")
+_CDA_START = re.compile(r"\s*(<[?!][^>]*>\s*)*<(\w+:)?ClinicalDocument")
 HTML_START = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype|html|body|div|p)\b", re.IGNORECASE)
-_DAMAGE = (
-    ElementTree.ParseError,
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    RuntimeError,
-    LookupError,
-    ValueError,
-    TypeError,
-)
+# A damaged file can make its library raise any of these.
+_DAMAGE = (SyntaxError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, LookupError, ValueError)
 # Text that is struck out, deleted or hidden, up to the end of its group or the word that switches that off.
 _RTF_GONE = re.compile(
     r"\\(strike|deleted|v)1?(?![a-z0-9])(?:(?!\\(?:\1[0]|plain))(?:\\.|[^{}\\]))*", re.DOTALL
@@ -57,43 +51,41 @@ _PDFIUM = threading.Lock()  # It must never be called from two threads at once.
 def text_of(data: bytes, kind: str = "", encoding: str | None = None, notify: Notify = ignore) -> str:
     """The content decides the format, as senders label it in many ways. `kind` is a media type or suffix."""
     try:
-        if b"%PDF-" in data[:1024]:
-            text = _pdf_text(data)
-        elif data.startswith(b"PK\3\4"):
-            text = _word_text(data)
-        elif data.startswith(_PICTURES):
+        if data.find(b"%PDF-", 0, 1024) >= 0:
+            return unify_line_ends(_pdf_text(data))
+        if data.startswith(b"PK\3\4"):
+            return _word_text(data)
+        if data.startswith(_PICTURES):
             raise Unreadable(PICTURE)
-        elif re.match(rb"(?i)\s*(mime-version:|content-type: *multipart)", data):
-            parts: Any = (
-                part for part in email.message_from_bytes(data.lstrip()).walk() if not part.is_multipart()
-            )
-            texts = (
-                text_of(part.get_payload(decode=True), part.get_content_type(), part.get_content_charset())
-                for part in parts
-                if part.get_content_maintype() != "image"
-            )
-            text = "\n".join(texts)
-        else:
-            text = decode(data, encoding, notify)
-            if re.match(r"\s*(<[?!][^>]*>\s*)*<(\w+:)?ClinicalDocument", text):
-                text = report_text(list(_cda_parts(ElementTree.fromstring(text.lstrip()), "")))
-            elif "htm" in kind.lower() or HTML_START.match(text):
-                text = html_text(text)
-            elif problems.RTF_MARK in text:
-                text = without_rtf(text)
-            elif (
-                _NOT_TEXT.search(kind)
-                or text.startswith("<?xml")
-                or len(re.findall("[\0-\10]", text[:1000].rstrip("\0"))) > 3
-            ):
-                raise Unreadable(
-                    f"{problems.UNREADABLE}a document that is not text, RTF, PDF, docx, HTML or CDA"
-                )
+        if _MIME_START.match(data):
+            return "\n".join(_mime_texts(data))
+        text = unify_line_ends(decode(data, encoding, notify))
+        if _CDA_START.match(text):
+            return report_text(list(_cda_parts(ElementTree.fromstring(text.lstrip()), "")))
     except _DAMAGE:
-        raise Unreadable(
-            f"{problems.UNREADABLE}a document is damaged, has a password or is of no known kind"
-        ) from None
-    return unify_line_ends(text)
+        raise Unreadable(f"{problems.UNREADABLE}a document is damaged or has a password") from None
+    if problems.RTF_MARK in text:
+        return without_rtf(text)
+    if "htm" in kind.lower() or HTML_START.match(text):
+        return html_text(text)
+    if _is_binary(kind) or text.startswith("<?xml") or "\0" in text.rstrip("\0")[:1000]:
+        raise Unreadable(f"{problems.UNREADABLE}a document that is not text, RTF, PDF, docx, HTML or CDA")
+    return text
+
+
+@lru_cache(maxsize=256)
+def _is_binary(kind: str) -> bool:
+    return bool(
+        re.search(r"(?i)pdf|image|audio|video|dicom|json|zip|word|\.doc|\.odt|tif|jpe?g|postscript", kind)
+    )
+
+
+def _mime_texts(data: bytes) -> Iterator[str]:
+    """HL7 wraps CDA in a MIME package, with the pictures that it shows."""
+    part: Any
+    for part in email.message_from_bytes(data.lstrip()).walk():
+        if part.get_content_maintype() not in ("multipart", "image"):
+            yield text_of(part.get_payload(decode=True), part.get_content_type(), part.get_content_charset())
 
 
 def without_rtf(text: str) -> str:
@@ -108,7 +100,7 @@ def without_rtf(text: str) -> str:
         rtf = rtf[:-1] + "".join(r"{\par" + box for box in boxes) + "}"
         try:
             words = rtf_to_text(_RTF_GONE.sub("", rtf).replace("HYPERLINK", ""), errors=MARK_BAD_BYTES)
-        except (LookupError, TypeError, ValueError, OverflowError):
+        except (*_DAMAGE, TypeError, OverflowError):
             raise Unreadable(f"{problems.UNREADABLE}the RTF is damaged") from None
         if not words.strip() and "\\pict" in rtf:
             raise Unreadable(PICTURE)

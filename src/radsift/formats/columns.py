@@ -126,7 +126,8 @@ def _usual_texts(table: Table) -> dict[int, str]:
 
 
 def _are_addenda(name: str, cells: list[str]) -> bool:
-    return name in _ADDENDUM and (not cells or any(len(cell) > 5 and cell[0].isalpha() for cell in cells))
+    words = {label_key(cell) for cell in cells if not cell[0].isdecimal()}
+    return name in _ADDENDUM and (not cells or bool(words - {"0", "1", "y", "n"}))
 
 
 def _is_mimic(table: Table) -> bool:

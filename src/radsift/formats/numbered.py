@@ -2,19 +2,18 @@
 
 import marshal
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
-from itertools import groupby
-from operator import itemgetter
-from typing import Any
+from itertools import chain, compress, count, groupby, repeat
+from operator import itemgetter, ne
 
 from radsift.formats import problems
 from radsift.formats.columns import Layout, filled
 from radsift.formats.scratch import scratch_database
 from radsift.formats.tables import PROBLEM, Row, Table
 
-# A piece is the lines that one block has of one section of a report.
+_Columns = tuple[list[str], ...]  # Line numbers, lines, kept columns and problems.
+
+# A piece is a run of rows of one section of a report.
 _SCHEMA = "CREATE TABLE pieces (id, contact); CREATE TABLE lines (heading, rows)"
 _SORT = """
     CREATE TABLE places AS SELECT min(rowid) OVER (PARTITION BY id, contact) AS report, id, rowid AS piece
@@ -23,6 +22,8 @@ _SORT = """
 _IN_ORDER = """
     SELECT report, id, heading, rows FROM places CROSS JOIN lines ON lines.rowid = piece ORDER BY places.rowid
 """
+_COUNTING = list(map(str, range(1, 1000)))
+_NUMBER = re.compile(r"\s*(\d{1,9})(?:\.0+)?\s*")
 _NO_PLACE = f"{problems.UNREADABLE}a row has no id or no line number"
 
 
@@ -34,43 +35,49 @@ def join_rows(tables: Iterable[tuple[Table, Layout]], columns: Sequence[str], jo
                 places = (layout.id, layout.contact, layout.line, *map(layout.columns.get, columns))
                 block, blank = filled(block, layout.negatives), [""] * len(block[PROBLEM])
                 ids, contacts, lines, *kept = (blank if at is None else block[at] for at in places)
+                changes = (compress(count(1), map(ne, cells, cells[1:])) for cells in (ids, contacts))
+                starts = sorted({0, *chain.from_iterable(changes)})
+                keys = [(ids[at].strip(), contacts[at].strip()) for at in starts]
+                runs = list(map(slice, starts, [*starts[1:], None]))
                 for place, heading in layout.texts.items():
-                    keys = zip(map(str.strip, ids), map(str.strip, contacts), strict=True)
-                    rows = zip(map(_number, lines), block[place], *kept, block[PROBLEM], strict=True)
-                    pieces = defaultdict(list)
-                    for key, row in zip(keys, rows, strict=True):
-                        pieces[key].append(row)
-                    database.executemany("INSERT INTO pieces VALUES (?,?)", pieces)
-                    packed = ((heading or "FINDINGS", marshal.dumps(own)) for own in pieces.values())
-                    database.executemany("INSERT INTO lines VALUES (?,?)", packed)
+                    own = (
+                        map(cells.__getitem__, runs) for cells in (lines, block[place], *kept, block[PROBLEM])
+                    )
+                    pieces = zip(repeat(heading or "FINDINGS"), map(marshal.dumps, zip(*own, strict=True)))
+                    database.executemany("INSERT INTO pieces VALUES (?,?)", keys)
+                    database.executemany("INSERT INTO lines VALUES (?,?)", pieces)
         database.execute(_SORT)
         for (_, report_id), found in groupby(database.execute(_IN_ORDER), itemgetter(0, 1)):
-            sections: dict[str, list[Any]] = {}
+            sections: dict[str, _Columns] = {}
             for _, _, heading, piece in found:
-                sections.setdefault(heading, []).extend(marshal.loads(piece))
+                if (earlier := sections.setdefault(heading, more := marshal.loads(piece))) is not more:
+                    for cells, added in zip(earlier, more, strict=True):
+                        cells += added
             yield _report(report_id, sections, joiner)
 
 
-@lru_cache(maxsize=4096)
-def _number(cell: str) -> int:
-    return int(digits[1]) if (digits := re.fullmatch(r"\s*(\d{1,9})(?:\.0+)?\s*", cell)) else -1
-
-
-def _report(report_id: str, sections: dict[str, list[Any]], joiner: str) -> Row:
-    texts, faults, cells = [], [], None
-    for heading, rows in sections.items():
-        numbers, lines, *others = zip(*sorted(rows), strict=True)
-        cells = others if cells is None else [old + new for old, new in zip(cells, others, strict=True)]
-        if not report_id or numbers[0] < 0:
-            faults.append(_NO_PLACE)
-        elif numbers != tuple(range(1, len(numbers) + 1)):
-            by_number = dict(zip(numbers, lines, strict=True))
-            twice = (at for at, line in zip(numbers, lines, strict=True) if by_number[at] != line)
-            absent = (at for at in range(1, min(numbers[-1], len(numbers) + 2)) if at not in by_number)
-            faults += [f"{problems.UNREADABLE}line {at} is there twice, with different text" for at in twice]
-            faults += [f"{problems.INCOMPLETE}line {at} is missing" for at in absent]
-            lines = tuple(by_number.values())
+def _report(report_id: str, sections: dict[str, _Columns], joiner: str) -> Row:
+    texts, cells = [], [""] * (len(next(iter(sections.values()))) - 2)
+    for heading, (numbers, lines, *others) in sections.items():
+        fault = ""
+        if not report_id or numbers != _COUNTING[: len(numbers)]:
+            lines, fault = _in_order(numbers, lines)
+        others[-1].append(fault if report_id else _NO_PLACE)
+        for at, column in enumerate(others):
+            cells[at] = cells[at] or next(filter(None, column), "")
         if (text := joiner.join(lines)).strip():
             texts.append(f"{heading}: {text}" if len(sections) > 1 else text)
-    *kept, problem = (next(filter(None, column), "") for column in cells or ())
-    return report_id, "\n".join(texts), *kept, problem or next(iter(faults), "")
+    return report_id, "\n".join(texts), *cells
+
+
+def _in_order(cells: list[str], lines: list[str]) -> tuple[list[str], str]:
+    numbers = (int(found[1]) if found else -1 for found in map(_NUMBER.fullmatch, cells))
+    by_number = dict(pairs := sorted(zip(numbers, lines, strict=True)))
+    twice = (at for at, line in pairs if by_number[at] != line)
+    absent = (at for at in range(1, pairs[-1][0]) if at not in by_number)
+    faults = chain(
+        [_NO_PLACE] * (-1 in by_number),
+        (f"{problems.UNREADABLE}line {at} is there twice, with different text" for at in twice),
+        (f"{problems.INCOMPLETE}line {at} is missing" for at in absent),
+    )
+    return list(by_number.values()), next(faults, "")

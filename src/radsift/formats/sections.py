@@ -8,6 +8,7 @@ from itertools import pairwise
 Part = tuple[str, str]
 """A heading, or none, and the text under it."""
 
+_QUOTED = "QUOTED"  # Earlier findings and what a technician heard. They are written as history.
 # Each heading's codes (LOINC, DICOM, and HL7's suffixes of OBX-3), and the names that senders give it.
 _SECTIONS = {
     "FINDINGS": (
@@ -31,25 +32,28 @@ _SECTIONS = {
         r"(\w+ ){0,2}(history|hx)( general| of present illness)?|既往歴",
     ),
     "TECHNIQUE": (
-        "55111-9 73569-6 121064 121065 113923 TCM",
-        r"technique|(\w+ )?protocol|(current )?(imaging )?procedure descriptions?|contrast"
-        r"|radiation (dose|exposure).*|(tech|technician|technologist|radiographer)('?s)? (comment|note)s?",
+        "55111-9 73569-6 121064 121065 113923",
+        r"technique|(\w+ )?protocol|(current )?(imaging )?procedure descriptions?|radiation (dose|expo).*",
     ),
     "COMPARISON": (
-        "18834-2 55114-3 121066 121067 121068 121069",
-        r"comparisons?( stud(y|ies))?"
-        r"|(previous|prior) (findings?|reports?|results?|impressions?|stud(y|ies)|exam|procedure|imaging).*",
+        "55114-3 121066 121067",
+        r"comparisons?( stud(y|ies))?|prior (imaging )?procedure descriptions?",
+    ),
+    _QUOTED: (
+        "18834-2 121068 121069 TCM",
+        r"(previous|prior) (finding|report|result|impression|study|studie|exam)s?"
+        r"|(tech|technician|technologist|radiographer)('?s)? (comment|note)s?",
     ),
 }
 _BY_CODE = {code: heading for heading, (codes, _) in _SECTIONS.items() for code in codes.split()}
-BACKGROUND = ("INDICATION", "HISTORY", "TECHNIQUE", "COMPARISON")
+BACKGROUND = ("INDICATION", "HISTORY", "TECHNIQUE", "COMPARISON", _QUOTED)
 
 _BODY_HEADING = re.compile(r"(?im)^\W*(findings|impression|conclusion)\s*:")
 _PRESENCE = re.compile(
     r"(?i)|.*(presence|certainty|finding context|existence|status|qualifier|modifier).*|present"
 )
 _DENIES = re.compile(
-    r"(?i)absent|\bno\b|\bnot (present|detected|seen)|negative|ruled out|excluded|refuted|false"
+    r"(?i)absent|\bno\b|\bnot (present|detected|seen)|\bneg|^nd$|ruled out|excluded|refuted|false"
 )
 _DOUBTS = re.compile(
     r"(?i)possibl|probabl|suspect|uncertain|equivocal|indeterminate|undetermined|likely|unknown"
@@ -90,18 +94,25 @@ def statement(name: str, value: str, modifiers: Iterable[tuple[str, str]] = ()) 
     return "\n".join([lead + said + (f" ({', '.join(places)})" if places else "") + "." * bool(lead), *rest])
 
 
+def is_background(heading: str, text: str) -> bool:
+    """A sender may put the whole report under the name of its first section."""
+    return heading == _QUOTED or (heading in BACKGROUND and not _BODY_HEADING.search(text))
+
+
 def report_text(parts: Sequence[Part]) -> str:
     """The parts under their headings. The background goes first: only a findings heading surely ends it."""
+    if len(parts) == 1 and parts[0][0] in ("", "FINDINGS"):
+        return parts[0][1]
     background: list[str] = []
     body: list[str] = []
     above = ""
     for heading, text in parts:
         if not text.strip():
             body += [text] * bool(body)
-        elif heading == "COMPARISON" or (heading in BACKGROUND and not _BODY_HEADING.search(text)):
+        elif is_background(heading, text):
             # A colon would start a field or section of the body, as in an earlier report that is quoted.
-            text = re.sub(rf"(?i)^\W*{heading}\s*:", "", text)
-            background.append(f"{heading}: " + re.sub(r"[:：](?!\d)", " -", text).strip())
+            text = re.sub(r"[:：](?!\d)", " -", re.sub(rf"(?i)^\W*{heading}\s*:", "", text)).strip()
+            background.append(f"{'HISTORY' if heading == _QUOTED else heading}: {text}")
         else:
             has_own = heading and re.match(
                 rf"\W*{heading}|\W*[^\W\d][\w &/]{{1,30}}[:：]", text, re.IGNORECASE
@@ -116,7 +127,8 @@ def report_text(parts: Sequence[Part]) -> str:
 
 def without_copies(sources: Sequence[Sequence[Part]]) -> list[Part]:
     """The fullest of several forms of one report, and the parts of the others that say something more."""
-    forms = sorted(filter(None, sources), key=lambda parts: -sum(len(text) for _, text in parts))
+    if len(forms := list(filter(None, sources))) > 1:
+        forms.sort(key=lambda parts: -sum(len(text) for _, text in parts))
     kept = list(forms[0] if forms else ())
     for parts in forms[1:]:
         whole = "\n".join(text for _, text in kept)

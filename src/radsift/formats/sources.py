@@ -53,6 +53,7 @@ _SUFFIXES = {
     ".xml": Kind.OPENI,
 }
 _SIGNATURES = (
+    (rb"\Z", Kind.DELIMITED),
     (rb"PAR1", Kind.PARQUET),
     (rb"PK\x03\x04(?!.*word/)|\xd0\xcf\x11\xe0", Kind.WORKBOOK),
     (rb'[\[\s]*\{\s*["}]', Kind.JSON),
@@ -227,7 +228,7 @@ def _kind(path: Path, is_named: bool) -> Kind | None:
         return Kind.HL7
     if path.name.startswith(_PIPED) and not kind:
         kind = next(kind for mark, kind in _SIGNATURES if re.match(mark, start, re.DOTALL))
-    if kind is Kind.JSON and re.search(rb'"resourceType"\s*:', start):
+    if (kind is Kind.JSON or (not suffix and start[:1] == b"{")) and re.search(rb'"resourceType"\s*:', start):
         return Kind.FHIR
     is_document = start.startswith((b"%PDF-", b"{\\rtf")) if not suffix else is_named and ".htm" in suffix
     return Kind.TEXT if is_document or (kind is Kind.OPENI and b"ClinicalDocument" in start) else kind

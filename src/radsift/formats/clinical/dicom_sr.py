@@ -161,16 +161,15 @@ class _Tree:
                 own == "FINDINGS" and (above or (is_sentence and kind != "CONTAINER"))
             )
             heading = above if stays else own or above
-            value, below, modifiers = self._value(item, is_sentence), [], []
+            below: list[Any] = []
+            value, modifiers = self._value(item, is_sentence), []
             for child in item.get("ContentSequence", ()):
-                if child.get("RelationshipType") in _MODIFIERS and "ContentSequence" not in child:
-                    modifiers += (
-                        [(_code(child, "ConceptNameCodeSequence")[0], said)]
-                        if (said := self._value(child, False))
-                        else []
-                    )
-                else:
-                    below.append(child)
+                is_modifier = (
+                    child.get("RelationshipType") in _MODIFIERS and child.get("ValueType") != "CONTAINER"
+                )
+                if is_modifier and (said := self._value(child, is_sentence=False)):
+                    modifiers.append((_code(child, "ConceptNameCodeSequence")[0], said))
+                below += child.get("ContentSequence", ()) if is_modifier else [child]
             is_finding = kind == "CODE" and self._codes_count and relation == "CONTAINS"
             self.has_prose |= bool(value) and heading not in BACKGROUND and (kind == "TEXT" or is_finding)
             self.faults += [BARE_CODE] * (

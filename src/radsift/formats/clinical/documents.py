@@ -20,11 +20,13 @@ _NAME_OR_NUMBER = rf"[ \t　]*+(?!{_IDENTITY})[^\Wa-z][\w,.'/^-]{{0,24}}+"
 _IDENTITY_LINE = re.compile(
     rf"\n(?=[^:：\n]*+[:：])(?:[ \t]*{_IDENTITY}(?:{_NAME_OR_NUMBER}){{1,4}}+){{1,4}}[ \t]*(?!.)"
 )
+_ADDENDUM = re.compile(r"(?i)\W*(addendum|追記)")
 _DAY = re.compile(r"(\d{4})[-.]?(0[1-9]|1[0-2])[-.]?([0-3]\d)")
-_SHORTEST_WITH_PICTURE = 150  # Beside less text than this, a picture may be the report.
+_SHORTEST_WHOLE = 150  # Beside less text than this, a picture or link may be the report.
 
 STATUS_ONLY = f"{problems.NO_TEXT}it only gives a status"
 BARE_CODE = f"{problems.INCOMPLETE}a finding is given as a code without its words"
+LINK = f"{problems.INCOMPLETE}it links to a document, and links are not followed"
 NOT_RADIOLOGY = f"{problems.NOT_RADIOLOGY}it is marked as laboratory, pathology or another kind of note"
 LATER = f"{problems.SUPERSEDED}a later version or copy of this report is in the input"
 OBSOLETE = f"{problems.SUPERSEDED}its sender marked it as replaced"
@@ -79,24 +81,28 @@ def judge_text(raw: str, status: Status, faults: Sequence[str], why_none: str) -
     if BAD_BYTE in text:
         return text.replace(BAD_BYTE, "\ufffd"), problems.BAD_BYTES
     for fault in faults:
-        if fault != PICTURE or len(text) < _SHORTEST_WITH_PICTURE:
+        if (fault not in (PICTURE, LINK) or len(text) < _SHORTEST_WHOLE) and (text or fault != LINK):
             return text, fault
     return text, None if text else why_none
 
 
 def reads_as_addendum(text: str) -> bool:
     """Whether a text is an addendum alone, without the report that it adds to."""
-    starts = re.match(r"\W*(addendum|追記)", text, re.IGNORECASE)
-    return bool(starts) and not re.search(r"(?im)^\W*(findings|original report|所見)\s*([:：】]|$)", text)
+    return bool(_ADDENDUM.match(text)) and not re.search(
+        r"(?im)^\W*(findings|original report|所見)\s*([:：】]|$)", text
+    )
 
 
 def first_date(*stamps: str) -> str:
     """As YYYY-MM-DD, from the first of these HL7, DICOM or ISO times that names a day."""
-    return next(("-".join(day.groups()) for day in map(_DAY.match, stamps) if day), "")
+    day = next(filter(None, map(_DAY.match, stamps)), None)
+    return "-".join(day.groups()) if day else ""
 
 
 def seconds(stamp: str) -> float | None:
     """Of an ISO or HL7 time, which lacks only the T. Without a zone it counts as UTC."""
+    if not stamp:
+        return None
     with suppress(ValueError, OverflowError):
         moment = datetime.fromisoformat(
             f"{stamp[:8]}T{stamp[8:]}" if stamp[:9].isdecimal() and stamp[8:] else stamp

@@ -38,9 +38,11 @@ _NOT_RADIOLOGY = {
 }
 _RADIOLOGY = {"RAD", "LP29684-5", "18748-4"}
 _MODALITIES = {"CT", "MR", "US", "CR", "DX", "MG", "NM", "PT", "XA", "RF", "NMR", "NMS", "RUS", "RX"}
+_CLOSING_FIELDS = {"conclusion", "conclusionCode", "codedDiagnosis", "note"}
+_CHARSET = re.compile(r'charset="?([\w-]+)')
 _FIELD_DUMP = re.compile(r"Generated Narrative|hapiHeaderText|hapiPropertyTable")
-_NO_TEXT = f"{problems.NO_TEXT}it has no conclusion, narrative, attachment or results"
-_ELSEWHERE = "its attachment or one of its results is not in the input, and links are not followed"
+_NO_TEXT = f"{problems.NO_TEXT}it has no conclusion, narrative, attachment or results in the input"
+_ELSEWHERE = f"{problems.INCOMPLETE}an attachment or result is not in the input, and links are not followed"
 
 
 def parse_fhir(data: bytes) -> list[Document]:
@@ -50,7 +52,7 @@ def parse_fhir(data: bytes) -> list[Document]:
     return list(fhir_documents(parse_json(decode(data, "utf-8")), lambda reference: None))
 
 
-def fhir_documents(value: Any, find_elsewhere: Finder) -> Iterator[Document]:
+def fhir_documents(value: Any, find_elsewhere: Finder, with_details: bool = True) -> Iterator[Document]:
     """`find_elsewhere` looks outside the value for a reference such as `Observation/7`."""
     found = list(resources(value))
     nearby = {
@@ -65,7 +67,7 @@ def fhir_documents(value: Any, find_elsewhere: Finder) -> Iterator[Document]:
             yield Document("", problem=str(resource))
         elif resource["resourceType"] in ("DiagnosticReport", "DocumentReference"):
             try:
-                yield _Report(resource, find).document()
+                yield _Report(resource, find).document(with_details)
             except (AttributeError, AssertionError, LookupError, TypeError, ValueError, RecursionError):
                 problem = f"{problems.UNREADABLE}a field or attachment of the report is malformed"
                 yield Document(str(resource.get("id") or "")[:64], problem=problem)
@@ -101,51 +103,28 @@ class _Report:
         self._contained = {f"#{each.get('id')}": each for each in _items(resource, "contained")}
         self._faults: list[str] = []
 
-    def document(self) -> Document:
+    def document(self, with_details: bool) -> Document:
         report = self._resource
-        context, subject, meta = (
-            next(iter(_items(report, name)), {}) for name in ("context", "subject", "meta")
+        subject, meta, own_status = (
+            report.get("subject") or {},
+            report.get("meta") or {},
+            report.get("status"),
         )
-        status = max(
-            (_STATUSES[report[name]] for name in ("status", "docStatus") if report.get(name) in _STATUSES),
-            default=Status.FINAL,
-        )
-        raw, kinds = report_text(self._parts()), _items(report, "category", "type", "class")
-        studies = _items(report, "imagingStudy", "study", "basedOn") + _items(context, "related")
-        studies += filter(None, (self._linked(each.get("reference")) for each in list(studies)))
-        codes = _codes(*kinds)
+        status = _STATUSES.get(own_status or "", _STATUSES.get(report.get("docStatus", ""), Status.FINAL))
+        raw, faults = report_text(self._parts()), self._faults
+        codes = _codes(*_items(report, "category", "type", "class"))
         if _NOT_RADIOLOGY.intersection(codes) and not _RADIOLOGY.intersection(codes):
-            self._faults.insert(0, documents.NOT_RADIOLOGY)
-        self._faults += [documents.OBSOLETE] * (report.get("status") == "superseded")
-        faults = [
-            ((problems.INCOMPLETE if raw else problems.NO_TEXT) if each == _ELSEWHERE else "") + each
-            for each in self._faults
-        ]
+            faults.insert(0, documents.NOT_RADIOLOGY)
+        if _ELSEWHERE in faults and not raw:
+            faults.insert(0, _NO_TEXT)
+        faults += [documents.OBSOLETE] * (own_status == "superseded")
         text, problem = documents.judge_text(raw, status, faults, _NO_TEXT)
-        numbers = [number for each in (report, *studies) for number in _items(each, "identifier")]
-        report_id = str(
-            report.get("id") or next((each.get("value") for each in _items(report, "identifier")), "") or ""
-        )
-        links = [
-            (_concept(each.get("code")) or "", "fhir|" + _short(each["target"].get("reference", "")))
-            for each in _items(report, "relatesTo")
-        ]
-        series = [each for study in studies for each in (study, *_items(study, "series"))]
-        modalities = _codes(
-            *(code for each in series for code in _items(each, "modality")), *kinds, *_items(context, "event")
-        )
+        report_id = str(report.get("id") or [*_items(report, "identifier"), {}][0].get("value", ""))
         person = {} if subject.get("reference") else subject.get("identifier") or {}
-        periods = (
-            each.get("start")
-            for each in _items(report, "effectivePeriod", "period") + _items(context, "period")
-        )
-        times = (
-            report.get("effectiveDateTime"),
-            *periods,
-            *(each.get("started") for each in studies),
-            report.get("issued"),
-            report.get("date"),
-        )
+        links = {"appends": "", "replaces": ""}
+        for link in _items(report, "relatesTo"):
+            code = "".join(_codes(link["code"])[:1]) if isinstance(link["code"], dict) else link["code"]
+            links[code] = f"{links.get(code, '')}\nfhir|{_short(link['target'].get('reference', ''))}".strip()
         return Document(
             id=report_id,
             text=text,
@@ -153,52 +132,71 @@ class _Report:
             key=f"fhir|{report['resourceType']}/{report_id}" if report_id else None,
             status=status,
             revision=int(number)
-            if re.fullmatch(r"\d{1,18}", number := meta.get("versionId") or "")
+            if (number := meta.get("versionId", "")).isdecimal() and not number[18:]
             else None,
-            time=documents.seconds(
-                meta.get("lastUpdated") or report.get("issued") or report.get("date") or ""
-            ),
+            time=documents.seconds(meta.get("lastUpdated") or report.get("issued") or report.get("date", "")),
             is_addendum=documents.reads_as_addendum(text),
-            parent=next((key for code, key in links if code.lower() == "appends"), ""),
-            replaces="\n".join(key for code, key in links if code.lower() == "replaces"),
+            parent=links["appends"].partition("\n")[0],
+            replaces=links["replaces"],
             patient=str(subject.get("reference") or person.get("value") or ""),
             issuer=str(person.get("system") or ""),
-            accession=next(
-                (
-                    str(each.get("value", ""))
-                    for code in ("ACSN", "FILL")
-                    for each in numbers
-                    if code in _codes(*_items(each, "type"))
-                ),
-                "",
-            ),
-            date=documents.first_date(*filter(None, times)),
-            modality=next((code for code in modalities if code in _MODALITIES), ""),
-            procedure=_concept(report.get("code") or report.get("type")),
+            **(self._details() if with_details else {}),
         )
+
+    def _details(self) -> dict[str, Any]:
+        """The accession, date, modality and procedure, from the report or else its order or study."""
+        report, context = self._resource, [*_items(self._resource, "context"), {}][0]
+        links = _items(report, "imagingStudy", "study", "basedOn") + _items(context, "related")
+        places = [
+            report,
+            context,
+            *links,
+            *filter(None, (self._linked(link.get("reference")) for link in links)),
+        ]
+        places += [series for place in places for series in _items(place, "series")]
+        numbers = [
+            (_codes(*_items(each, "type")), each) for place in places for each in _items(place, "identifier")
+        ]
+        accessions = (
+            each.get("value") for kind in ("ACSN", "FILL") for kinds, each in numbers if kind in kinds
+        )
+        codes = _codes(*(each for place in places for each in _items(place, "modality", "category", "event")))
+        periods = (
+            each.get("start") for place in places for each in _items(place, "effectivePeriod", "period")
+        )
+        times = (report.get("effectiveDateTime"), *periods, *(place.get("started") for place in places))
+        return {
+            "accession": str(next(filter(None, accessions), "")),
+            "date": documents.first_date(*filter(None, (*times, report.get("issued"), report.get("date")))),
+            "modality": next(filter(_MODALITIES.__contains__, codes), ""),
+            "procedure": _concept(report.get("code") or report.get("type")),
+        }
 
     def _parts(self) -> list[Part]:
         """The report may be there in several forms."""
-        report = self._resource
-        attachments = _items(report, "presentedForm") + [
-            each["attachment"] for each in _items(report, "content")
-        ]
-        forms = [[("", text)] for text in map(self._attachment, attachments) if text.strip()]
-        unread, results = len(self._faults), list(self._results())
+        report, forms = self._resource, []
+        for form in _items(report, "presentedForm", "content"):
+            forms += (
+                [[("", text)]] if (text := self._attachment(form.get("attachment", form))).strip() else []
+            )
+        unread, results = len(self._faults), list(self._results()) if "result" in report else []
         for link in _items(report, "composition"):
             results += self._sections(self._linked(link.get("reference")) or {}, "")
-        narrative, sizes = (
-            _narrative(report),
-            (sum(len(text) for _, text in each) for each in (*forms, results)),
-        )
-        is_more = narrative and (
-            len(narrative) > 2 * max(sizes) or report["text"].get("status") == "additional"
-        )
         # By the standard, each attachment is the whole report, and a narrative has all the results.
-        del self._faults[0 if forms else unread if is_more else len(self._faults) :]
-        parts = without_copies([*forms, results, [("", narrative)] if is_more else []])
-        whole, conclusion = "\n".join(text for _, text in parts), (report.get("conclusion") or "").strip()
-        if conclusion and not adds_to(conclusion, whole):
+        if forms:
+            self._faults.clear()
+        if narrative := _narrative(report):
+            longest = max(sum(len(text) for _, text in each) for each in (*forms, results))
+            if len(narrative) > 2 * longest or report["text"].get("status") == "additional":
+                forms.append([("", narrative)])
+                del self._faults[unread:]
+        parts = without_copies([*forms, results])
+        return parts if _CLOSING_FIELDS.isdisjoint(report) else self._concluded(parts)
+
+    def _concluded(self, parts: list[Part]) -> list[Part]:
+        report, whole = self._resource, "\n".join(text for _, text in parts)
+        conclusion = (report.get("conclusion") or "").strip()
+        if conclusion and len(conclusion) >= len(whole) and not adds_to(conclusion, whole):
             parts, whole = [("", conclusion)], conclusion
         # Codes stand for the conclusion, so they need words only where it has none.
         words = _concept if conclusion or re.search("(?i)impression|conclusion", whole) else self._finding
@@ -218,7 +216,7 @@ class _Report:
             self._faults += [_ELSEWHERE] * bool(is_link)
             return ""
         kind = kind or (form.get("contentType") or "").lower()
-        charset = re.search(r'charset="?([\w-]+)', kind)
+        charset = _CHARSET.search(kind)
         encoding = charset and {"shift_jis": "cp932", "windows-31j": "cp932"}.get(charset[1], charset[1])
         try:
             return text_of(base64.b64decode("".join(data.split()), validate=True), kind, encoding)
@@ -253,15 +251,8 @@ class _Report:
                 details = [
                     (_concept(each.get("code")), self._value(each)) for each in _items(result, "component")
                 ]
-                details += [
-                    (
-                        "Presence"
-                        if re.search("(?i)neg|pos|detected|equivocal", said := _concept(each)) and not value
-                        else "Interpretation",
-                        said,
-                    )
-                    for each in _items(result, "interpretation")
-                ]
+                verdicts = map(self._finding, _items(result, "interpretation"))
+                details += [("Interpretation" if value else "Presence", each) for each in verdicts]
                 details = [each for each in details if each[1]]
                 if value or details:
                     details += [("Site", _concept(each)) for each in _items(result, "bodySite")]
@@ -337,9 +328,9 @@ def _items(resource: Resource, *names: str) -> list[Resource]:
     found: list[Resource] = []
     for name in names:
         if value := resource.get(name):
-            found += [
-                item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)
-            ]
+            for item in value if isinstance(value, list) else [value]:
+                if isinstance(item, dict):
+                    found.append(item)
     return found
 
 

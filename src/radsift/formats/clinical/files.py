@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
 from radsift.core.errors import InputError
@@ -17,6 +17,7 @@ from radsift.formats.clinical.dicom_sr import parse_dicom
 from radsift.formats.clinical.documents import Document
 from radsift.formats.clinical.hl7_framing import joined, pointers, split_messages, unframed
 from radsift.formats.clinical.hl7v2 import FRAGMENT, parse_hl7
+from radsift.formats.column_names import column_key
 from radsift.formats.json_files import json_values
 from radsift.formats.options import Notify, ReadOptions, ignore
 from radsift.formats.parallel import Parsers, ahead
@@ -46,16 +47,13 @@ class ClinicalFiles:
         self._versions = versions.Versions(database)
         self._given = self._others = 0
         self._has_resources = False
+        self._with_details = not set(versions.DETAILS).isdisjoint(map(column_key, options.wanted))
 
     def index(self) -> None:
         with progress("Indexing reports") as advance, closing(Parsers()) as parsers:
-            started = (
-                (number, source, places, wait)
-                for (number, source), places in zip(
-                    enumerate(self._sources()), iter(lambda: count(1), None), strict=False
-                )
-                for wait in self._start(source, parsers)
-            )
+            # Each file's records are counted from 1, over all its blocks.
+            sources = ((number, source, count(1)) for number, source in enumerate(self._sources()))
+            started = ((*each, wait) for each in sources for wait in self._start(each[1], parsers))
             for number, source, places, wait in ahead(started, lambda: parsers.count):
                 records, notes = wait()
                 for note in notes:
@@ -117,8 +115,10 @@ class ClinicalFiles:
                     start = parsers.start if len(messages) > 1 else partial
                     yield start(_hl7_messages, messages, own_encoding or encoding)
             else:  # Here, as a report's results are looked up in the index.
-                for value in json_values(path, encoding or file_encoding(path, self._notify)):
-                    yield _ready(list(fhir.fhir_documents(value, self._find)))
+                values = json_values(path, encoding or file_encoding(path, self._notify))
+                read = (list(fhir.fhir_documents(value, self._find, self._with_details)) for value in values)
+                while records := list(islice(read, 50)):
+                    yield _ready(*records)
         except InputError as error:
             if source.is_named:
                 raise
@@ -144,8 +144,8 @@ class ClinicalFiles:
                             yield fhir.reference_to(each), json.dumps(each)
 
 
-def _ready(documents: list[Document]) -> Callable[[], _Parsed]:
-    return lambda: ([documents], [])
+def _ready(*records: list[Document]) -> Callable[[], _Parsed]:
+    return lambda: ([*records], [])
 
 
 def _dicom_file(path: Path, encoding: str | None) -> _Parsed:

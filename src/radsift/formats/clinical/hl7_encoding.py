@@ -39,6 +39,8 @@ class Segment:
     def __getitem__(self, number: int) -> str:
         if number >= len(self.fields) or not (value := self.fields[number]):
             return ""
+        if value.isalnum():
+            return value
         component, repeat, subcomponent = self.delimiters[1], self.delimiters[2], self.delimiters[4]
         value = value.partition(repeat)[0].partition(component)[0].partition(subcomponent)[0]
         return value.strip().removeprefix('""')
@@ -56,7 +58,7 @@ def decode_message(message: bytes, encoding: str | None, notify: Notify) -> tupl
         names = b"".join(fields[17:18]).upper().split(message[5:6])
         encoding = next((_CHARACTER_SETS[name] for name in reversed(names) if name in _CHARACTER_SETS), None)
     mark = message[6:7]
-    if mark + b"M2" not in message and mark + b"C2" not in message:
+    if mark not in message or (mark + b"M2" not in message and mark + b"C2" not in message):
         return decode(message, encoding, notify), encoding
     signs = dict(zip(b"FSRET", message[3:8], strict=True))
 
@@ -82,7 +84,8 @@ def split_segments(message: str) -> list[str]:
     """
     bar, message = re.escape(message[3:4]), unify_line_ends(message)
     start = rf"Z[A-Z0-9]{{2}}{bar}|[A-Z][A-Z0-9]{{2}}{bar}(?![^{bar}\n]*? [a-z])"
-    return re.split(rf"\n(?<!\n\n)\n*+(?={start})", re.sub(rf"\nADD(?:{bar}|(?![^\n]))", "", message))
+    message = re.sub(rf"\nADD(?:{bar}|(?![^\n]))", "", message) if "\nADD" in message else message
+    return re.split(rf"\n(?<!\n\n)\n*+(?={start})", message)
 
 
 def plain(text: str, delimiters: str, encoding: str | None) -> str:

@@ -9,17 +9,16 @@ from operator import itemgetter
 
 from radsift.formats import problems
 from radsift.formats.attachments import HTML_START, text_of, without_rtf
-from radsift.formats.clinical.documents import BARE_CODE
+from radsift.formats.clinical.documents import BARE_CODE, LINK
 from radsift.formats.clinical.hl7_encoding import plain
 from radsift.formats.markup import html_text
-from radsift.formats.sections import BACKGROUND, Part, report_text, section_of, statement, without_copies
+from radsift.formats.sections import Part, is_background, report_text, section_of, statement, without_copies
 
 _CODED, _NUMBERS = ("CE", "CWE", "CNE", "CF"), ("NM", "SN", "NR", "CQ")
 # Pointers to images, identifiers, dates and people.
 _NO_CONTENT = ("RP", "HD", "EI", "CX", "DT", "DTM", "TS", "TM", "DR", "XCN", "XPN", "PN", "XON", "XAD", "XTN")
 _NO_TEXT = re.compile(r'\d+(\.\d+){4,}|""')  # A UID, or HL7's null.
 _PROSE = re.compile(r"\w \w|^ \w|\w\.$")
-_ENCODED = re.compile(r"JVBERi0|.{0,80}?\WBase64\W\S{20}")
 _DOCUMENT_STARTS = (
     "JVBERi0",
     "UEsDB",
@@ -48,11 +47,14 @@ def results_text(
             heading = "INDICATION"
         values = [_value(row, delimiters[0]) if row[6] else row[5] for row in own]
         try:
-            if kind == "ED" or _ENCODED.match(values[0]):
+            if kind == "ED" or values[0].startswith("JVBERi0") or f"Base64{delimiters[1]}" in values[0][:99]:
                 for label, code, pieces in _documents(values, delimiters, unescaped):
                     attached.append((heading, _attachment(label, code, pieces, encoding)))
                 continue
             if kind in _NO_CONTENT:
+                faults += [LINK] * bool(
+                    kind == "RP" and re.search(r"(?i)\b(pdf|rtf|docx?|msword|cda)\b", values[0])
+                )
                 continue
             if kind in _CODED:
                 repeats = re.split(rf"(?<![ (]){re.escape(delimiters[2])}", delimiters[2].join(values))
@@ -71,7 +73,7 @@ def results_text(
             is_labelled = has_names or kind in _CODED or len(text) < 20
             if name and code != procedure and not heading and is_labelled:
                 text = statement(unescaped(name), text)
-            has_prose |= kind not in _NUMBERS and heading not in BACKGROUND
+            has_prose |= kind not in _NUMBERS and not is_background(heading, text)
             written.append((heading, text))
     parts = without_copies([written, attached]) if attached else written
     return report_text(parts) if has_prose or attached else "", faults

@@ -18,6 +18,7 @@ _STATUSES = {
     **dict.fromkeys(("C", "M", "CORRECTED", "AMENDED", "ADDENDUM", "EDITED"), Status.CORRECTED),
     **dict.fromkeys(("X", "D", "W", "CANCELLED", "CANCELED", "DELETED", "WITHDRAWN"), Status.WITHDRAWN),
 }
+_GONE = {mark for mark, status in _STATUSES.items() if status is Status.WITHDRAWN}
 _OTHER_SERVICES, _OTHER_NOTES = ("LAB", "MB", "HM", "PAT"), ("DS", "HP", "OP", "PN", "AR")
 _NO_TEXT = f"{problems.NO_TEXT}no OBX segment holds findings, and links are not followed"
 FRAGMENT = f"{problems.INCOMPLETE}the message is in fragments, and one of them is missing"
@@ -50,8 +51,10 @@ def parse_hl7(data: bytes, encoding: str | None = None, notify: Notify = ignore)
         found = _documents(segments := split_segments(message), encoding)
     except (LookupError, ValueError):
         return [Document("", problem=f"{problems.UNREADABLE}not a well-formed HL7 message")]
+    is_fragment = segments[0].count(segments[0][3]) > 12 or segments[-1].startswith("DSC")
+    is_fragment = is_fragment and any(pointers(body))
     is_cut = has_open_frame(data) or _stops_in_text(segments)
-    problem = f"{problems.INCOMPLETE}the message is cut short" if is_cut else any(pointers(body)) and FRAGMENT
+    problem = f"{problems.INCOMPLETE}the message is cut short" if is_cut else is_fragment and FRAGMENT
     return [each._replace(problem=problem) for each in found] if problem else found
 
 
@@ -94,58 +97,61 @@ def _documents(segments: list[str], encoding: str | None) -> list[Document]:
 
 
 def _document(header: Segment, order: _Order, last: dict[str, Segment], encoding: str | None) -> Document:
-    request, note, delimiters = order.request, last.get("TXA", _NONE), header.delimiters
-    marks = {mark.strip().upper() for mark in {row[11] for row in order.results if row[0] == "OBX"}}
-    gone = {mark for mark in marks if _STATUSES.get(mark) is Status.WITHDRAWN}
-    own = min(("C" if mark == "A" else mark for mark in marks - gone - {"O"}), default="")
-    status = _STATUSES.get("F" if marks == {"U"} else (note[17] or request[25]).upper() or own, Status.FINAL)
-    event = header.components(9)[1] or last.get("EVN", _NONE)[1]
-    if (
-        (gone and gone == marks)
-        or "W" in marks
-        or order.common[1] in ("CA", "OC")
-        or event == "T11"
-        or note[19] == "CA"
-    ):
+    request, delimiters, rows = order.request, header.delimiters, order.results
+    marks = {mark.strip().upper() for mark in {row[11] for row in rows if row[0] == "OBX"}}
+    gone = marks & _GONE
+    own = "C" if "A" in marks else min(marks - gone - {"O"}, default="")
+    status = _STATUSES.get("F" if marks == {"U"} else request[25].upper() or own, Status.FINAL)
+    if (gone and gone == marks) or "W" in marks or order.common[1] in ("CA", "OC"):
         status = Status.WITHDRAWN
-    kept = order.results
-    if gone and status is not Status.WITHDRAWN:
-        kept = [row for row in kept if row[11].strip().upper() not in gone]
-    text, faults = results_text(kept, request[4], delimiters, encoding)
-    faults += [documents.NOT_RADIOLOGY] * (request[24] in _OTHER_SERVICES or note[2] in _OTHER_NOTES)
-    faults += [documents.OBSOLETE] * (note[19] == "OB")
-    has_values = any(row[5].strip('" ') for row in kept)
-    text, problem = documents.judge_text(
-        text, status, faults, _NO_TEXT if has_values else documents.STATUS_ONLY
-    )
-    accession, number = order.accession or note[15], "".join(note.fields[12:13]).strip(delimiters)
-    sender, (code, name, _, _, other_name, *_) = f"hl7|{header[3]}|{header[4]}|", request.components(4)
-    parent = (
-        sender + "|" + linked
-        if (linked := "".join(note.fields[13:14]).strip(delimiters)) not in ("", number)
-        else ""
-    )
-    patient = order.patient.components(3 if order.patient[3] else 2)
+    elif gone:
+        rows = [row for row in rows if row[11].strip().upper() not in gone]
+    if note := last.get("TXA"):
+        event = header.components(9)[1] or last.get("EVN", _NONE)[1]
+        is_cancelled = status is Status.WITHDRAWN or event == "T11" or note[19] == "CA"
+        status = Status.WITHDRAWN if is_cancelled else _STATUSES.get(note[17], status)
+    code, name, _, _, other_name, *_ = request.components(4)
+    raw, faults = results_text(rows, code, delimiters, encoding)
+    faults += [documents.NOT_RADIOLOGY] * ((service := request[24]) in _OTHER_SERVICES)
+    why_none = _NO_TEXT if raw or any(row[5].strip('" ') for row in rows) else documents.STATUS_ONLY
+    text, problem = documents.judge_text(raw, status, faults, why_none)
+    accession, sender, patient = order.accession, f"hl7|{header[3]}|{header[4]}|", order.patient[3]
     # Results that are only confirmed (U) are not sent again, so any text beside them is an addition.
-    is_addition = marks == {"B"} or any(row[11] == "U" and not row[5] for row in kept if "U" in marks)
-    return Document(
-        id=accession or number.partition(delimiters[1])[0] or header[10],
+    is_addition = marks == {"B"} or ("U" in marks and any(row[11] == "U" and not row[5] for row in rows))
+    document = Document(
+        id=accession or header[10],
         text=text,
         problem=problem,
-        key=f"{sender}|{number}" if number else sender + accession if accession else None,
+        key=sender + accession if accession else None,
         status=status,
         time=documents.seconds(request[22]) or documents.seconds(header[7]),
-        is_addendum=not parent
-        and (is_addition or event in ("T05", "T06") or documents.reads_as_addendum(text)),
+        is_addendum=is_addition or documents.reads_as_addendum(text),
+        part=code,
+        patient=patient or order.patient[2],
+        issuer=order.patient.components(3 if patient else 2)[3].strip(delimiters).partition(delimiters[4])[0],
+        accession=accession,
+        date=documents.first_date(request[7] or (note or _NONE)[4] or request[8] or request[22], header[7]),
+        modality=last["IPC"][5] or service if "IPC" in last else service,
+        procedure=plain(name or other_name or code, delimiters, encoding).strip(),
+    )
+    return _as_noted(document, note, event, sender) if note else document
+
+
+def _as_noted(document: Document, note: Segment, event: str, sender: str) -> Document:
+    """An MDM document has a number of its own (TXA-12), and may add to or replace another (TXA-13)."""
+    number, other = ("".join(note.fields[at : at + 1]).strip(note.delimiters) for at in (12, 13))
+    accession, parent = (
+        document.accession or note[15],
+        f"{sender}|{other}" if other not in ("", number) else "",
+    )
+    problem = document.problem or (documents.NOT_RADIOLOGY if note[2] in _OTHER_NOTES else None)
+    return document._replace(
+        id=accession or number.partition(note.delimiters[1])[0] or document.id,
+        problem=documents.OBSOLETE if note[19] == "OB" else problem,
+        key=f"{sender}|{number}" if number else sender + accession if accession else None,
+        is_addendum=not parent and (document.is_addendum or event in ("T05", "T06")),
         parent="" if event in ("T09", "T10") else parent,
         replaces=parent if event in ("T09", "T10") else "",
-        part=None if number else request[4],
-        patient=order.patient[3] or order.patient[2],
-        issuer=patient[3].strip(delimiters).partition(delimiters[4])[0].strip(),
+        part=None if number else document.part,
         accession=accession,
-        date=documents.first_date(
-            request[7], note[4], request[8], request[6], request[22], note[6], header[7]
-        ),
-        modality=last.get("IPC", _NONE)[5] or request[24],
-        procedure=plain(name or other_name or code, delimiters, encoding).strip(),
     )

@@ -18,8 +18,10 @@ SCHEMA = f"""
     CREATE TABLE replaced (key PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE moved (old PRIMARY KEY, new) WITHOUT ROWID;
 """
-COLUMNS = ("id", "text", "status", "patient", "issuer", "accession", "date", "modality", "procedure")
+DETAILS = ("accession", "date", "modality", "procedure")
+COLUMNS = ("id", "text", "status", "patient", "issuer", *DETAILS)
 
+_ADD = f"INSERT INTO documents VALUES (?,?{',?' * len(_FIELDS)})"
 _ALL = "documents JOIN texts ON texts.rowid = documents.rowid"
 _INDEX = """
     CREATE INDEX by_key ON documents (key);
@@ -30,8 +32,8 @@ _INDEX = """
     GROUP BY patient HAVING min(issuer) != max(issuer);
 """
 _ROWS = f"""
-    SELECT id, text, status, patient || iif(issuer != '' AND patient IN shared, '^^^' || issuer, ''),
-        {", ".join(COLUMNS[4:])}, ifnull(problem, '')
+    SELECT id, text, status, CASE WHEN issuer != '' AND patient IN shared THEN patient || '^^^' || issuer
+        ELSE patient END, {", ".join(COLUMNS[4:])}, ifnull(problem, '')
     FROM {_ALL} WHERE source BETWEEN ? AND ? ORDER BY source, place
 """
 _WITHDRAWN = f"{problems.WITHDRAWN}a later record cancelled it or marked it as an error"
@@ -51,8 +53,7 @@ class Versions:
 
     def add(self, source: int, place: int, document: Document) -> None:
         report_id, text, problem, key, status, *rest = document
-        row = (source, place, report_id, problem, key, int(status), *rest)
-        self._run(f"INSERT INTO documents VALUES ({'?,' * len(_FIELDS)}?,?)", row)
+        self._run(_ADD, (source, place, report_id, problem, key, int(status), *rest))
         self._run("INSERT INTO texts VALUES (?)", (text,))
         for earlier in document.replaces.splitlines():
             self._run("INSERT OR IGNORE INTO replaced SELECT ?1 WHERE ?1 IS NOT ?2", (earlier, key))
