@@ -102,6 +102,12 @@ def test_a_run_into_its_input_folder_can_be_repeated(cli):
     assert pl.read_csv("reports/out.csv").height == 1
 
 
+def test_a_model_may_be_named_after_an_option(cli, examples):
+    shutil.copy(examples.path, "all.csv")
+    line = "train all.csv --label label --method bow --set classifier=logistic --out logistic"
+    assert ["in place of" in cli(line).err for _ in range(2)] == [False, True]
+
+
 def test_the_demo_keeps_edited_answers(cli):
     Path("radsift-demo").mkdir()
     Path("radsift-demo/predictions.csv").write_text("mine")

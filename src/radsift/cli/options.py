@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, is_dataclass
@@ -116,9 +115,11 @@ class Learning:
 
     @property
     def files(self) -> list[str]:
-        """The language tables, and what a method's option may name: a file, or a folder and its files."""
-        named = [Path(value) for value in self.options.values() if value and os.path.exists(value)]  # noqa: PTH110
-        inside = [file for path in named for file in path.glob("*") if path.is_dir()]
+        """The language tables, and the files that a method's options name."""
+        given = self.options
+        named = [Path(given[key]).expanduser() for key in ("encoder", "knowledge") if given.get(key)]
+        named += [Path(pack)] if (pack := given.get("pack", "")).endswith(".toml") else []
+        inside = [file for path in named if path.is_dir() for file in path.iterdir()]
         return list(map(str, [*(self.languages or ()), *named, *inside]))
 
     def settings(self, method: str, options: dict[str, str]) -> "Settings":

@@ -1,4 +1,7 @@
-"""GloVe and word2vec files, read as a stream. No message quotes one: it may be reports, named by mistake."""
+"""GloVe and word2vec files, read as a stream. No message quotes one: it may be reports, named by mistake.
+
+gensim's reader would hold the whole file, which for a public base is gigabytes. Few of its words are needed.
+"""
 
 import codecs
 from collections.abc import Callable, Iterator

@@ -28,7 +28,10 @@ def ahead(started: Iterable[_Item], workers: Callable[[], int]) -> Iterator[_Ite
 
 
 class Parsers:
-    """Runs jobs in this process and, once they prove to be much work, in a process for each core."""
+    """Runs jobs in this process and, once they prove to be much work, in joblib's pool.
+
+    `joblib.Parallel` would run ahead of a slow consumer without limit, and draw the jobs on another thread.
+    """
 
     def __init__(self) -> None:
         self.count = 1 if multiprocessing.current_process().daemon else min(usable_cores(), _MOST_PROCESSES)
