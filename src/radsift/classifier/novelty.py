@@ -2,11 +2,11 @@
 
 A word's surprise is how rare it was in training, from 0 (in every report) to 1 (too rare to keep).
 A report is unfamiliar when the mean surprise of its subject words is beyond that of nearly all training
-reports. One that is called healthy also is when a single sentence is that strange: it may state a
-finding that training never saw.
+reports. One that is called healthy also is when it affirms a single word that healthy training reports did
+not: that may be a finding which the model never learned.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,33 +17,43 @@ from radsift.core.task import Task
 from radsift.methods.base import Examples
 from radsift.text.codes import ABSENT, FILLER, NO_ROLE, PLACEHOLDER
 from radsift.text.corpus import Corpus
-from radsift.text.lookup import Lookup, look_up, make_lookup
+from radsift.text.lookup import MISSING, Lookup, look_up, make_lookup
 from radsift.text.ngrams import Ngrams, count_sources, find_ngrams, sum_rows
 from radsift.text.tokens import IDEOGRAPH, WORD
 
-_FAMILIAR_REPORTS, _FAMILIAR_SENTENCES = 0.99, 0.95
+_FAMILIAR_REPORTS = 0.99
 # Even when training reports have little in common, one with no known word is unfamiliar.
 _LIMITS = (0.35, 0.9)
 
 
 @dataclass(frozen=True, eq=False)
 class Novelty:
-    """`limits` has the most surprise for a report, and for a sentence of one that is called healthy."""
+    """`limits` starts with the most surprise for a report.
+
+    `unhealthy` has the places of the keys that too few healthy reports affirm.
+    """
 
     keys: Hashes
     surprise: Floats
     limits: Floats
+    unhealthy: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int32))
 
     def is_unfamiliar(self, corpus: Corpus, task: Task, chances: Floats) -> Flags:
         ngrams = _subject_words(corpus)
-        surprise = np.append(self.surprise, 1)[look_up(self._vocabulary, ngrams.keys)]
-        whole, strangest = _measure(corpus, ngrams, surprise)
+        surprise, is_unusual = self._table[:, look_up(self._vocabulary, ngrams.keys)]
+        whole, has_unusual = _measure(corpus, ngrams, surprise, is_unusual > 0)
         is_healthy = _is_healthy(task, chances[:, task.columns[0]].argmax(axis=1))
-        return np.asarray((whole > self.limits[0]) | (is_healthy & (strangest > self.limits[1])))
+        return np.asarray((whole > self.limits[0]) | (is_healthy & has_unusual))
 
     @cached_property
     def _vocabulary(self) -> Lookup:
         return make_lookup(self.keys)
+
+    @cached_property
+    def _table(self) -> Floats:
+        """Each key's surprise and whether it is unusual, then those of an unknown word."""
+        is_unusual = np.isin(np.arange(len(self.keys)), self.unhealthy)
+        return np.append([self.surprise, is_unusual], [[1], [1]], axis=1)
 
 
 def fit_novelty(examples: Examples) -> tuple[Novelty, Flags]:
@@ -57,14 +67,16 @@ def fit_novelty(examples: Examples) -> tuple[Novelty, Flags]:
         values[kept] = 1 - np.log(counts[kept]) / np.log(total + 1)
         return values
 
-    whole, strangest = _measure(corpus, ngrams, surprise(counts - 1))
+    def is_rare(counts: Ints) -> Flags:
+        return np.isin(np.arange(len(counts)), examples.common(counts), invert=True)
+
     is_healthy = _is_healthy(examples.task, examples.codes[:, 0])
-    report_limit = np.clip(np.quantile(whole, _FAMILIAR_REPORTS), *_LIMITS)
-    usual = float(np.quantile(strangest[is_healthy], _FAMILIAR_SENTENCES)) if is_healthy.any() else 1.0
-    sentence_limit = max(usual, _LIMITS[1])
-    kept = examples.common(counts)
-    novelty = Novelty(ngrams.keys[kept], surprise(counts)[kept], np.array([report_limit, sentence_limit]))
-    return novelty, (whole > report_limit) | (is_healthy & (strangest > sentence_limit))
+    in_healthy = count_sources(ngrams, corpus, np.where(is_healthy, examples.sources, MISSING))
+    whole, has_unusual = _measure(corpus, ngrams, surprise(counts - 1), is_rare(in_healthy - 1))
+    limit, kept = np.clip(np.quantile(whole, _FAMILIAR_REPORTS), *_LIMITS), examples.common(counts)
+    unhealthy = np.flatnonzero(is_rare(in_healthy[kept]) & is_healthy.any()).astype(np.int32)
+    novelty = Novelty(ngrams.keys[kept], surprise(counts)[kept], np.array([limit]), unhealthy)
+    return novelty, (whole > limit) | (is_healthy & has_unusual)
 
 
 def _is_healthy(task: Task, codes: Ints) -> Flags:
@@ -91,15 +103,10 @@ def _is_word(corpus: Corpus, ngrams: Ngrams) -> Flags:
     return np.asarray(shapes & np.where(ngrams.first == ngrams.last, WORD, IDEOGRAPH) != 0)
 
 
-def _measure(corpus: Corpus, ngrams: Ngrams, surprise: Floats) -> tuple[Floats, Floats]:
-    """Each report's mean surprise, and the highest of any of its sentences that does not end in a denial."""
-    is_word, sentences = _is_word(corpus, ngrams), corpus.sentences
-    table = np.column_stack([surprise * is_word, is_word]).astype(np.float32)
-    by_sentence = sum_rows(table, ngrams.ids, ngrams.bounds)
-    total, words = sum_rows(by_sentence, np.arange(len(by_sentence), dtype=np.int32), sentences.bounds).T
-    is_claim = corpus.assertions.status[sentences.end - 1] != ABSENT
-    strangest = np.zeros(len(corpus), dtype=np.float32)
-    np.maximum.at(
-        strangest, corpus.sentence_reports(), is_claim * by_sentence[:, 0] / np.maximum(by_sentence[:, 1], 1)
-    )
-    return np.divide(total, words, out=np.ones_like(total), where=words > 0), strangest
+def _measure(corpus: Corpus, ngrams: Ngrams, surprise: Floats, is_unusual: Flags) -> tuple[Floats, Flags]:
+    """Each report's mean surprise, and whether it has an unusual word that it does not deny."""
+    is_word = _is_word(corpus, ngrams)
+    is_claim = is_word & is_unusual & (corpus.assertions.status[ngrams.last] != ABSENT)
+    table = np.column_stack([surprise * is_word, is_word, is_claim]).astype(np.float32)
+    total, words, claims = sum_rows(table, ngrams.ids, ngrams.bounds[corpus.sentences.bounds]).T
+    return np.divide(total, words, out=np.ones_like(total), where=words > 0), claims > 0

@@ -59,7 +59,8 @@ def results_frame(
         )
         grades = by_target(pl.Series(CERTAINTIES).gather(_codes(graded)))
     for at, target in enumerate(targets):
-        columns.append(_classes(target.classes).gather(codes[at]).alias(target.name))
+        name = f"{target.name}_label" if target.name in ("id", "needs_review", "problem") else target.name
+        columns.append(_classes(target.classes).gather(codes[at]).alias(name))
         if is_given is not None:
             follows = pl.Series(np.asarray(is_given[:, results.task.sources(target)].any(axis=1)))
             given = (
