@@ -6,24 +6,31 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from radsift.batch.frames import label_frame
     from radsift.core.errors import InputError, ModelError, RadsiftError
+    from radsift.core.findings import Finding, Findings, ReportFindings
     from radsift.core.reports import Report
     from radsift.core.results import Answer, Evidence, Result, Results
     from radsift.estimator import ReportClassifier
     from radsift.formats import read_reports
     from radsift.loading import load
+    from radsift.rules.extractor import Extractor, extract
     from radsift.rules.search import find
 
 __version__ = "0.1.0"
 __all__ = [
     "Answer",
     "Evidence",
+    "Extractor",
+    "Finding",
+    "Findings",
     "InputError",
     "ModelError",
     "RadsiftError",
     "Report",
     "ReportClassifier",
+    "ReportFindings",
     "Result",
     "Results",
+    "extract",
     "find",
     "label_frame",
     "load",
@@ -39,6 +46,8 @@ _HOMES = {
     "core.reports": ("Report",),
     "core.results": ("Answer", "Evidence", "Result", "Results"),
     "formats": ("read_reports",),
+    "core.findings": ("Finding", "Findings", "ReportFindings"),
+    "rules.extractor": ("Extractor", "extract"),
     "rules.search": ("find",),
 }
 

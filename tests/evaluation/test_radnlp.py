@@ -26,7 +26,7 @@ def evaluate(model, texts, labels):
 
 
 def values(accuracy):
-    return [value for value, _, _ in astuple(accuracy)]
+    return [value for value, *_ in astuple(accuracy)]
 
 
 def test_tx_is_t0_letters_count_only_when_fine_and_an_unjudged_report_is_wrong():

@@ -21,7 +21,11 @@ def read(*texts):
         ("Measures 2,8 centimetres.", "2,8 centimetres", 28, 28),
         ("Measures .8 cm.", ".8 cm", 8, 8),
         ("Nodules of 4-6 mm.", "4-6 mm", 6, 6),
-        ("Shrunk from 30 to 12 mm.", "12 mm", 12, 12),
+        ("Shrunk from 30 to 12 mm.", "30 to 12 mm", 12, 12),
+        ("A 3,25 cm mass.", "3,25 cm", 32.5, 32.5),
+        ("4.2 (AP) x 4.7 (CC) cm", "4.2 (AP) x 4.7 (CC) cm", 47, 42),
+        ("On image 45 and 7 mm across.", "7 mm", 7, 7),
+        ("Since 2019, 7 mm.", "7 mm", 7, 7),
         ("長径３．５㎝の腫瘤", "３．５㎝", 35, 35),
         ("S6に21×18×25ミリの結節", "21×18×25ミリ", 25, 18),
     ],
@@ -37,6 +41,10 @@ def test_a_size_has_its_words_and_sides(text, words, longest, shortest):
 )
 def test_other_quantities_are_no_sizes(text):
     assert len(read(text)[1].first) == 0
+
+
+def test_listed_numbers_share_their_unit():
+    assert read("Nodules of 4, 5 and 1.2 mm; 2と3cm.")[1].longest.tolist() == [4, 5, 1.2, 20, 30]
 
 
 def test_sizes_belong_to_their_reports():

@@ -9,7 +9,7 @@ from radsift.core.labels import encode_labels, label_key
 from radsift.core.results import Results
 from radsift.core.task import Label
 from radsift.evaluation.bootstrap import Bootstrap
-from radsift.evaluation.evaluating import LabelColumns
+from radsift.evaluation.columns import LabelColumns
 from radsift.evaluation.summaries import RadnlpScores, StagingAccuracy
 from radsift.formats.layouts import radnlp_category
 

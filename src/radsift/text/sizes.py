@@ -1,38 +1,30 @@
 """Lengths that reports state, in millimetres: "3.2 x 2.1 cm", "a 15-mm nodule", "長径３㎝"."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from radsift.core.arrays import Floats, Ints
-from radsift.core.runs import run_numbers
+from radsift.core.arrays import Floats, Hashes, Ints, compiled, inlined
 from radsift.text.corpus import Corpus
-from radsift.text.matching import Matcher
-from radsift.text.phrases import expand
-from radsift.text.tokens import NUMBER, SPACED, word_hashes
+from radsift.text.language import BUILT_IN_LANGUAGES, built_in_table, expand_all
+from radsift.text.lookup import MISSING, Lookup, extend, make_lookup, slot_of
+from radsift.text.phrases import phrase_keys
+from radsift.text.sections import Sentences
+from radsift.text.tokens import CONTENT, NUMBER, SPACED, Tokens, symbol_hash
 
-# "27mmx34mm" makes one word of the unit and the x.
-_UNITS = Matcher(
-    [
-        expand("mm|mms|mmx|millimet(er|re)(s)?|ミリ(メートル)?|㍉", {}),
-        expand("cm|cms|cmx|centimet(er|re)(s)?|センチ(メートル)?|㌢", {}),
-    ]
-)
-_MILLIMETRES = (1.0, 10.0)
-_TIMES = frozenset(word_hashes("x", "×", "✕", "*", "by").tolist())
-_RANGE = frozenset(word_hashes("-", "~", "to").tolist())
-_POWERS = frozenset(word_hashes("2", "3", "²", "³", "^").tolist())
-_HYPHEN, _POINT, _COMMA, _OPEN, _CLOSE, _SLASH = word_hashes("-", ".", ",", "(", ")", "/").tolist()
-_AXES = frozenset(
-    word_hashes("ap", "tr", "tv", "cc", "si", "ml", "trans", "transverse", "craniocaudal").tolist()
-)
+# The keys of [sizes] in a language's grammar.toml, as bits.
+_SIGNS = ("mm", "cm", "times", "range", "list", "axis", "numbered", "power")
+_MM, _CM, _TIMES, _RANGE, _LIST, _AXIS, _NUMBERED, _POWER = (1 << bit for bit in range(len(_SIGNS)))
+_HYPHEN, _POINT, _COMMA, _OPEN, _CLOSE, _COLON = map(ord, "-.,():")
+_MOST_NUMBERS = 8
 
 
 class Sizes(NamedTuple):
     """In order. Size s is the tokens `first[s] : end[s]`; report r has the sizes `bounds[r] : bounds[r + 1]`.
 
-    "32 x 21 mm" is one size with a `longest` of 32 and a `shortest` of 21. A range counts as its upper end.
-    "14/28 mm" is one size too.
+    "32 x 21 mm" is one size with a `longest` of 32 and a `shortest` of 21, and so is "14/28 mm". "5 and 7 mm"
+    are two. A range counts as its upper end, and has the other in `start`, which is otherwise 0.
     `corpus.spans(first, end)` gives offsets in the text.
     """
 
@@ -40,75 +32,206 @@ class Sizes(NamedTuple):
     end: Ints
     longest: Floats
     shortest: Floats
+    start: Floats
     sentence: Ints
     bounds: Ints
 
 
+class _Numbers(NamedTuple):
+    """A lookup from the word of a number to its place in `values`."""
+
+    keys: Hashes
+    places: Ints
+    values: Floats
+
+
 def find_sizes(corpus: Corpus) -> Sizes:
-    units, tokens = _UNITS.find(corpus), corpus.tokens
-    reports = run_numbers(units.bounds)
-    rows: list[tuple[int, int, float, float, int, int]] = []
-    columns = (units.first, units.end, units.group, units.sentence, reports)
-    for at, end, unit, sentence, report in zip(*(column.tolist() for column in columns), strict=True):
-        is_area = tokens.word.item(end) in _POWERS and not tokens.shape[end] & SPACED
-        # A line may break between a number and its unit.
-        sentence -= bool(sentence and corpus.sentences.end[sentence - 1] == at)
-        first, values = _numbers_before(corpus, corpus.texts[report], at, corpus.sentences.first[sentence])
-        if not values or (is_area and len(values) == 1 and not _ends_in_x(corpus, report, at)):
-            continue
-        values = [round(value * _MILLIMETRES[unit], 3) for value in values]
-        if rows and rows[-1][4:] == (sentence, report) and _continues(corpus, report, rows[-1][1], first):
-            first, _, longest, shortest, _, _ = rows.pop()
-            values += [longest, shortest]
-        rows.append((first, end, max(values), min(values), sentence, report))
-    table = np.array(rows, dtype=np.float64).reshape(-1, 6)
-    firsts, ends, sentences, owners = table[:, [0, 1, 4, 5]].astype(np.int64).T
-    bounds = np.searchsorted(owners, np.arange(len(corpus) + 1))
-    return Sizes(firsts, ends, table[:, 2], table[:, 3], sentences, bounds)
+    tokens = corpus.tokens
+    at, sentence, report = _numbers_with_units(tokens, corpus.sentences, _signs())
+    # Tokens are hashes, so each distinct number is read from the text, once.
+    keys, examples = np.unique(tokens.word[at], return_index=True)
+    places = zip(
+        *(each.tolist() for each in (report[examples], tokens.start[at[examples]], tokens.end[at[examples]])),
+        strict=True,
+    )
+    values = np.array([_value(corpus.texts[row][start:end]) for row, start, end in places], dtype=np.float64)
+    numbers = _Numbers(*make_lookup(keys), values)
+    found, lengths = _read(tokens, at, sentence, numbers, _signs())
+    first, end, sentence = np.ascontiguousarray(found.T)
+    longest, shortest, start = np.ascontiguousarray(lengths.T).round(3)
+    return Sizes(
+        first, end, longest, shortest, start, sentence, np.searchsorted(sentence, corpus.sentences.bounds)
+    )
 
 
-def _numbers_before(corpus: Corpus, text: str, unit: int, floor: int) -> tuple[int, list[float]]:
-    """The first token and the values of the numbers that share this unit."""
-    words, shapes = corpus.tokens.word, corpus.tokens.shape
-    first, values, is_range = unit, [], False
-    at = unit - 1 - (words.item(unit - 1) == _HYPHEN)
-    while at >= floor and shapes[at] & NUMBER:
-        first, value = _number_ending_at(corpus, text, at)
-        if value is None:
-            return unit, []
-        if not is_range:
-            values.append(value)
-        joint = words.item(first - 1)
-        # "S6 - 12 mm" and "from 30 to 12 mm" are no ranges.
-        is_range = joint in _RANGE and bool(shapes[first - 2] & NUMBER)
-        if is_range and (_number_ending_at(corpus, text, first - 2)[1] or value) >= value:
-            break
-        if not is_range and joint not in _TIMES and joint != _SLASH:
-            break
-        at = first - 2
-    return first, values
-
-
-def _number_ending_at(corpus: Corpus, text: str, at: int) -> tuple[int, float | None]:
-    """Takes in a decimal comma, as in "3,2", and a bare point, as in ".8"."""
-    words, starts, ends, shapes, _ = corpus.tokens
-    first, digits = at, text[starts[at] : ends[at]]
-    if not shapes[at] & SPACED:
-        if words.item(at - 1) == _POINT and shapes[at - 1] & SPACED:
-            first, digits = at - 1, "." + digits
-        elif words.item(at - 1) == _COMMA and shapes[at - 2] & NUMBER and len(digits) == 1:
-            first, digits = at - 2, f"{text[starts[at - 2] : ends[at - 2]]}.{digits}"
+def _value(digits: str) -> float:
     try:
-        return first, float(digits.replace("．", "."))
+        return float(digits.replace("．", "."))
     except ValueError:
-        return first, None
+        return np.nan
 
 
-def _continues(corpus: Corpus, report: int, end: int, first: int) -> bool:
-    """Whether two lengths are sides of one thing: "3 cm x 2 cm", "3 cm (AP) x 2 cm"."""
-    between = [word for word in corpus.tokens.word[end:first].tolist() if word not in (_OPEN, _CLOSE, *_AXES)]
-    return len(between) == 1 and between[0] in _TIMES if between else _ends_in_x(corpus, report, end - 1)
+@cache
+def _signs() -> Lookup:
+    """From each sign to its bits, and from each run that a longer one begins with to 0."""
+    bits: dict[int, int] = {}
+    for language in ("symbols", *BUILT_IN_LANGUAGES):
+        for name, patterns in built_in_table(language, "grammar")["sizes"].items():
+            keys, beginnings, _ = phrase_keys(expand_all(patterns, {}, f"{language}/grammar.toml: {name}"))
+            bits = dict.fromkeys(beginnings.tolist(), 0) | bits
+            bits |= {key: bits.get(key, 0) | 1 << _SIGNS.index(name) for key in keys.tolist()}
+    return make_lookup(np.array(list(bits), dtype=np.uint64), np.array(list(bits.values())))
 
 
-def _ends_in_x(corpus: Corpus, report: int, at: int) -> bool:
-    return corpus.texts[report][corpus.tokens.end[at] - 1] in "xXｘＸ"
+@inlined
+def _sign_at(words: Hashes, signs: Lookup, first: int) -> tuple[int, int]:
+    """The bits and the end of the longest sign that starts here."""
+    key, bits, end = words[first], 0, first
+    for at in range(first + 1, len(words)):
+        entry = signs.values[slot_of(signs.keys, signs.values, key)]
+        if entry == MISSING:
+            break
+        if entry:
+            bits, end = entry, at
+        key = extend(key, words[at])
+    return bits, end
+
+
+@inlined
+def _unit_after(tokens: Tokens, signs: Lookup, end: int) -> tuple[int, int]:
+    words = tokens.word
+    # "4.7 (CC) cm"
+    has_axis = words[end] == symbol_hash(_OPEN) and _sign_at(words, signs, end + 1)[0] & _AXIS != 0
+    at = end + 3 if has_axis and words[end + 2] == symbol_hash(_CLOSE) else end
+    bits, after = _sign_at(words, signs, at + (words[at] == symbol_hash(_HYPHEN)))
+    return (bits, after) if bits & (_MM | _CM) else (0, end)
+
+
+@compiled
+def _numbers_with_units(tokens: Tokens, sentences: Sentences, signs: Lookup) -> tuple[Ints, Ints, Ints]:
+    """The token, sentence and report of every number in a sentence that has a length."""
+    found, count = np.empty((len(tokens.word) + len(sentences.first), 3), np.int32), 0
+    for report in range(len(sentences.bounds) - 1):
+        for sentence in range(sentences.bounds[report], sentences.bounds[report + 1]):
+            kept, before = count, count
+            for at in range(sentences.first[sentence], sentences.end[sentence]):
+                if tokens.shape[at] & NUMBER and count < len(found):
+                    found[count, 0], found[count, 1], found[count, 2] = at, sentence, report
+                    count += 1
+                    kept = count if _unit_after(tokens, signs, at + 1)[0] else kept
+            count = max(kept, before)
+    return found[:count, 0].copy(), found[:count, 1].copy(), found[:count, 2].copy()
+
+
+@inlined
+def _number_at(tokens: Tokens, numbers: _Numbers, signs: Lookup, at: int) -> tuple[float, int]:
+    """Its value and end. Takes in a decimal comma, as in "3,25 cm", and a bare point, as in ".8"."""
+    words, shapes = tokens.word, tokens.shape
+    place = numbers.places[slot_of(numbers.keys, numbers.places, words[at])]
+    if place == MISSING:
+        return np.nan, at + 1
+    value = numbers.values[place]
+    if words[at - 1] == symbol_hash(_POINT) and shapes[at - 1] & SPACED and not shapes[at] & SPACED:
+        return value / 10.0 ** (tokens.end[at] - tokens.start[at]), at + 1
+    if words[at + 1] == symbol_hash(_COMMA) and shapes[at + 2] & (NUMBER | SPACED) == NUMBER:
+        digits = tokens.end[at + 2] - tokens.start[at + 2]
+        place = numbers.places[slot_of(numbers.keys, numbers.places, words[at + 2])]
+        # "5,10 mm" is a list, as nobody measures to a hundredth of a millimetre.
+        is_decimal = digits == 1 or (digits == 2 and not _unit_after(tokens, signs, at + 3)[0] & _MM)
+        if is_decimal and place != MISSING:
+            return value + numbers.values[place] / 10.0**digits, at + 3
+    return value, at + 1
+
+
+@inlined
+def _joint_after(tokens: Tokens, signs: Lookup, end: int) -> tuple[int, int]:
+    """What joins a number to the next, past any name of an axis, and where that one starts."""
+    words, at = tokens.word, end
+    while at - end < 3 and (
+        words[at] == symbol_hash(_OPEN)
+        or words[at] == symbol_hash(_CLOSE)
+        or _sign_at(words, signs, at)[0] & _AXIS
+    ):
+        at += 1
+    bits, after = _sign_at(words, signs, at)
+    if not bits and words[at] == symbol_hash(_COMMA):
+        bits, after = _LIST, at + 1
+    bits &= _TIMES if at > end else _TIMES | _RANGE | _LIST
+    return (bits, after) if tokens.shape[after] & NUMBER else (0, end)
+
+
+@inlined
+def _is_numbering(tokens: Tokens, signs: Lookup, at: int) -> bool:
+    """Whether a number is that of an image or a segment: "image 45", "S6", "3:45"."""
+    is_after_colon = tokens.word[at - 1] == symbol_hash(_COLON) and not tokens.shape[at] & SPACED
+    for first in range(max(at - 4, 0), at):
+        bits, end = _sign_at(tokens.word, signs, first)
+        if bits & _NUMBERED and end == at:
+            return True
+    return bool(is_after_colon and tokens.shape[at - 2] & NUMBER)
+
+
+@compiled
+def _read(
+    tokens: Tokens, starts: Ints, sentences: Ints, numbers: _Numbers, signs: Lookup
+) -> tuple[Ints, Floats]:
+    found, lengths = np.empty((len(starts), 3), np.int32), np.empty((len(starts), 3))
+    firsts, ends = np.empty(_MOST_NUMBERS, np.int64), np.empty(_MOST_NUMBERS, np.int64)
+    joints, units = np.empty(_MOST_NUMBERS, np.int64), np.empty(_MOST_NUMBERS, np.int64)
+    values, is_listed = np.empty(_MOST_NUMBERS), np.empty(_MOST_NUMBERS, np.bool_)
+    count, reached = 0, 0
+    for place in range(len(starts)):
+        at = np.int64(starts[place])
+        if place and sentences[place] == sentences[place - 1] and at < reached:
+            continue
+        # A chain of numbers and what joins them. Those with no unit take that of the next.
+        links, joint = 0, _LIST
+        while joint and links < _MOST_NUMBERS:
+            values[links], end = _number_at(tokens, numbers, signs, at)
+            unit, end = _unit_after(tokens, signs, end)
+            is_bare_point = values[links] < 1 and tokens.word[at - 1] == symbol_hash(_POINT)
+            firsts[links], ends[links], units[links] = at - is_bare_point, end, unit
+            is_numbering = not unit and _is_numbering(tokens, signs, at)
+            joint, at = _joint_after(tokens, signs, end)
+            if unit & _TIMES and tokens.shape[end] & NUMBER:
+                joint, at = _TIMES, end
+            elif unit and _sign_at(tokens.word, signs, end)[0] & _POWER and not tokens.shape[end] & SPACED:
+                # "120 mm3" is a volume, but "12 x 10 mm2" still gives two sides.
+                units[links] *= links > 0 and joints[links - 1] == _TIMES
+            joint *= not is_numbering and (not unit or joint == _TIMES)
+            joints[links], is_listed[links] = joint, tokens.shape[at - 1] & CONTENT != 0
+            links, reached = links + 1, end
+        for link in range(links - 2, -1, -1):
+            # "4, 5 and 7 mm" is a list. In "of 2019, 7 mm" the comma joins nothing.
+            is_listed[link] |= link + 2 < links and joints[link + 1] == _LIST and is_listed[link + 1]
+            if not units[link] and (joints[link] != _LIST or is_listed[link]):
+                units[link] = units[link + 1]
+        count = _add_chain(
+            found, lengths, count, firsts, ends, joints, units, values, links, sentences[place]
+        )
+    return found[:count], lengths[:count]
+
+
+@inlined
+def _add_chain(
+    found: Ints, lengths: Floats, count: int, firsts: Ints, ends: Ints, joints: Ints, units: Ints,
+    values: Floats, links: int, sentence: int,
+) -> int:  # fmt: skip
+    joint = 0
+    for link in range(links):
+        value = values[link] * (10.0 if units[link] & _CM else 1.0)
+        if not (units[link] and value >= 0 and count < len(found) + (joint != 0)):
+            joint = 0
+            continue
+        if joint == _TIMES:
+            row = count - 1
+            lengths[row, 0], lengths[row, 1] = max(lengths[row, 0], value), min(lengths[row, 1], value)
+        elif joint == _RANGE:
+            row = count - 1
+            lengths[row, 0], lengths[row, 1], lengths[row, 2] = value, value, lengths[row, 0]
+        else:
+            row, count = count, count + 1
+            found[row, 0], found[row, 2] = firsts[link], sentence
+            lengths[row, 0], lengths[row, 1], lengths[row, 2] = value, value, 0.0
+        found[row, 1], joint = ends[link], joints[link] & ~_LIST
+    return count

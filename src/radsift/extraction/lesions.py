@@ -1,0 +1,218 @@
+"""Which mentions are of one lesion, which an addendum overrules, and which disagree."""
+
+from radsift.core.arrays import Ints, compiled, inlined
+from radsift.extraction import records as r
+from radsift.extraction.attributes import fill
+from radsift.extraction.concepts import Tables
+from radsift.extraction.records import Mention, Table
+from radsift.text import codes as c
+
+# How many mentions back one is compared, which keeps the time for a report linear.
+_MEMORY = 400
+# Sizes that differ by less than this share are one size, rounded.
+_ROUNDING = 0.06
+
+
+@compiled
+def overrule(rows: Table, bounds: Ints, addenda: Ints, known: Tables) -> None:
+    """An addendum overrules the earlier mentions that it can be about. `addenda` numbers each sentence's."""
+    for report in range(len(bounds) - 1):
+        first, end = bounds[report], bounds[report + 1]
+        for at in range(first, end):
+            row = rows[at]
+            if (
+                not addenda[row.sentence]
+                or row.status > c.UNCERTAIN
+                or not (row.finding or row.kind & (r.THING | r.DIAGNOSIS))
+            ):
+                continue
+            # "There is also a nodule" leaves the earlier ones standing.
+            if row.status != c.ABSENT and row.context & (r.ANOTHER | r.ALSO):
+                continue
+            rivals, rival, is_settled = 0, 0, False
+            for other in range(max(first, at - _MEMORY), min(end, at + _MEMORY)):
+                each = rows[other]
+                if addenda[each.sentence] >= addenda[row.sentence] or not _is_kind(each, row, known):
+                    continue
+                if row.status == c.ABSENT and not _denies_all(row, each, known):
+                    continue
+                if _shares_side(row, each) and _shares_place(row, each, known):
+                    each.overruled_by, is_settled = at, is_settled or each.status != c.ABSENT
+                elif _is_claim(each) and not each.overruled_by:
+                    rivals += not rival or each.side != rows[rival].side
+                    rival = rival or other
+            # "The nodule is in the left lower lobe" corrects the only one that there is.
+            is_correction = row.is_definite or row.context & r.CORRECTION
+            for other in range(
+                rival, at if rivals == 1 and is_correction and _is_claim(row) and not is_settled else 0
+            ):
+                if (
+                    _is_kind(rows[other], row, known)
+                    and _is_claim(rows[other])
+                    and not addenda[rows[other].sentence]
+                ):
+                    rows[other].overruled_by = at
+
+
+@inlined
+def _is_claim(row: Mention) -> bool:
+    return row.status in (c.PRESENT, c.UNCERTAIN)
+
+
+@inlined
+def _is_kind(row: Mention, other: Mention, known: Tables) -> bool:
+    if row.finding or other.finding:
+        return bool(row.finding and other.finding and known.is_a[row.finding, other.finding])
+    return bool(known.is_a[row.concept, other.concept])
+
+
+@inlined
+def _denies_all(denial: Mention, row: Mention, known: Tables) -> bool:
+    """Not so "no other nodule", nor "no honeycombing" of fibrosis."""
+    is_general = known.is_a[denial.finding, denial.concept] or not denial.kind & (r.THING | r.DIAGNOSIS)
+    return bool(not denial.is_narrowed and (is_general or known.is_a[row.concept, denial.concept]))
+
+
+@inlined
+def _shares_side(row: Mention, other: Mention) -> bool:
+    return not (row.side and other.side) or row.side & other.side != 0
+
+
+@inlined
+def _shares_place(row: Mention, other: Mention, known: Tables) -> bool:
+    one, two = row.place, other.place
+    if not (one and two) or known.within[one, two] or known.within[two, one]:
+        return True
+    # An effusion is the same, whether it is placed in the pleura or at the lung's base.
+    return bool(
+        row.finding
+        and not known.concepts[row.finding].is_focal
+        and known.concepts[row.finding].at
+        and known.places[one].organ != known.places[two].organ
+    )
+
+
+@compiled
+def join_lesions(words: Table, rows: Table, bounds: Ints, known: Tables) -> None:
+    """Set each finding's `lesion`. A lesion's first mention gathers what the others add."""
+    for report in range(len(bounds) - 1):
+        first, end = bounds[report], bounds[report + 1]
+        for at in range(first, end):
+            row = rows[at]
+            if row.overruled_by and _is_claim(row) and _is_claim(rows[row.overruled_by]):
+                fill(rows[row.overruled_by], row, True)
+        for at in range(first, end):
+            if rows[at].finding and not rows[at].overruled_by:
+                _join(words, rows, max(first, at - _MEMORY), at, known)
+        for at in range(first, end):
+            if rows[at].lesion == at and _is_claim(rows[at]):
+                _flag_disagreement(rows, max(first, at - _MEMORY), min(end, at + _MEMORY), at, known)
+
+
+@inlined
+def _join(words: Table, rows: Table, floor: int, at: int, known: Tables) -> None:
+    row, best, best_score, matches = rows[at], 0, 0, 0
+    row.lesion = at
+    for other in range(floor, at):
+        score = _likeness(words, rows, other, at, known) if rows[other].lesion == other else 0
+        matches += score > 0
+        best, best_score = (other, score) if score > best_score else (best, best_score)
+    if not best:
+        return
+    row.lesion, lesion = best, rows[best]
+    lesion.last_section = row.section
+    if matches > 1 and (row.side == r.BOTH or not row.side) and not (row.size_at or row.is_firm):
+        # "Stable bilateral nodules" sums up all that were described.
+        for other in range(floor, at):
+            if rows[other].lesion == other and _likeness(words, rows, other, at, known):
+                rows[other].change_at, rows[other].last_section = (
+                    rows[other].change_at or row.change_at,
+                    row.section,
+                )
+        return
+    is_opposed = (
+        row.size_at
+        and lesion.size_at
+        and row.is_size_firm
+        and lesion.is_size_firm
+        and not _is_same_size(words, row, lesion)
+    )
+    lesion.is_doubtful |= row.is_doubtful or bool(is_opposed)
+    fill(lesion, row, True)
+    if row.side == r.BOTH and matches == 1:
+        lesion.side, lesion.side_at = row.side, row.side_at
+    if row.status == c.PRESENT and lesion.status == c.UNCERTAIN:
+        lesion.status, lesion.cue = row.status, row.cue
+    if known.is_a[row.finding, lesion.finding]:
+        lesion.finding = row.finding
+
+
+@inlined
+def _is_same_size(words: Table, row: Mention, other: Mention) -> bool:
+    one, two = words[row.size_at], words[other.size_at]
+    slack = _ROUNDING * one.longest
+    # An impression may quote a nodule's mean diameter, or a node's short axis.
+    return bool(
+        two.shortest - slack <= one.longest <= two.longest + slack
+        or one.shortest <= two.longest <= one.longest
+    )
+
+
+@inlined
+def _likeness(words: Table, rows: Table, earlier: int, at: int, known: Tables) -> int:
+    """How well a mention fits an earlier lesion. 0 if it cannot be the same."""
+    lesion, row = rows[earlier], rows[at]
+    if not (known.is_a[row.finding, lesion.finding] or known.is_a[lesion.finding, row.finding]):
+        return 0
+    if _is_claim(row) != _is_claim(lesion) or (
+        not _is_claim(row) and (row.status != lesion.status or row.side != lesion.side)
+    ):
+        return 0
+    if row.subject == lesion.subject and (row.is_firm or row.clause == lesion.clause):
+        return 64
+    if row.clause == lesion.clause or not (_shares_side(row, lesion) and _shares_place(row, lesion, known)):
+        return 0
+    is_restated = row.section != lesion.section or row.is_definite
+    if row.context & r.ANOTHER and not is_restated:
+        return 0
+    is_sized = row.size_at != 0 and lesion.size_at != 0
+    is_same_size = is_sized and _is_same_size(words, row, lesion)
+    is_same_site = row.side == lesion.side and row.place == lesion.place
+    if known.concepts[row.finding].is_focal:
+        # Two sizes are two lesions, unless the impression gives the one lesion there another size.
+        is_only = row.section != lesion.section and is_same_site and lesion.last_section != row.section
+        if (is_sized and not (is_same_size or is_only)) or (
+            is_sized and not is_restated and not is_same_site
+        ):
+            return 0
+        if (
+            not is_restated
+            and (row.size_at or lesion.size_at)
+            and not (is_same_size and row.sentence != lesion.sentence)
+        ):
+            return int(not row.size_at and not row.site_first and not row.side)
+    return 1 + 8 * is_same_size + 4 * (row.side == lesion.side) + 2 * (row.place == lesion.place)
+
+
+@inlined
+def _flag_disagreement(rows: Table, first: int, end: int, at: int, known: Tables) -> None:
+    """A finding that is also denied, or that has one side in the findings and the other in the impression."""
+    row = rows[at]
+    for other in range(first, end):
+        each = rows[other]
+        if each.lesion != other or each.finding != row.finding or each.section > c.ADDENDUM:
+            continue
+        if each.status == c.ABSENT:
+            is_wider = (
+                _denies_all(each, row, known)
+                and not each.change_at
+                and _shares_side(row, each)
+                and _shares_place(row, each, known)
+            )
+            row.is_doubtful |= is_wider and (
+                each.place == row.place or not each.site_first or known.within[row.place, each.place]
+            )
+        elif _is_claim(each) and row.section == c.IMPRESSION and each.section < c.IMPRESSION:
+            is_opposite = row.side in (r.LEFT, r.RIGHT) and each.side == r.BOTH - row.side
+            if is_opposite and each.last_section != c.IMPRESSION:
+                row.is_doubtful = each.is_doubtful = True

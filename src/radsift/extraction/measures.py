@@ -1,0 +1,148 @@
+"""What each size in a clause is the size of: the finding now or before, its solid part, or something else."""
+
+from radsift.core.arrays import Flags, compiled, inlined
+from radsift.extraction import records as r
+from radsift.extraction.records import Clause, Table
+from radsift.text import codes as c
+
+# Distances in tokens. A word introduces a size across a _GAP: "from about 15 mm". "Previously" reaches
+# across an _ASIDE after a comma, and a size across _ADJECTIVES to its noun: "4 mm central solid part".
+_GAP, _ASIDE, _ADJECTIVES = 1, 4, 7
+_WHOLE = r.WHOLE | r.INCLUDING
+_BEFORE = r.EARLIER_NEXT | r.OTHER_NEXT | r.DEPTH | r.SPAN | r.OVER | r.UNDER
+_AFTER = (
+    r.EARLIER_LAST
+    | r.OTHER_LAST
+    | r.DEPTH
+    | r.SPAN
+    | r.JUST_OVER
+    | r.JUST_UNDER
+    | r.SOLID
+    | r.SOLID_WORD
+    | _WHOLE
+)
+_MARKS = r.SIZE | r.MEASURE | r.THING
+
+
+@compiled
+def read_measures(words: Table, clauses: Table, subsolid: Flags) -> None:
+    """Set each size's `role`, and its `value` to the MEASURES that qualify it. `subsolid` is per concept."""
+    is_subsolid = False
+    for at in range(1, len(clauses) - 1):
+        clause = clauses[at]
+        if clause.noun and clause.own:
+            is_subsolid = False
+        for word in words[clause.first : clause.end] if clause.kinds & r.TEXTURE else words[:0]:
+            is_subsolid |= word.kind & r.TEXTURE != 0 and subsolid[word.value] and word.status != c.ABSENT
+        if (clause.kinds | clause.denied) & r.SIZE:
+            _read_clause(words, clause, r.SOLID | r.SOLID_WORD * is_subsolid)
+        is_subsolid &= (
+            clauses[at + 1].sentence - clause.sentence <= 1 and clauses[at + 1].region == clause.region
+        )
+
+
+@inlined
+def _read_clause(words: Table, clause: Clause, solid: int) -> None:
+    state, last, last_size, has_solid = 0, clause.first, 0, False
+    for at in range(clause.first, clause.end):
+        word = words[at]
+        if not word.kind & _MARKS:
+            continue
+        if word.phrase != words[last].phrase and word.first - words[last].end > _ASIDE:
+            state &= ~r.EARLIER
+        if word.first - words[last].end > _ASIDE:
+            state &= ~r.SHORT
+        if word.kind & r.MEASURE:
+            # A word straight after a size is about that one.
+            value = word.value * (
+                words[last_size].end != word.first or word.value == r.NOW or _size_follows(words, clause, at)
+            )
+            state &= ~(r.EARLIER * (value == r.NOW) | solid * (word.value & (solid | _WHOLE) != 0))
+            state |= value & (r.EARLIER | r.NOW | r.SHORT | r.INCLUDING | r.ITSELF | r.SOLID_AND_WHOLE)
+            state |= value & solid * (word.status != c.ABSENT)
+        elif word.kind & r.SIZE:
+            word.value = state | _measures_beside(words, clause, at, solid)
+            word.value &= ~(solid * (word.value & _WHOLE & ~state != 0))
+            _give_role(words, clause, at, solid)
+            if word.value & r.NOW:
+                # "The 9 mm nodule now measures 6 mm."
+                for other in words[clause.first : at]:
+                    if other.kind & r.SIZE and other.role == word.role and not other.value & r.NOW:
+                        other.role = r.PRIOR if word.role == r.CURRENT else r.SOMETHING_ELSE
+            has_solid |= word.role == r.SOLID_PART
+            # In "solid core up from 6 mm to 9 mm" both sizes are the solid part's.
+            state &= r.SOLID_AND_WHOLE | solid * (word.role != r.SOLID_PART and not has_solid)
+            last_size = at
+        last = at
+
+
+@inlined
+def _measures_beside(words: Table, clause: Clause, at: int, solid: int) -> int:
+    size, found = words[at], 0
+    for word in words[max(clause.first, at - 3) : at]:
+        if word.kind & r.MEASURE and size.first - word.end <= _GAP:
+            found |= word.value & _BEFORE
+    leads_to_solid, is_next, end = False, True, size.end
+    for other in range(at + 1, min(clause.end, at + 6)):
+        word = words[other]
+        if word.kind & r.MEASURE and word.first <= end + (word.gap & r.BREAK != 0 and word.value == r.SHORT):
+            end = word.end if word.value & (r.WHOLE | r.DIMENSION) and word.phrase == size.phrase else end
+            # "Down to 2 cm from 3 cm" is no distance, and in "2 cm, previously 3 cm" the second is the
+            # earlier.
+            is_between = _size_follows(words, clause, other) and word.value & (r.OTHER_LAST | r.EARLIER_LAST)
+            is_arrow = word.value == r.EARLIER_LAST and not _also_leads(words, other)
+            found |= word.value & (_AFTER | r.SHORT) * (not is_between or is_arrow)
+        if word.phrase == size.phrase and word.kind & _MARKS:
+            leads_to_solid |= (
+                is_next
+                and word.kind & r.MEASURE != 0
+                and word.value == r.SOLID
+                and word.first - size.end <= _ADJECTIVES
+            )
+            leads_to_solid &= not word.kind & r.SIZE
+            is_next = False
+    return found & ~(r.SOLID_WORD & ~solid) | r.SOLID * leads_to_solid
+
+
+@inlined
+def _size_follows(words: Table, clause: Clause, at: int) -> bool:
+    for word in words[at + 1 : min(clause.end, at + 5)]:
+        if word.kind & r.SIZE and word.first - words[at].end <= _GAP:
+            return True
+    return False
+
+
+@inlined
+def _also_leads(words: Table, at: int) -> bool:
+    """Whether the same words can introduce an earlier size, as "previously" can and "→" cannot."""
+    for word in words[max(at - 2, 0) : at + 3]:
+        if (
+            word.first == words[at].first
+            and word.kind & r.MEASURE
+            and word.value & (r.EARLIER | r.EARLIER_NEXT)
+        ):
+            return True
+    return False
+
+
+@inlined
+def _give_role(words: Table, clause: Clause, at: int, solid: int) -> None:
+    word = words[at]
+    # A lesion may lie "over a length of 6 cm", or touch something over that length.
+    is_span = word.value & r.SPAN and clause.kinds & r.RELATION
+    is_dismissed = word.status == c.ABSENT and clause.kinds & (r.HEADS | r.SIZE)
+    # "The trachea is narrowed to 4 mm."
+    is_dismissed = is_dismissed or (
+        words[clause.first].is_object and not clause.noun and not clause.kinds & r.VERB_LAST
+    )
+    if word.value & (r.OTHER_NEXT | r.OTHER_LAST) or is_span or is_dismissed:
+        word.role = r.SOMETHING_ELSE
+    elif word.value & (r.EARLIER | r.EARLIER_NEXT | r.EARLIER_LAST) and not word.start:
+        word.role = r.SOMETHING_ELSE if word.value & solid else r.PRIOR
+    elif word.value & solid:
+        word.role = r.SOLID_PART
+    else:
+        word.role = r.THICKNESS if word.value & r.DEPTH else r.CURRENT
+    # "From 6 to 9 mm" and "9→6 mm" tell of a change. "4-6 mm" is a range.
+    if word.start and not (word.value & (r.EARLIER | r.EARLIER_NEXT) or word.start > word.longest):
+        word.start = 0.0

@@ -1,0 +1,63 @@
+"""The table of mentions that rules and methods take their facts from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from radsift.core.arrays import Flags, Floats, Ints
+from radsift.extraction import records as r
+from radsift.extraction.records import Table
+from radsift.text import codes as c
+from radsift.text.corpus import Corpus
+
+# A size with one of these is a threshold: "under 5 mm".
+_BOUNDS = r.OVER | r.UNDER | r.JUST_OVER | r.JUST_UNDER
+# A size that moved by less than this, in mm, may only have been measured differently.
+_LEAST_CHANGE = 1.5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Mentions:
+    """Report i has the mentions `rows[bounds[i] : bounds[i + 1]]`. `records.Mention` has the columns.
+
+    An attribute is a row of `words`, which has its tokens. The methods give the values for any selection of
+    `rows`.
+    """
+
+    corpus: Corpus
+    rows: Table
+    bounds: Ints
+    words: Table
+    clauses: Table
+
+    def sizes(self, rows: Table) -> tuple[Floats, Floats]:
+        """The largest dimension now and before, in mm. A threshold or a doubtfully linked size is NaN."""
+        now, before = self.words[rows["size_at"]], self.words[rows["prior_at"]]
+        is_size = _is_measured(now) & rows["is_size_firm"]
+        earlier = np.where(is_size & (now["start"] > 0), now["start"], np.nan)
+        return np.where(is_size, now["longest"], np.nan), np.where(
+            _is_measured(before), before["longest"], earlier
+        )
+
+    def changes(self, rows: Table) -> Ints:
+        """Places in CHANGES. Where no word tells of a change, the two sizes do."""
+        words, (now, before) = self.words[rows["change_at"]], self.sizes(rows)
+        is_denied = (words["status"] == c.ABSENT) & np.isin(words["value"], (r.WORSE, r.BETTER))
+        is_gone = (rows["status"] == c.ABSENT) & (self.corpus.marks.manner[rows["cue"]] & c.GONE != 0)
+        conditions = [is_gone, is_denied, rows["change_at"] > 0, now == before]
+        conditions += [now - before >= _LEAST_CHANGE, before - now >= _LEAST_CHANGE]
+        return np.select(conditions, [r.RESOLVED, r.STABLE, words["value"], r.STABLE, r.WORSE, r.BETTER])
+
+    def severities(self, rows: Table) -> Ints:
+        """Places in SEVERITIES."""
+        return np.asarray(self.words["value"][rows["severity_at"]])
+
+    def spans(self, first: Ints, last: Ints | None = None) -> Ints:
+        """Offsets in the report from one word to another, on a new last axis. Word 0 gives NO_SPAN."""
+        return self.corpus.spans(
+            self.words["first"][first], self.words["end"][first if last is None else last]
+        )
+
+
+def _is_measured(words: Table) -> Flags:
+    return np.asarray((words["kind"] == r.SIZE) & (words["value"] & _BOUNDS == 0))

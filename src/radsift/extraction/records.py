@@ -1,0 +1,185 @@
+"""The tables that the passes share. Compiled code holds each class as a record with these fields.
+
+Row 0 of a table is blank, so that 0 can stand for "none" in any field that names a row.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Table = NDArray[Any]
+
+# A word's kind is a set of bits, so that all the kinds in a phrase or a clause are one number.
+KINDS = (
+    *("side", "place", "position", "thing", "diagnosis", "quality", "texture", "relation", "remark"),
+    *("size", "measure", "count", "change", "severity", "than", "pause", "ignore"),
+    *("another", "near", "also", "alike", "largest", "inside", "it", "respectively", "advice", "correction"),
+    *("sequence", "lesion", "growth", "node", "normal", "station", "plural", "head_last", "verb_last"),
+    *("listed", "before_place", "before_noun", "joint", "term"),
+)
+(
+    SIDE, PLACE, POSITION, THING, DIAGNOSIS, QUALITY, TEXTURE, RELATION, REMARK,
+    SIZE, MEASURE, COUNT, CHANGE, SEVERITY, THAN, PAUSE, IGNORE,
+    ANOTHER, NEAR, ALSO, ALIKE, LARGEST, INSIDE, IT, RESPECTIVELY, ADVICE, CORRECTION,
+    SEQUENCE, LESION, GROWTH, NODE, NORMAL, STATION, PLURAL, HEAD_LAST, VERB_LAST,
+    LISTED, BEFORE_PLACE, BEFORE_NOUN, JOINT, TERM,
+) = (1 << bit for bit in range(len(KINDS)))  # fmt: skip
+HEADS = THING | DIAGNOSIS | QUALITY | RELATION | REMARK
+CONCEPTS = HEADS | TEXTURE | TERM
+SITE = SIDE | PLACE
+# These hold for the whole of their sentence.
+SENTENCE_KINDS = ALSO | ALIKE | INSIDE | RESPECTIVELY | ADVICE | CORRECTION | SEQUENCE | HEAD_LAST | VERB_LAST
+
+# The values of each kind of word that is no place or concept.
+SIDES = ("", "left", "right", "bilateral", "same", "opposite")
+NO_SIDE, LEFT, RIGHT, BOTH, SAME, OPPOSITE = range(len(SIDES))
+CHANGES = ("", "new", "worse", "stable", "better", "resolved")
+NO_CHANGE, NEW, WORSE, STABLE, BETTER, RESOLVED = range(len(CHANGES))
+SEVERITIES = ("", "mild", "moderate", "severe")
+NO_SEVERITY, MILD, MODERATE, SEVERE = range(len(SEVERITIES))
+COUNTS = ("", "one", "many", "station", "stations")
+UNCOUNTED, ONE, MANY, ONE_STATION, MANY_STATIONS = range(len(COUNTS))
+POSITIONS = ("any", "part")
+PART = POSITIONS.index("part")
+THANS = ("neither", "before", "after")
+NEITHER, BEFORE, AFTER = range(len(THANS))
+MEASURES = (
+    *("dimension", "earlier", "earlier_next", "earlier_last", "now", "other_next", "other_last", "depth"),
+    *("span", "solid", "solid_word", "whole", "including", "itself", "solid_and_whole", "short"),
+    *("over", "under", "just_over", "just_under"),
+)
+(
+    DIMENSION, EARLIER, EARLIER_NEXT, EARLIER_LAST, NOW, OTHER_NEXT, OTHER_LAST, DEPTH,
+    SPAN, SOLID, SOLID_WORD, WHOLE, INCLUDING, ITSELF, SOLID_AND_WHOLE, SHORT,
+    OVER, UNDER, JUST_OVER, JUST_UNDER,
+) = (1 << bit for bit in range(len(MEASURES)))  # fmt: skip
+
+# What stands between a word and the one before it. UNKNOWN_NEXT is about the token after it.
+PREPOSITION, VERB, DEFINITE, TOPIC, EXPLAINS, BREAK, UNKNOWN, UNKNOWN_NEXT = (1 << bit for bit in range(8))
+# What opens a phrase.
+START, COMMA, AND, OR, WITH, STOP, SPLIT, RESUMED = range(8)
+# What a size measures.
+CURRENT, PRIOR, SOLID_PART, THICKNESS, SOMETHING_ELSE = range(5)
+# How a clause is tied to its subject.
+OPENS, DESCRIBES, NAMES_AGAIN, EXPLAINS_IT = range(4)
+
+
+class Word:
+    """A phrase of the vocabulary, or a size, on the tokens `first : end`."""
+
+    first: int
+    end: int
+    sentence: int
+    kind: int
+    value: int  # A place, a concept or one of the values above. For a size, the MEASURES next to it.
+    status: int
+    cue: int
+    gap: int
+    phrase: int
+    side: int  # For a place: the word that gives its side.
+    verb: int  # For a place: the nearest relation.
+    is_object: bool  # For a place or a side: it is the verb's, and not where the subject lies.
+    role: int  # For a size.
+    longest: float
+    shortest: float
+    start: float  # Of a range.
+    row: int  # For a concept: its first mention.
+
+
+class Phrase:
+    """The words `first : end`, between two separators."""
+
+    first: int
+    end: int
+    sentence: int
+    run: int  # Changes at each pause that is stronger than a comma or "and".
+    opener: int
+    kinds: int  # Of the words that are not denied.
+    denied: int
+    has_verb: bool
+    is_label: bool
+
+
+class Clause:
+    """The words `first : end`: one thing said, with the places that it is said of."""
+
+    first: int
+    end: int
+    sentence: int
+    run: int
+    opener: int
+    kinds: int  # With the SENTENCE_KINDS of its sentence.
+    denied: int
+    is_foreign: bool  # It is about something that the vocabulary lacks.
+    label_first: int  # The words of the label that it stands under, as in "Liver: ...".
+    label_end: int
+    noun: int
+    own: int  # The kinds of its sides and places that are no objects.
+    region: int  # The part of the body that the report is at.
+    study_side: int  # The word for the place of a one-sided study.
+    subject: int  # The clause that brought up what this one is about. Itself, if it OPENS.
+    link: int
+    is_firm: bool
+    is_aside: bool
+    is_definite: bool
+    noun_from: int  # The clauses that lend it a noun, places, or just a side.
+    places_from: int
+    side_from: int
+    change_from: int  # A word of a neighbour: "the effusion and the atelectasis are unchanged".
+    first_row: int  # The mentions of its noun.
+    end_row: int
+
+
+class Mention:
+    """A concept at one site. Each field that ends in `_at` is the word that gives the attribute."""
+
+    first: int
+    end: int
+    sentence: int
+    section: int
+    concept: int
+    finding: int  # The concept that `radsift extract` lists it as, if any.
+    status: int
+    cue: int
+    kind: int  # Of its own word.
+    clause: int
+    context: int  # The kinds in its clause.
+    subject: int  # The mention that it is said of, or itself.
+    link: int
+    is_firm: bool
+    is_definite: bool  # "The nodule", which the reader already knows of.
+    is_narrowed: bool  # It is only of some kind: "no other nodule", "no large effusion".
+    place: int
+    other_place: int  # A second organ: "a pleural nodule in the left lung".
+    site_first: int  # Words.
+    site_last: int
+    side: int
+    side_at: int
+    size_at: int
+    prior_at: int
+    solid_at: int
+    short_at: int
+    is_size_firm: bool
+    change_at: int
+    severity_at: int
+    count: int
+    words_first: int  # Its share of its clause's words.
+    words_end: int
+    lesion: int  # The first mention of the same finding in the same place.
+    last_section: int  # Where the lesion is last mentioned again.
+    overruled_by: int
+    is_doubtful: bool
+
+
+def layout(record: type) -> np.dtype[Any]:
+    """Whole numbers take four bytes, but for the sets of kinds."""
+    wide = ("kind", "kinds", "denied", "own", "context")
+    fields = [
+        (name, np.int32 if kind is int and name not in wide else kind)
+        for name, kind in record.__annotations__.items()
+    ]
+    return np.dtype(fields, align=True)
+
+
+WORD, PHRASE, CLAUSE, MENTION = map(layout, (Word, Phrase, Clause, Mention))

@@ -1,0 +1,294 @@
+"""From clauses to mentions: a row for each concept at each of its sites, and the finding that it makes."""
+
+import numpy as np
+
+from radsift.core.arrays import Ints, compiled, inlined
+from radsift.extraction import records as r
+from radsift.extraction.attributes import describe, fill, has_role
+from radsift.extraction.concepts import Tables
+from radsift.extraction.records import Clause, Mention, Table
+from radsift.extraction.sites import MOST_SITES, add_site, list_sites
+from radsift.extraction.subjects import own_side
+from radsift.text import codes as c
+from radsift.text.sections import Sentences
+
+# One word makes at most this many findings: "nodal metastasis" is two.
+_MOST_FINDINGS = 2
+_NARROWING = r.ANOTHER | r.CHANGE | r.SEVERITY | r.SIZE | r.TEXTURE
+
+
+@compiled
+def make_rows(
+    words: Table, clauses: Table, bounds: Ints, sentences: Sentences, known: Tables
+) -> tuple[Table, Ints]:
+    """The mentions, and the bounds of each report's."""
+    rows, count = np.zeros(len(clauses) * 3 // 2 + 64, r.MENTION), 1
+    row_bounds = np.ones(len(bounds), np.int64)
+    for report in range(len(bounds) - 1):
+        for at in range(bounds[report], bounds[report + 1]):
+            clause = clauses[at]
+            section = sentences.section[clause.sentence]
+            if clause.is_foreign or section in (c.TECHNIQUE, c.COMPARISON):
+                continue
+            needed = count + (clause.end - clause.first + 1) * MOST_SITES * _MOST_FINDINGS
+            if needed > len(rows):
+                rows = np.concatenate((rows, np.zeros(needed, r.MENTION)))
+            count = _add_clause(words, clauses, at, section, rows, count, known)
+        row_bounds[report + 1] = count
+        _finish(words, rows, row_bounds[report], count, known)
+    return rows[:count], row_bounds
+
+
+@inlined
+def _add_clause(
+    words: Table, clauses: Table, at: int, section: int, rows: Table, first: int, known: Tables
+) -> int:
+    clause, subject = clauses[at], clauses[clauses[at].subject]
+    kinds = clause.kinds | clause.denied
+    if clause.link == r.OPENS and not (kinds & (r.CONCEPTS | r.SIZE) or clause.noun_from):
+        return first
+    lead, concept = _lead(words, clauses, clause, known)
+    is_linked = clause.link != r.OPENS and subject.end_row > subject.first_row
+    takes_sites = is_linked and clause.is_firm and not (clause.own & r.PLACE and clause.link != r.NAMES_AGAIN)
+    if takes_sites:
+        end = _copy_sites(clause, subject, rows, first)
+    else:
+        end = _own_sites(words, clauses, clause, rows, first, known.concepts[concept].is_focal, known)
+    noun = rows[subject.first_row].concept if is_linked and not clause.noun else concept
+    is_focal = known.concepts[noun].is_focal
+    describe(words, clause, rows, first, end, is_focal, known)
+    if is_linked and section != c.ADDENDUM and clause.link != r.EXPLAINS_IT:
+        _tell_subject(words, clause, subject, rows, is_focal, known)
+    for each in range(first, end):
+        row = rows[each]
+        row.sentence, row.section, row.clause, row.context = clause.sentence, section, at, clause.kinds
+        row.link, row.is_firm, row.is_size_firm = clause.link * is_linked, clause.is_firm, True
+        row.change_at = row.change_at or clause.change_from
+        row.is_definite = clause.is_definite
+        row.is_narrowed = clause.denied & _NARROWING != 0
+        row.subject = subject.first_row + (each - first) * takes_sites if is_linked else each
+        _name(words, row, lead or clause.first, concept, lead != 0)
+    clause.first_row, clause.end_row = first, end
+    count = end
+    for each in range(first, end):
+        # What a clause with no noun says, it says of its subject's.
+        of = rows[rows[each].subject].concept if is_linked and (clause.is_firm or not clause.own) else 0
+        count = _add_findings(words, clause, rows, each, count, of * (not clause.noun), known)
+    words[lead].row = first * (lead != 0)
+    for other in range(clause.first, clause.end):
+        if other == lead or not words[other].kind & r.CONCEPTS:
+            continue
+        words[other].row = count
+        for each in range(first, end):
+            rows[count] = rows[each]
+            rows[count].finding = 0
+            _name(words, rows[count], other, words[other].value, True)
+            of = rows[each].concept if clause.noun or not is_linked else rows[rows[each].subject].concept
+            added = _add_findings(
+                words, clause, rows, count, count + 1, of * (not words[other].kind & r.THING), known
+            )
+            # A word that makes no finding is mentioned once.
+            if rows[count].finding or each == first:
+                count = added
+            else:
+                rows[count] = rows[0]
+    return count
+
+
+@inlined
+def _lead(words: Table, clauses: Table, clause: Clause, known: Tables) -> tuple[int, int]:
+    """The word and the concept that the clause's other words are about. Either may be missing."""
+    if clause.noun:
+        return clause.noun, words[clause.noun].value
+    if clause.noun_from and clauses[clause.noun_from].noun:
+        return 0, words[clauses[clause.noun_from].noun].value
+    lead = 0
+    for at in range(clause.end - 1, clause.first - 1, -1):
+        word = words[at]
+        lead = (
+            at
+            if word.kind & r.DIAGNOSIS or (word.kind & r.CONCEPTS and not words[lead].kind & r.DIAGNOSIS)
+            else lead
+        )
+        # "Subcarinal 18 mm" and "#4R の腫大" are nodes.
+        if word.kind & r.PLACE and not word.is_object and known.places[word.value].implies_nodes:
+            return 0, known.node
+    for word in words[clause.label_first : clause.label_end] if clause.link == r.OPENS else words[:0]:
+        is_node = word.kind & r.NODE or (word.kind & r.PLACE and known.places[word.value].implies_nodes)
+        if is_node and (clause.own & r.STATION or not clause.own & r.PLACE):
+            return 0, known.node
+    return lead, words[lead].value
+
+
+@inlined
+def _name(words: Table, row: Mention, at: int, concept: int, is_named: bool) -> None:
+    word = words[at]
+    row.first, row.end, row.concept, row.kind = word.first, word.end, concept, word.kind * is_named
+    row.status, row.cue = word.status, word.cue * (word.status != c.PRESENT)
+    row.status = status_in(row.section, row.status)
+
+
+@inlined
+def status_in(section: int, status: int) -> int:
+    """Outside the body of a report nothing is present or uncertain. A history is historical."""
+    if section < c.INDICATION or status not in (c.PRESENT, c.UNCERTAIN):
+        return status
+    is_past = section in (c.HISTORY, c.EARLIER_REPORT) and status == c.PRESENT
+    return c.HISTORICAL if is_past else c.HYPOTHETICAL
+
+
+@inlined
+def _copy_sites(clause: Clause, subject: Clause, rows: Table, first: int) -> int:
+    for at in range(subject.end_row - subject.first_row):
+        row, source = rows[first + at], rows[subject.first_row + at]
+        row.place, row.other_place = source.place, source.other_place
+        fill(row, source, False)
+        row.words_first, row.words_end = source.words_first, source.words_end
+    return first + subject.end_row - subject.first_row
+
+
+@inlined
+def _own_sites(
+    words: Table, clauses: Table, clause: Clause, rows: Table, first: int, is_focal: bool, known: Tables
+) -> int:
+    end = list_sites(words, clauses[clause.places_from] if clause.places_from else clause, rows, first, known)
+    # "Nodules of 5 and 7 mm" are two.
+    if end == first + 1 and is_focal and words[clause.noun].kind & r.PLURAL and not clause.kinds & r.LARGEST:
+        last = 0
+        for at in range(clause.first, clause.end):
+            if has_role(words, at, r.CURRENT, True):
+                if last == at - 1 and end - first < MOST_SITES and words[at].phrase != words[last].phrase:
+                    rows[end] = rows[first]
+                    end += 1
+                last = at
+    for row in rows[first:end]:
+        _add_context(words, clauses, clause, row, known)
+    return end
+
+
+@inlined
+def _add_context(words: Table, clauses: Table, clause: Clause, row: Mention, known: Tables) -> None:
+    """What a mention's own words leave out may come from its verb, its neighbour, its label or the study."""
+    is_placed = row.place != 0
+    for at in range(clause.first, clause.end if not (row.side and is_placed) and clause.noun else 0):
+        word = words[at]
+        if word.kind & r.SITE and word.is_object and word.verb and word.status != c.ABSENT:
+            if word.kind & r.PLACE and not is_placed and known.holds[words[word.verb].value]:
+                add_site(words, row, at, known)
+            elif (
+                not row.side
+                and not (word.kind & r.PLACE and not known.places[word.value].side)
+                and _is_sided(words, at, known)
+            ):
+                row.side, row.side_at = (
+                    word.value if word.kind & r.SIDE else known.places[word.value].side,
+                    at,
+                )
+    if clause.side_from and not row.side:
+        row.side, row.side_at = own_side(words, clauses[clause.side_from], known)
+    is_placed = row.place != 0
+    for at in range(clause.label_first, clause.label_end):
+        word = words[at]
+        is_wider = word.kind & r.PLACE and is_placed and not known.within[row.place, word.value]
+        if (
+            word.kind & r.SITE
+            and not is_wider
+            and not (is_placed and word.kind & r.PLACE and not known.places[word.value].side)
+        ):
+            add_site(words, row, at, known)
+    study = words[clause.study_side]
+    if clause.study_side and not row.side:
+        place = row.place or known.concepts[words[clause.noun].value].at
+        if (
+            not place
+            or known.places[place].is_studied
+            or known.within[study.value, place]
+            or not known.places[place].region
+        ):
+            row.side, row.side_at = words[study.side].value, study.side
+
+
+@inlined
+def _is_sided(words: Table, at: int, known: Tables) -> bool:
+    """Not the "left" of "behind the left ventricle"."""
+    after = words[at + 1]
+    return bool(not after.kind & r.PLACE or known.places[after.value].is_sided)
+
+
+@inlined
+def _tell_subject(
+    words: Table, clause: Clause, subject: Clause, rows: Table, is_focal: bool, known: Tables
+) -> None:
+    """Pass on what a later clause says. Over a doubtful link only a size passes, and is marked."""
+    first, end = subject.first_row, subject.end_row
+    if clause.is_firm:
+        describe(words, clause, rows, first, end, is_focal, known)
+        return
+    for row in rows[first:end]:
+        if row.size_at and not clause.kinds & (r.MEASURE | r.LESION):
+            return
+    row = rows[first]
+    size, change, severity, prior = row.size_at, row.change_at, row.severity_at, row.prior_at
+    describe(words, clause, rows, first, first + 1, is_focal, known)
+    row.change_at, row.severity_at, row.prior_at = change, severity, prior
+    row.size_at = size or row.size_at
+    row.is_size_firm &= row.size_at == size
+
+
+@inlined
+def _add_findings(
+    words: Table, clause: Clause, rows: Table, at: int, count: int, of: int, known: Tables
+) -> int:
+    """Give a mention its finding, and a copy from `count` on for any other. Returns the new count."""
+    row, start = rows[at], count
+    concept = known.concepts[row.concept]
+    place = row.place or concept.at
+    for rule in known.rule_order[concept.first_rule : concept.end_rule]:
+        finding = known.rules[rule].finding
+        is_region = known.places[place].region == place
+        is_there = known.where[rule, place] or (row.other_place and known.where[rule, row.other_place])
+        if (
+            not (is_there or (is_region and known.assumed[rule, place or clause.region]))
+            or not known.of[rule, of]
+        ):
+            continue
+        if known.is_a[row.finding, finding] or (
+            count > start and known.is_a[rows[count - 1].finding, finding]
+        ):
+            continue
+        if known.rules[rule].denies:
+            if row.status != c.PRESENT:
+                continue
+            row.status, row.cue = c.ABSENT, row.first
+        if not row.finding:
+            row.finding = finding
+        elif count - start < _MOST_FINDINGS - 1:
+            rows[count] = row
+            rows[count].finding = finding
+            count += 1
+    return count
+
+
+@inlined
+def _finish(words: Table, rows: Table, first: int, end: int, known: Tables) -> None:
+    """Give each mention what later clauses said of its subject, and settle "the same side"."""
+    reference = 0
+    for at in range(first, end):
+        row, subject = rows[at], rows[rows[at].subject]
+        if row.subject != at and (row.is_firm or row.link == r.OPENS):
+            # A pneumonia that explains an opacity has its site, but neither its size nor its course.
+            is_same = row.link != r.EXPLAINS_IT or known.concepts[row.finding or row.concept].is_focal
+            fill(row, subject, is_same and (row.status != c.ABSENT or row.link == r.OPENS))
+        if row.side > r.BOTH:
+            side = rows[reference].side
+            row.side = side if row.side == r.SAME or not side else r.BOTH - side
+        elif (
+            row.side in (r.LEFT, r.RIGHT)
+            and row.status <= c.UNCERTAIN
+            and row.status != c.ABSENT
+            and not rows[reference].kind & r.GROWTH
+        ):
+            reference = at
+        finding = known.concepts[row.finding]
+        if not (finding.is_sided and known.places[finding.at].is_sided and known.places[row.place].is_sided):
+            row.side = row.side_at = 0

@@ -1,0 +1,125 @@
+"""The vocabulary's words and the sizes in a batch of reports, in order, with their statuses."""
+
+import numpy as np
+
+from radsift.core.arrays import Ints, compiled, inlined
+from radsift.extraction import records as r
+from radsift.extraction.records import Table
+from radsift.text import codes as c
+from radsift.text.assertions import Assertions
+from radsift.text.matching import Matches
+from radsift.text.sizes import Sizes
+from radsift.text.tokens import SPACED
+
+# In tokens: between the places of a list.
+_LIST_GAP = 2
+_LISTED = r.SITE | r.POSITION | r.THING | r.DIAGNOSIS | r.QUALITY | r.SIZE
+# "No cavity in the mass" leaves the mass standing, but "no metastasis in the nodes" clears the nodes.
+_LANDMARKS = r.THING | r.DIAGNOSIS | r.SIZE | r.TEXTURE
+
+
+@compiled
+def collect_words(
+    matches: Matches, kinds: Ints, values: Ints, sizes: Sizes, assertions: Assertions, roles: Ints
+) -> Table:
+    """Without those that lie inside a longer one. A blank word ends the table."""
+    words = np.zeros(len(matches.first) + len(sizes.first) + 2, r.WORD)
+    count, at, size, sentence, reached = 1, 0, 0, -1, 0
+    while at < len(matches.first) or size < len(sizes.first):
+        is_size = size < len(sizes.first) and (
+            at == len(matches.first)
+            or (sizes.sentence[size], sizes.first[size]) <= (matches.sentence[at], matches.first[at])
+        )
+        own = sizes.sentence[size] if is_size else matches.sentence[at]
+        reached, sentence = reached * (own == sentence), own
+        if is_size:
+            word = words[count]
+            word.first, word.end, word.sentence, word.kind = sizes.first[size], sizes.end[size], own, r.SIZE
+            word.status, word.cue = assertions.status[word.first], assertions.cue[word.first]
+            word.longest, word.shortest, word.start = (
+                sizes.longest[size],
+                sizes.shortest[size],
+                sizes.start[size],
+            )
+            count, size, reached = count + 1, size + 1, max(reached, word.end)
+            continue
+        stop, end = at, 0
+        while stop < len(matches.first) and matches.first[stop] == matches.first[at]:
+            stop, end = stop + 1, max(end, matches.end[stop])
+        # Of the words on the same tokens, a side comes first: the side of "RUL" before its lobe.
+        for is_later in range(2 * (end > reached)):
+            for each in range(at, stop):
+                kind = kinds[matches.group[each]]
+                if matches.end[each] == end and (kind & r.SIDE == 0) == is_later:
+                    word = words[count]
+                    word.first, word.end, word.sentence = matches.first[each], end, own
+                    word.kind, word.value = kind, values[matches.group[each]]
+                    word.status, word.cue = matches.status[each], matches.cue[each]
+                    is_cleared = (
+                        _denies(roles[word.cue]) and word.status == c.PRESENT and word.cue < word.first
+                    )
+                    if is_cleared and (kind & r.NODE or not kind & _LANDMARKS):
+                        word.status = c.ABSENT
+                    count += 1
+        at, reached = stop, max(reached, end)
+    return words[: count + 1]
+
+
+@inlined
+def _denies(role: int) -> bool:
+    return role == c.DENYING or (role >= c.FORWARD and role & c.STATUS_MASK == c.ABSENT)
+
+
+@compiled
+def confirm_words(words: Table, places: Table, shapes: Ints, roles: Ints, hints: Ints) -> None:
+    """Blank the kind of each word that counts only next to another, where that one is missing."""
+    for at in range(1, len(words) - 1):
+        word, after = words[at], words[at + 1]
+        if word.kind & (r.BEFORE_PLACE | r.BEFORE_NOUN):
+            wanted = r.PLACE | r.POSITION | r.SIDE * (after.end == words[min(at + 2, len(words) - 1)].end)
+            wanted |= r.THING if word.kind & r.BEFORE_NOUN else 0
+            is_next = after.first - word.end <= (roles[word.end] == c.DEFINITE) and after.kind & wanted
+            word.kind *= is_next != 0 and not after.kind & r.LISTED * (word.kind & r.BEFORE_NOUN != 0)
+        elif word.kind & r.JOINT:
+            before = words[at - 1]
+            is_between = before.end == word.first and after.first == word.end
+            word.kind *= (
+                is_between and before.kind & _LISTED != 0 and after.kind & (_LISTED | r.SEVERITY) != 0
+            )
+        elif word.kind & r.LISTED and word.kind & r.STATION:
+            before = words[at - 1]
+            # A sentence starts after its bullet, so "#7" at the start of one is a bare number.
+            is_marked = (
+                hints[word.first - 1] & c.BULLET
+                and not shapes[word.first] & SPACED
+                and not roles[word.first - 1]
+            )
+            is_listed = before.kind & r.STATION and word.first - before.end <= _LIST_GAP
+            word.kind *= bool(is_marked or (is_listed and before.sentence == word.sentence))
+        elif word.kind & r.LISTED:
+            is_listed = False
+            for other in words[at + 1 : at + 6]:
+                if other.kind & r.PLACE and other.first > word.end:
+                    is_near = other.first - word.end <= 2 * _LIST_GAP
+                    is_listed = is_near and places[other.value].organ == places[word.value].organ
+                    break
+            word.kind *= is_listed and c.COMMA <= roles[word.end] <= c.OR
+
+
+def add_terms(words: Table, terms: Table) -> Table:
+    """With the user's own terms among them. One that the vocabulary knows too takes no part in its clause."""
+    inner = words[1:-1]
+    concepts = inner[inner["kind"] & r.CONCEPTS != 0]
+    covered = np.append(_order(concepts, "end"), np.iinfo(np.int64).max)
+    following = np.append(_order(concepts, "first"), np.iinfo(np.int64).max)
+    is_known = following[np.searchsorted(covered, _order(terms, "first"), side="right")] < _order(
+        terms, "end"
+    )
+    terms["kind"] = np.where(is_known, r.TERM, r.TERM | r.THING)
+    # A term stands where its noun does, after any side or place inside it.
+    terms = terms[np.argsort(_order(terms, "end"), kind="stable")]
+    return np.insert(words, 1 + np.searchsorted(_order(inner, "first"), _order(terms, "end")), terms)
+
+
+def _order(words: Table, token: str) -> Ints:
+    return np.asarray(words["sentence"].astype(np.int64) << 32 | words[token])

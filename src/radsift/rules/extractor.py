@@ -1,0 +1,166 @@
+"""Listing each report's findings, with their sides, sites, sizes and changes."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from radsift.core.arrays import Flags, Ints
+from radsift.core.errors import InputError
+from radsift.core.findings import Findings
+from radsift.core.labeller import as_texts
+from radsift.core.runs import run_numbers
+from radsift.core.task import NO_LABEL
+from radsift.extraction import records as r
+from radsift.extraction.concepts import catalogue
+from radsift.extraction.mentions import Mentions
+from radsift.extraction.reader import Reader
+from radsift.extraction.records import Table
+from radsift.rules.term_pack import TermPack
+from radsift.text import codes as c
+from radsift.text.corpus import Corpus, make_analyser
+from radsift.text.coverage import Coverage
+from radsift.text.language import BUILT_IN_LANGUAGES
+
+Names = str | Iterable[str]
+LISTED = ("present", "uncertain")
+
+
+def finding_names() -> tuple[str, ...]:
+    """The built-in findings."""
+    return catalogue().findings
+
+
+class Extractor:
+    """With neither `findings` nor `terms`, it lists every built-in finding. `status` may be "all".
+
+    `languages` are language tables, for terms in a language that is not built in.
+    """
+
+    def __init__(
+        self,
+        findings: Names = (),
+        terms: Names = (),
+        status: Names = LISTED,
+        languages: Iterable[str | Path] = (),
+    ) -> None:
+        asked, terms, languages = (
+            _checked(findings, finding_names(), "finding"),
+            _as_tuple(terms),
+            tuple(languages),
+        )
+        statuses = _checked(status, (*c.STATUSES, "all"), "status")
+        if not statuses:
+            raise InputError(f"Give a status: all, or some of {', '.join(c.STATUSES)}.")
+        self._is_listed = np.array([name in statuses or "all" in statuses for name in c.STATUSES])
+        self._search = TermPack.from_terms(terms, languages) if terms else None
+        terms = tuple(self._search.task.names) if self._search else ()
+        self._analyser = self._search.analyser if self._search else make_analyser(languages)
+        self._reader = Reader(len(terms), self._analyser.languages)
+        built_in = asked or (() if terms else finding_names())
+        covered = self._search.pack.covered if self._search and not built_in else BUILT_IN_LANGUAGES
+        self._coverage = Coverage(covered, self._analyser.languages)
+        self.names = (*built_in, *terms)
+        known = self._reader.catalogue
+        concepts = [
+            *(known.concepts[name] for name in built_in),
+            *range(known.first_term, len(known.concepts)),
+        ]
+        # A finding that was asked for takes in its finer kinds. Otherwise each has its own name alone.
+        self._counts_for = (known.tables.is_a if asked else np.eye(len(known.concepts), dtype=bool))[
+            :, concepts
+        ]
+
+    def extract(self, texts: Iterable[Any]) -> Findings:
+        return Findings.join([self._extract(chunk) for chunk in self._analyser.read_chunks(as_texts(texts))])
+
+    def _extract(self, corpus: Corpus) -> Findings:
+        mentions = self._reader.read(corpus, self._term_words(corpus))
+        self._reader.join_lesions(mentions)
+        table, reports = mentions.rows[1:], run_numbers(mentions.bounds)
+        problems = corpus.problems(c.BODY_SECTIONS)
+        has_finding = np.bincount(reports[table["finding"] > 0], minlength=len(corpus)) > 0
+        for report in np.flatnonzero(~self._coverage.covers(corpus, has_finding)).tolist():
+            problems[report] = problems[report] or self._coverage.problem
+        is_read = np.fromiter((problem is None for problem in problems), dtype=bool, count=len(problems))
+        is_lesion = table["lesion"] == np.arange(1, len(table) + 1)
+        chosen = np.flatnonzero(is_lesion & self._is_listed[table["status"]] & is_read[reports])
+        places, names = np.nonzero(self._counts_for[table["finding"][chosen]])
+        bounds = np.searchsorted(reports[chosen[places]], np.arange(len(corpus) + 1))
+        return Findings(
+            self.names, corpus.texts, problems, bounds, names, *_columns(mentions, table[chosen[places]])
+        )
+
+    def _term_words(self, corpus: Corpus) -> Table | None:
+        if not self._search:
+            return None
+        found = self._search.mentions(corpus)
+        words = np.zeros(len(found.first), r.WORD)
+        for name in ("first", "end", "sentence", "status", "cue"):
+            words[name] = getattr(found, name)
+        words["value"] = found.finding
+        return words
+
+
+def extract(
+    texts: str | Iterable[Any],
+    findings: Names = (),
+    terms: Names = (),
+    *,
+    status: Names = LISTED,
+    languages: Iterable[str | Path] = (),
+) -> Findings:
+    """Each report's findings. One string is a batch of one report. `.to_frame()` gives a table.
+
+    >>> [found] = extract(["New 1.2 x 0.8 cm nodule in the lingula."])[0]
+    >>> found.finding, found.side, found.site, found.size_mm, found.change
+    ('lung_nodule', 'left', 'lingula', 12.0, 'new')
+    """
+    extractor = _extractor(_as_tuple(findings), _as_tuple(terms), _as_tuple(status), tuple(languages))
+    return extractor.extract([texts] if isinstance(texts, str) else texts)
+
+
+_extractor = lru_cache(maxsize=16)(Extractor)
+
+
+def _as_tuple(names: Names | None) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names or ())
+
+
+def _checked(names: Names, known: Sequence[str], what: str) -> tuple[str, ...]:
+    """ "Pleural effusion" is `pleural_effusion`."""
+    parts = (part for name in _as_tuple(names) for part in name.split(","))
+    chosen = tuple(
+        dict.fromkeys("_".join(words) for part in parts if (words := part.lower().replace("-", " ").split()))
+    )
+    for name in chosen:
+        if name not in known:
+            close = get_close_matches(name, known, cutoff=0.5)
+            hint = f"Did you mean {' or '.join(close)}?" if close else f"Choose from: {', '.join(known)}."
+            other = " Any other words can be given as a term." if what == "finding" else ""
+            raise InputError(f"There is no {what} named {name!r}. {hint}{other}")
+    return chosen
+
+
+def _columns(mentions: Mentions, rows: Table) -> tuple[Ints, Ints, Ints, Any, Any, Ints, Ints, Flags, Ints]:
+    corpus, (size, prior), change = mentions.corpus, mentions.sizes(rows), mentions.changes(rows)
+    certainty = np.where(
+        rows["status"] == c.UNCERTAIN, corpus.certainties(rows["cue"]).astype(np.int8), NO_LABEL
+    )
+    size_at = rows["size_at"] * ~np.isnan(size)
+    prior_at = np.where(rows["prior_at"] > 0, rows["prior_at"], size_at) * ~np.isnan(prior)
+    spans = [corpus.sentence_spans(rows["sentence"]), corpus.spans(rows["first"], rows["end"])]
+    spans += [corpus.cue_spans(rows["cue"]), mentions.spans(rows["side_at"] * (rows["side"] > 0))]
+    spans += [mentions.spans(rows["site_first"], rows["site_last"])]
+    spans += map(mentions.spans, (size_at, prior_at, rows["change_at"], rows["severity_at"]))
+    # The records count these from 1, with 0 for none.
+    side, change, severity = (
+        (each + NO_LABEL).astype(np.int8) for each in (rows["side"], change, mentions.severities(rows))
+    )
+    return (
+        *(rows["status"].astype(np.int8), certainty, side, size, prior, change, severity),
+        *(rows["is_doubtful"].copy(), np.stack(spans, axis=1).astype(np.int32)),
+    )
