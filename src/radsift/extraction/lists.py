@@ -78,7 +78,7 @@ def _take_from_last(words: Table, clauses: Table, at: int, known: Tables) -> Non
     is_listed |= (
         is_bare and clause.kinds & r.HEAD_LAST != 0 and clause.opener == r.COMMA and clause.run == before.run
     )
-    is_listed |= clause.opener in (r.AND, r.OR) and not clause.kinds & r.SEVERITY and clause.change_from != 0
+    is_listed |= clause.opener in (r.AND, r.OR) and not clause.kinds & r.SEVERITY and before.change_from != 0
     is_shared = clause.opener == r.SPLIT or (is_listed and not _is_placed_after(words, before))
     if is_shared and not clause.own and _can_lie_in(words, clause, own_place(words, clauses[lender]), known):
         clause.places_from = lender
