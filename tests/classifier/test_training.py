@@ -60,8 +60,13 @@ def test_an_unfamiliar_report_needs_review(trained, text):
 
 def test_a_normal_report_with_one_unknown_finding_needs_review(trained):
     normal = "The lungs are clear. No pleural effusion or pneumothorax. Heart size is normal. "
-    results = trained.classify([normal + "Pneumopericardium.", normal + "No pneumopericardium."])
-    assert results.needs_review.tolist() == [True, False]
+    claims = [
+        "Pneumopericardium.",
+        "Pneumopericardium is present.",
+        "Normal heart, pneumopericardium, no effusion.",
+    ]
+    results = trained.classify([normal + more for more in (*claims, "No pneumopericardium.")])
+    assert results.needs_review.tolist() == [True, True, True, False]
 
 
 def test_labels_are_merged_and_left_out_rows_are_counted(examples):

@@ -4,6 +4,12 @@ from pathlib import Path
 import pytest
 
 import radsift
+from radsift.rules.term_pack import TermPack
+
+
+def read_cases(name):
+    return list(map(json.loads, Path(__file__).with_name(name).read_text("utf-8").splitlines()))
+
 
 CASES = [
     line.split("\t") for line in Path(__file__).with_name("statuses.tsv").read_text("utf-8").splitlines()[1:]
@@ -56,10 +62,95 @@ def test_sections_and_several_mentions(status, text):
         ("haematoma", "hematomas"),
         ("ground glass", "ground-glass"),
         ("C. diff (colitis)", "C. diff (colitis)"),
+        ("non-displaced fracture", "Nondisplaced fracture"),
+        ("nondisplaced fracture", "non-displaced fractures"),
+        ("ground-glass", "Groundglass"),
+        ("groundglass", "ground glass"),
+        ("ET tube", "E.T. tube"),
+        ("E.T. tube", "ET tube"),
+        ("fracture of the rib", "Fractures of the ribs"),
+        ("effusion,", "effusion"),
+        ("ALL", "ALL"),
+        ("PICC", "picc"),
     ],
 )
 def test_word_forms(term, written):
-    assert radsift.find(f"There is {written} here.", term).evidence[0].term.text == written
+    answer = radsift.find(f"There is {written} here.", term)
+    assert (answer.label, answer.evidence[0].term.text) == ("present", written)
+
+
+@pytest.mark.parametrize(
+    ("term", "text"),
+    [("ALL", "All lines are in place."), ("MS", "Ms. Doe is well."), ("mets", "The criteria are met.")],
+)
+def test_an_abbreviation_is_not_an_ordinary_word(term, text):
+    assert radsift.find(text, term).label == "not_mentioned"
+
+
+def test_capitals_that_say_nothing_are_flagged():
+    texts = ["ALL LINES ARE IN PLACE.", "Relapse of ALL in the marrow."]
+    assert TermPack.from_terms(["ALL"]).classify(texts).needs_review.tolist() == [True, False]
+
+
+@pytest.mark.parametrize("term", ["effusion,5th rib", "a;b", "胸水、気胸"])
+def test_a_list_is_no_term(term):
+    with pytest.raises(radsift.InputError, match="reads as a list"):
+        radsift.find("Small effusion.", term)
+
+
+def test_a_dict_of_reports_is_refused():
+    with pytest.raises(radsift.InputError, match="dict"):
+        radsift.find({"r1": "Small effusion."}, "effusion")
+
+
+@pytest.mark.parametrize(
+    ("certainty", "text"),
+    [
+        ("probable", "Likely abscess."),
+        ("probable", "Findings are suspicious for abscess."),
+        ("probable", "Possible abscess.\nIMPRESSION: Probable abscess."),
+        ("probable", "abscessを疑います。"),
+        ("differential", "Haematoma versus abscess."),
+        ("differential", "Abscess or haematoma."),
+        ("possible", "This may suggest abscess."),
+        ("possible", "Haematoma or abscess is not excluded."),
+        ("possible", "Abscess has to be excluded."),
+        ("possible", "Abscess remains to be excluded."),
+        ("unlikely", "Abscess is less likely."),
+        ("unlikely", "The probability of abscess is low."),
+        (None, "This is considered to be an abscess."),
+        (None, "No abscess."),
+    ],
+)
+def test_hedges_are_graded(certainty, text):
+    answer = radsift.find(text, "abscess")
+    assert (answer.certainty, answer.label == "uncertain") == (certainty, certainty is not None)
+
+
+@pytest.mark.parametrize("case", read_cases("kinds.jsonl"), ids=lambda case: case["text"])
+def test_each_kind_of_misleading_sentence(case):
+    assert radsift.find(case["text"], case["term"]).label in case["accept"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(case["text"] for case in read_cases("other-languages.jsonl")),
+        "Pas de pneumothorax.",
+        "FINDINGS: Geen pneumothorax.",
+        "Pneumothorax не выявлен.",
+        "Pneumothorax på spørsmål.",
+    ],
+)
+def test_another_language_gets_no_label_however_short(text):
+    assert radsift.find(text, "pneumothorax").label is None
+
+
+@pytest.mark.parametrize(
+    "text", ["Cor pulmonale.", "PE -ve.", "Kienböck disease.", "No ICH.", "Pneumomediastinum"]
+)
+def test_terse_english_is_read(text):
+    assert radsift.find(text, "abscess").label == "not_mentioned"
 
 
 def test_evidence_has_the_sentence_term_and_cue_and_no_invented_confidence():

@@ -15,7 +15,6 @@ from radsift.rules.pack import (
     PHRASE_KINDS,
     RATIO,
     SITE,
-    TERM,
     UNLESS,
 )
 from radsift.text import codes as c
@@ -124,7 +123,7 @@ def _is_excluded(matches: Matches, at: int) -> bool:
 
 @inlined
 def _is_called(matches: Matches, roles: Ints, hints: Ints, at: int) -> bool:
-    """Whether a word that cancels the term is its own adjective: "calcified 4 mm nodule", "nodule is calcified"."""
+    """Whether a word that cancels the term is its own adjective, as in "calcified 4 mm nodule"."""
     wanted = matches.group[at] // _KINDS * _KINDS + CALLED
     for step in (-1, 1):
         other = at + step

@@ -111,10 +111,9 @@ class TermPack:
         needs_review = is_doubtful | lacks_body | is_foreign | self._is_off_topic(matches)
         confidence, none = np.full(codes.shape, np.nan), no_evidence(*codes.shape)
         results = Results(self.task, whole.texts, codes, confidence, needs_review, problems, none)
-        grades = np.append(corpus.certainties(mentions.cue), NO_LABEL)[chosen[:, :, 0]]
-        results = replace(
-            results, certainties=np.where(codes == c.UNCERTAIN, grades, NO_LABEL).astype(np.int8)
-        )
+        is_hedged, grades = codes == c.UNCERTAIN, np.full(codes.shape, NO_LABEL, dtype=np.int8)
+        grades[is_hedged] = corpus.certainties(mentions.cue[chosen[is_hedged, 0]])
+        results = replace(results, certainties=grades)
         if not evidence:
             return results
         chosen[(codes == NO_LABEL) | (codes == NOT_MENTIONED)] = NO_MENTION

@@ -67,7 +67,7 @@ class Matcher:
 def _status_and_cue(
     assertions: Assertions, marks: Marks, shapes: Ints, first: int, end: int, stop: int
 ) -> tuple[int, int]:
-    if end < stop and marks.hints[end] & COMPOUND and not shapes[end + 1] & NUMBER:
+    if end < stop and marks.hints[end] & COMPOUND and not (marks.role[end] or shapes[end + 1] & NUMBER):
         return HYPOTHETICAL, end
     status, cues = assertions
     for at in range(first, end):

@@ -169,6 +169,7 @@ def is_bare_denial(words: Words, value: int, end: int) -> bool:
     is_closed = (
         roles[after] in (c.COMMA, c.STOP, c.OPEN) or words.hints[after] & (c.FULL_STOP | c.BULLET) != 0
     )
+    is_closed &= words.shapes[after + 1] & (tk.NUMBER | tk.SPACED) != tk.NUMBER  # "0,56"
     return bool(after >= end or words.shapes[after] & tk.NEW_LINE or (is_closed and roles[after] != c.DASH))
 
 
