@@ -20,10 +20,10 @@ def matching(database: Database, db: Connection, phrase: str) -> str:
 def _matching(database: Database, phrase: str, newest: int | None) -> str:
     """Cached, as each page and each count of a view asks again. A report's text never changes."""
     gaps, pieces = zip(*_PIECE.findall(phrase), strict=True)
-    spaces = (r"\s+" if gap and piece.isascii() else r"\s*" for gap, piece in zip(gaps, pieces, strict=True))
-    pattern = re.compile(
-        "".join(space + re.escape(piece) for space, piece in zip(spaces, pieces, strict=True))[3:], re.I
-    )
+    source = re.escape(pieces[0])
+    for gap, piece in zip(gaps[1:], pieces[1:], strict=True):
+        source += (r"\s+" if gap and piece.isascii() else r"\s*") + re.escape(piece)
+    pattern = re.compile(source, re.IGNORECASE)
     # LIKE is much the faster, so the pattern only judges what that leaves open.
     exact = re.sub("[%_!]", r"!\g<0>", phrase)
     loose = "%".join("".join(map(_like_any_case, piece)) for piece in pieces)
