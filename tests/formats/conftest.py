@@ -13,7 +13,7 @@ def pdf():
         for page in pages:
             text, share = (page, 0) if isinstance(page, str) else page
             image = f"q 600 0 0 {800 * share} 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q " if share else ""
-            lines = "".join(f"({line}) ' " for line in text.splitlines())
+            lines = "".join(line if line.endswith("Td ") else f"({line}) ' " for line in text.splitlines())
             content = f"{image}BT /F 9 Tf 12 TL 20 780 Td {lines}ET"
             objects.append(f"<</Length {len(content)}>>\nstream\n{content}\nendstream")
             objects.append(

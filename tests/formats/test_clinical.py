@@ -89,6 +89,7 @@ def test_public_samples(shared_data):
     [
         ("Mass 2 cm^3 & fluid.~Nodule of ~5 mm.", "Mass 2 cm^3 & fluid.\nNodule of ~5 mm."),
         (r"\H\A\N\\.br\B \E\T\E\ caf\XC3A9\ C:\scans\ ", "A\nB \\T\\ café C:\\scans\\"),
+        ("OBX|1|TX|||One.||||||F\r  OBX|2|TX|||Two.||||||F", "One.\nTwo."),
         ("A raw\nline break.", "A raw\nline break."),
         ("Mass.\nBTS-guided care.\nPET|CT is advised.", "Mass.\nBTS-guided care.\nPET|CT is advised."),
         ("A large ma\rADD|ss.", "A large mass."),

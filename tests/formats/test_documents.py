@@ -59,6 +59,16 @@ def test_a_scanned_page_is_a_problem(read, pdf, scan):
     assert "page 2 of the PDF is a scan" in read(pdf("The lungs are clear.", scan), "a.pdf")
 
 
+def test_a_pdf_is_read_in_the_order_of_its_page(read, pdf):
+    up = "\n300 24 Td \n"
+    assert read(pdf(f"Findings:\nHistory:{up}Mass.\nCough."), "a.pdf") == "Findings: Mass.\nHistory: Cough."
+    columns = "There is no sign of\npneumo-\nthorax.", "A right-\nsided mass."
+    assert (
+        read(pdf("\n300 36 Td \n".join(columns)), "a.pdf")
+        == "There is no sign of\npneumothorax.\nA right-sided mass."
+    )
+
+
 def test_a_scan_with_a_text_layer_is_read(read, pdf):
     text = "\n".join(["The heart is of normal size, and both lungs are clear."] * 5)
     assert read(pdf((text, 1)), "a.pdf") == text

@@ -174,6 +174,7 @@ def test_columns_become_sections(save):
     ("content", "options", "message"),
     [
         ("id,text\n1,a", {"keep": "label"}, "no column 'label'.* are 'id', 'text'"),
+        ("id,words,addendum\n1,Mass.,None.", {}, "--text"),
         ("key,words\n1,a", {}, "--text.* are 'key', 'words'"),
         ("Report,Report Text\na,b", {}, "could be the text"),
         ("Accession,Study ID,text\n1,2,a", {}, "could be the id"),
@@ -528,3 +529,9 @@ def test_ids_are_as_excel_shows_them(workbook, form, number, shown):
 def test_parquet_comes_whole_through_its_slices(tmp_path):
     pl.DataFrame({"text": map(str, range(25_000))}).write_parquet(tmp_path / "a.parquet", row_group_size=7000)
     assert [report.text for report in read_reports(tmp_path / "a.parquet")] == list(map(str, range(25_000)))
+
+
+@pytest.mark.parametrize("form", ["{1}", "{1},", "{0},{1}", "{0};{1};", "{1}\t{0}"])
+def test_reports_without_a_header(save, form):
+    rows = [["1", "Clear lungs, as before.\nFINDINGS:\nNo mass."], ["2", "Small effusion."]]
+    assert cells(read_reports(save("\n".join(form.format(name, f'"{text}"') for name, text in rows)))) == rows

@@ -4,14 +4,11 @@ import base64
 import email
 import io
 import re
-import threading
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing
 from functools import lru_cache
 from itertools import islice
-from math import prod
 from typing import Any
 from xml.etree import ElementTree
 
@@ -45,14 +42,15 @@ _WORD_SIGNS = {
     "F0B4": "×",
 }
 _HALF_PAGE = 3e13  # In Word's square units.
-_PDFIUM = threading.Lock()  # It must never be called from two threads at once.
 
 
 def text_of(data: bytes, kind: str = "", encoding: str | None = None, notify: Notify = ignore) -> str:
     """The content decides the format, as senders label it in many ways. `kind` is a media type or suffix."""
     try:
         if data.find(b"%PDF-", 0, 1024) >= 0:
-            return unify_line_ends(_pdf_text(data))
+            from radsift.formats.pdf import pdf_text
+
+            return pdf_text(data)
         if data.startswith(b"PK\3\4"):
             return _word_text(data)
         if data.startswith(_PICTURES):
@@ -65,10 +63,14 @@ def text_of(data: bytes, kind: str = "", encoding: str | None = None, notify: No
     except _DAMAGE:
         raise Unreadable(f"{problems.UNREADABLE}a document is damaged or has a password") from None
     if problems.RTF_MARK in text:
-        return without_rtf(text)
+        return without_rtf(text).strip()
     if "htm" in kind.lower() or HTML_START.match(text):
         return html_text(text)
-    if _is_binary(kind) or text.startswith("<?xml") or "\0" in text.rstrip("\0")[:1000]:
+    if (
+        _is_binary(kind)
+        or text.startswith("<?xml")
+        or 20 * text[:1000].rstrip("\0").count("\0") > len(text[:1000])
+    ):
         raise Unreadable(f"{problems.UNREADABLE}a document that is not text, RTF, PDF, docx, HTML or CDA")
     return text
 
@@ -116,33 +118,6 @@ def _rtf_group(text: str, start: int) -> str:
         if not depth:
             return text[start : mark.end()]
     raise Unreadable(f"{problems.INCOMPLETE}the RTF is cut short")
-
-
-def _pdf_text(data: bytes) -> str:
-    import pypdfium2
-
-    with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as pdf:
-        if len(pdf) > limits.PDF_PAGES:
-            raise Unreadable(f"{problems.UNREADABLE}a PDF of over {limits.PDF_PAGES} pages")
-        pages = []
-        for number in range(len(pdf)):
-            pypdfium2.raw.FPDFPage_Flatten(pdf[number], 0)  # Form fields and typed notes become page text.
-            page = pdf[number]
-            text = page.get_textpage().get_text_bounded().replace("\2", "")  # A hyphen at a line's end.
-            drawn = [each for each in page.get_objects() if each.type != pypdfium2.raw.FPDF_PAGEOBJ_TEXT]
-            boxes = (each.get_bounds() for each in drawn if each.type == pypdfium2.raw.FPDF_PAGEOBJ_IMAGE)
-            share = sum((right - left) * (top - low) for left, low, right, top in boxes) / prod(
-                page.get_size()
-            )
-            # A scan may bear a line of real text, such as a fax header. Letters may be drawn as outlines.
-            if (share > 0.3 and len(text) < 200) or (not text.strip() and (share > 0.05 or len(drawn) > 50)):
-                raise Unreadable(
-                    f"{problems.UNREADABLE}page {number + 1} of the PDF is a scan, with no text layer"
-                )
-            if 10 * len(re.findall("[\0-\10\16-\37\ue000-\uefff\ufffd]", text)) > len(text):
-                raise Unreadable(f"{problems.UNREADABLE}the PDF's font does not say which letters it shows")
-            pages.append(re.sub(r"(?im)^ *page \d+( ?(of|/) ?\d+)? *\r?$\n?", "", text).strip())
-    return "\n".join(pages)
 
 
 def _word_text(data: bytes) -> str:

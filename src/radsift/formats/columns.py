@@ -63,9 +63,12 @@ def blank_negatives(table: Table, wanted: Collection[int], notify: Notify) -> li
     places = _places(table, set(map(column_key, usual.CHEXPERT_NAMES)))
     values = {column_key(table.names[at]): set(map(label_key, table.sample(at))) for at in places}
     is_layout = (
-        len(places) > 1 and values.get("nofinding", {"0"}) <= {"1"} and not _places(table, {"reviewedat"})
+        len(places) > 1
+        and "0" not in values.get("nofinding", "0")
+        and any("1" in each for each in values.values())
     )
-    if not is_layout or set().union(*values.values()) - {"1", "0", "-1"} or not set(places) & set(wanted):
+    # In the worklist's export, a blank has not been reviewed.
+    if not is_layout or _places(table, {"reviewedat"}) or not set(places) & set(wanted):
         return []
     notify(f"{table.source} is in CheXpert's layout, so a blank finding is read as 0.")
     return [place for place in places if place in wanted]
@@ -109,7 +112,7 @@ def _usual_texts(table: Table) -> dict[int, str]:
     order = list(usual.HEADINGS.values())
     found = ((at, heading(name)) for at, name in enumerate(table.names) if is_section(name))
     sections = dict(sorted(found, key=lambda pair: order.index(pair[1])))
-    if not whole and not sections:
+    if not whole and set(sections.values()) <= set(_ADDENDUM):
         raise InputError(f"Name the column of the reports with --text. {describe(table)}")
     if _is_mimic(table):
         return sections | dict.fromkeys(_places(table, {"comparison"}), "COMPARISON")

@@ -159,7 +159,7 @@ class _Records:
             has_text([names[last]]) or _PROSE.search(cells[-1])
         )
         if width == 1:
-            cells = [self._separator.join(cells)]
+            cells = [self._separator.join(cells if cells[1:] != [""] else cells[:1])]
         elif any(map(str.strip, cells[width:])) or len(cells) <= last or stops_in_text:
             problem = problem or (
                 f"{problems.UNREADABLE}line {number} has {len(cells)} cells and the header {width}; "

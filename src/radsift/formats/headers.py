@@ -32,15 +32,20 @@ def find_header(rows: Sequence[Row], asked: Collection[str]) -> tuple[int, int]:
 
 def names_without_header(rows: Sequence[Row], may_be_one_column: bool) -> list[str] | None:
     """For rows of reports alone, as the CheXpert labeler takes, or of ids and reports, as in MIMIC-CXR."""
-    has_ids = all(len(row) == 2 and re.fullmatch(r"\S*\d\S*", row[0].strip()) for row in rows[:5])
-    texts = [row[-1] for row in rows]
-    if not rows or 2 * sum(map(is_prose, texts)) <= len(texts):
+    rows = [row[:-1] if len(row) > 1 and not row[-1] else row for row in rows]
+    for names in (["id", "text"], ["text", "id"]) if {len(row) for row in rows[:5]} == {2} else ():
+        shapes = {_shape(row[names.index("id")].strip()) for row in rows[:5]}
+        texts = (row[-names.index("text")] for row in rows)
+        if (
+            len(shapes) == 1
+            and re.fullmatch(r"\S*0\S*", shapes.pop())
+            and 2 * sum(map(is_prose, texts)) >= len(rows)
+        ):
+            return names
+    if not (may_be_one_column and rows and is_prose(rows[0][0])):
         return None
-    if has_ids:
-        return ["id", "text"]
     # A comma within a sentence has a space after it.
-    is_one = may_be_one_column and not any(re.search(r'^[^\s"]*[,;\t|]\S', row[0]) for row in rows[:5])
-    return ["text"] if is_one and is_prose(texts[0]) else None
+    return None if re.search(r"[\t|]|[,;][^\s\d]|^\S*[,;]\S|,\d+$", rows[0][0]) else ["text"]
 
 
 def is_prose(cell: str) -> bool:
