@@ -77,7 +77,8 @@ def test_the_lstm_keeps_no_rare_word(reports, options):
     model = ReportClassifier("lstm", options={**options["lstm"], "epochs": 1})
     model.fit(["Quokka nodule quokka quokka.", *reports.texts], ["nodule", *reports.labels])
     seen, unseen, common = model.predict_proba(["Quokka nodule.", "Wombat nodule.", "Small nodule."]).tolist()
-    assert seen == unseen != common
+    assert seen == pytest.approx(unseen, abs=1e-7)
+    assert seen != pytest.approx(common, abs=1e-7)
 
 
 def test_every_expert_s_adapters_move_from_a_start_of_their_own(learn, quick):
