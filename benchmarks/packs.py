@@ -14,9 +14,11 @@ from common import data_folder, print_table, read_set
 from sklearn.metrics import f1_score, precision_score, recall_score
 
 import radsift
+from radsift.evaluation.statuses import UNCERTAIN_RULES
+from radsift.text.language import BUILT_IN_LANGUAGES
 
+ENGLISH_SETS = ("openi/normal", "openi/findings13", "ctrate/findings18", "medpix/categories")
 CASES = Path(__file__).with_name("cases")
-POSITIVE = {"present or uncertain": ("present", "uncertain"), "present only": ("present",)}
 
 
 def read_cases(path):
@@ -25,9 +27,9 @@ def read_cases(path):
 
 def score_pack(pack, name, texts, truth, findings):
     results = radsift.load(pack).classify(texts)
-    labels = np.array([[result[finding].label for finding in findings] for result in results])
-    for rule, statuses in POSITIVE.items():
-        answers = np.isin(labels, statuses)
+    grades = np.array([[each[name].certainty or each[name].label for name in findings] for each in results])
+    for rule, certainties in UNCERTAIN_RULES.items():
+        answers = np.isin(grades, ["present", *certainties])
         scores = [
             measure(truth, answers, average="micro") for measure in (precision_score, recall_score, f1_score)
         ]
@@ -49,7 +51,8 @@ def main():
         "chest-xray", "model-written, Japanese", [case["text"] for case in cases], truth, findings
     )
     print_table(
-        ["Pack", "Set", "Reports", "Positive", "Precision", "Recall", "Micro F1", "Macro F1", "Flagged"], rows
+        ["Pack", "Set", "Reports", "--uncertain", "Precision", "Recall", "Micro F1", "Macro F1", "Flagged"],
+        rows,
     )
 
     rows = []
@@ -60,6 +63,33 @@ def main():
         negation = f1_score(truth == "absent", answers == "absent")
         rows.append([path.stem, len(cases), f"{(truth == answers).mean():.3f}", f"{negation:.3f}"])
     print_table(["Cases", "Count", "Accuracy", "F1 of absent"], rows)
+
+    rows = []
+    for path in sorted(CASES.glob("kinds-*.jsonl")):
+        cases = read_cases(path)
+        is_right = np.array(
+            [radsift.find(case["text"], case["term"]).label in case["accept"] for case in cases]
+        )
+        kinds = np.array([case["kind"] for case in cases])
+        names = list(dict.fromkeys(kinds))
+        shares = [is_right.mean(), *(is_right[kinds == kind].mean() for kind in names)]
+        rows.append([path.stem, len(cases), *(f"{share:.3f}" for share in shares)])
+    print_table(["Cases", "Count", "All", *names], rows)
+
+    rows = []
+    for path in sorted(CASES.glob("foreign-*.jsonl")):
+        for is_english in (False, True):
+            cases = [case for case in read_cases(path) if (case["language"] == "en") == is_english]
+            cases = [case for case in cases if is_english or case["language"] not in BUILT_IN_LANGUAGES]
+            refused = sum(radsift.find(case["text"], case["term"]).label is None for case in cases)
+            rows.append([path.stem, "English" if is_english else "not covered", len(cases), refused])
+    texts = [text for name in ENGLISH_SETS for text in read_set(name)[0]]
+    refused = sum(
+        "language" in (problem or "") for problem in radsift.load("chest-xray").classify(texts).problems
+    )
+    print_table(
+        ["Cases", "Language", "Count", "Refused"], [*rows, ["public reports", "English", len(texts), refused]]
+    )
 
 
 if __name__ == "__main__":

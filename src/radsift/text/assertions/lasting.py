@@ -23,7 +23,9 @@ def carry_on(words: Words, first: int, lasting: int, end: int) -> None:
             cue = NO_CUE
         # A guideline speaks of "a nodule", but is applied to "the nodule" or "a new nodule".
         is_particular &= not (words.hints[at - 1] & c.NOUN and not hints & c.NOUN) and role < c.COMMA
-        is_particular |= hints & c.NEWS != 0 or (role == c.DEFINITE and _is_general(words, cue, at))
+        is_particular |= (hints & c.NEWS != 0 and hints & c.ANOTHER != 0) or (
+            role == c.DEFINITE and _is_general(words, cue, at)
+        )
         if (is_particular or not cue) and words.manners[words.cues[at]] & c.LASTING and role != c.INSIDE:
             set_status(words, at, at + 1, c.PRESENT, NO_CUE)
         elif cue and not is_particular and words.status[at] in (c.PRESENT, c.UNCERTAIN):

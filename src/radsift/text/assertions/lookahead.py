@@ -45,6 +45,9 @@ def looks_back(words: Words, at: int, end: int) -> bool:
         return bool(before == c.COLON or (before != c.COMMA and not shapes[at] & tk.CAPITAL))
     if role in (c.OR, c.COLON, c.OPEN):
         return False
+    if role == c.FORWARD + c.ABSENT and after > at + 1:
+        # "A tear is difficult to exclude without contrast."
+        return True
     return role in (c.STOP, c.COMMA, c.AND, c.WITH, c.CLOSE, c.DASH) or hints[after] & c.FULL_STOP != 0
 
 
