@@ -1,1 +1,1 @@
-"""Streaming an archive through a model into a file."""
+"""Streaming an archive through a job into a table."""

@@ -1,4 +1,4 @@
-"""Labelling batches on a Dask cluster. Only the client touches the input, model and output files."""
+"""Running a job on a Dask cluster. Only the client touches the input, model and output files."""
 
 import threading
 import uuid
@@ -13,16 +13,15 @@ from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 from distributed.comm.addressing import get_address_host_port
 
 import radsift
-from radsift.batch.frames import uses_all_cores
+from radsift.batch.job import Job
 from radsift.batch.model_pickle import pack_model, unpack_model
 from radsift.batch.parts import Part
 from radsift.batch.workers import Workers
 from radsift.core.errors import RadsiftError, describe_failure
-from radsift.core.labeller import Labeller
 from radsift.core.reports import ReportBatch
 from radsift.formats.options import Notify
 
-_Work = Callable[[Labeller, ReportBatch], Part]
+_Work = Callable[[Job, ReportBatch], Part]
 
 _QUIET = {"distributed.admin.large-graph-warning-threshold": "1GB"}
 
@@ -34,31 +33,31 @@ class _Sealed:
         self.batch = batch
 
 
-class _Job(WorkerPlugin):
+class _Holder(WorkerPlugin):
     """The scheduler hands this to each worker once, also to those that join later or restart."""
 
-    def __init__(self, packed_model: bytes, work: _Work) -> None:
-        self._packed_model, self._work, self._version = packed_model, work, radsift.__version__
+    def __init__(self, packed_job: bytes, work: _Work) -> None:
+        self._packed_job, self._work, self._version = packed_job, work, radsift.__version__
 
     def setup(self, worker: Any) -> None:
         self._lock = threading.Lock()
-        self._model: Labeller | None = None
+        self._job: Job | None = None
 
-    def label(self, batch: ReportBatch) -> Part:
+    def run(self, batch: ReportBatch) -> Part:
         if self._version != radsift.__version__:
             raise RadsiftError(f"A worker has radsift {radsift.__version__}. Give it {self._version}.")
         with self._lock:  # Not in `setup`, where a long load would stop the worker's heartbeat.
-            if self._model is None:
-                self._model = unpack_model(self._packed_model)
-        with self._lock if uses_all_cores(self._model) else nullcontext():
-            return self._work(self._model, batch)
+            if self._job is None:
+                self._job = unpack_model(self._packed_job)
+        with self._lock if self._job.runs_alone else nullcontext():
+            return self._work(self._job, batch)
 
 
-def _label(job: str, sealed: _Sealed) -> Part | str:
+def _run(name: str, sealed: _Sealed) -> Part | str:
     """A fault is returned, not raised: the worker would log its message, which may quote a report."""
     try:
-        plugin: Any = get_worker().plugins[job]
-        return Part(*plugin.label(sealed.batch))
+        plugin: Any = get_worker().plugins[name]
+        return Part(*plugin.run(sealed.batch))
     except RadsiftError as error:
         return str(error)
     except BaseException as error:  # polars' panics are no `Exception`.
@@ -66,10 +65,8 @@ def _label(job: str, sealed: _Sealed) -> Part | str:
 
 
 @contextmanager
-def dask_workers(
-    address: str, job: str, model: Labeller, work: _Work, notify: Notify
-) -> Iterator[Workers[Part]]:
-    """A run that resumes has the same `job`, and so replaces the model that a killed one left on workers."""
+def dask_workers(address: str, name: str, job: Job, work: _Work, notify: Notify) -> Iterator[Workers[Part]]:
+    """A run that resumes has the same `name`, and so replaces the job that a killed one left on workers."""
     try:
         get_address_host_port(address)  # A client made with a malformed one hangs as it closes.
         client: Any = Client(address, set_as_default=False, name="radsift")  # type: ignore[no-untyped-call]
@@ -80,7 +77,7 @@ def dask_workers(
 
     def start(batch: ReportBatch) -> Callable[[], Part]:
         with _explained(address):
-            return partial(finish, client.submit(_label, job, _Sealed(batch), key=f"radsift-{uuid.uuid4()}"))
+            return partial(finish, client.submit(_run, name, _Sealed(batch), key=f"radsift-{uuid.uuid4()}"))
 
     def finish(future: Any) -> Part:
         with _explained(address):
@@ -98,11 +95,11 @@ def dask_workers(
             with _explained(address):
                 if not client.nthreads():
                     notify(f"Waiting for a worker to join {address}.")
-                client.register_plugin(_Job(pack_model(model), work), name=job)
+                client.register_plugin(_Holder(pack_model(job), work), name=name)
             yield Workers(start, count)
         finally:
             with suppress(Exception):  # The scheduler may be gone.
-                client.unregister_worker_plugin(job)
+                client.unregister_worker_plugin(name)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""A model as bytes that are the same in every process: to tell that it has changed, and to send it.
+"""A model or a job as bytes that are the same in every process: to tell that it has changed, and to send it.
 
 The bytes are a pickle. They go only to the user's own Dask workers, and never come from a file.
 """
@@ -7,15 +7,14 @@ import hashlib
 import io
 import pickle
 from dataclasses import fields, is_dataclass, replace
-from typing import Any, cast
+from typing import Any
 
 import radsift
-from radsift.core.labeller import Labeller
 from radsift.rules.term_pack import TermPack
 from radsift.text.corpus import Analyser
 
 
-def pack_model(model: Labeller) -> bytes:
+def pack_model(model: object) -> bytes:
     packed = io.BytesIO()
     pickler = _Recipes(packed, protocol=4)
     pickler.fast = True  # Equal values give equal bytes, whether or not they are one object.
@@ -23,11 +22,11 @@ def pack_model(model: Labeller) -> bytes:
     return packed.getvalue()
 
 
-def unpack_model(packed: bytes) -> Labeller:
-    return cast(Labeller, _Sets(io.BytesIO(packed)).load())
+def unpack_model(packed: bytes) -> Any:
+    return _Sets(io.BytesIO(packed)).load()
 
 
-def fingerprint_model(model: Labeller) -> str:
+def fingerprint_model(model: object) -> str:
     """Changes with anything that can change an answer, so that saved answers are never another model's."""
     return hashlib.sha256(radsift.__version__.encode() + pack_model(model)).hexdigest()
 

@@ -20,12 +20,16 @@ class Part(NamedTuple):
     problems: int
     labels: bytes
 
+    def counts(self, is_resumed: bool) -> "Counts":
+        labels = np.frombuffer(self.labels, np.int64)
+        return Counts(self.reports, self.needing_review, self.problems, self.reports * is_resumed, labels)
+
 
 @dataclass
 class Counts:
-    """`resumed` is how many of the reports an interrupted run had already labelled.
+    """`resumed` is how many of the reports an interrupted run had already done.
 
-    `labels` counts the reports given each class of each target, laid out by `Task.columns`.
+    `labels` counts how often each answer was given, in an order that is the job's own.
     """
 
     reports: int = 0
@@ -34,9 +38,9 @@ class Counts:
     resumed: int = 0
     labels: Ints = field(default_factory=lambda: np.zeros(0, np.int64), compare=False)
 
-    def add(self, part: Part, is_resumed: bool) -> None:
-        self.reports += part.reports
-        self.needing_review += part.needing_review
-        self.problems += part.problems
-        self.resumed += part.reports * is_resumed
-        self.labels += np.frombuffer(part.labels, np.int64)
+    def add(self, more: "Counts") -> None:
+        self.reports += more.reports
+        self.needing_review += more.needing_review
+        self.problems += more.problems
+        self.resumed += more.resumed
+        self.labels = self.labels + more.labels if len(self.labels) else more.labels

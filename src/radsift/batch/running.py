@@ -1,32 +1,28 @@
-"""Read batches, answer several at once, and write them in input order."""
+"""The job of `predict` and `find`: a row of a model's answers for each report."""
 
-import platform
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager
-from dataclasses import astuple, dataclass
-from functools import cache, partial
-from itertools import starmap
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
-import radsift
-from radsift.batch.checkpoint import Checkpoint, batch_digest, digest, open_checkpoint
-from radsift.batch.frames import Columns, slice_batch, uses_all_cores
+from radsift.batch.checkpoint import digest
+from radsift.batch.destination import File
+from radsift.batch.frames import Columns, uses_all_cores
 from radsift.batch.given_labels import answer_batch
-from radsift.batch.job import count_labels, label_part
+from radsift.batch.job import Job
 from radsift.batch.model_pickle import fingerprint_model
-from radsift.batch.parts import Counts, Part
-from radsift.batch.workers import Workers, threads
+from radsift.batch.parts import Counts
+from radsift.batch.pipeline import run_job
+from radsift.core.arrays import Flags
 from radsift.core.errors import InputError
-from radsift.core.extras import import_extra
 from radsift.core.labeller import Labeller
-from radsift.core.progress import progress
 from radsift.core.reports import ReportBatch
-from radsift.formats import open_table
+from radsift.core.results import Results
+from radsift.core.task import NO_LABEL
 from radsift.formats.options import Notify, ignore
-from radsift.formats.parallel import ahead
-from radsift.formats.writers import table_writer
 
 # A slow model would take many minutes over a whole batch: too much to lose, and too little to share out.
 _SLOW_ROWS = 256
@@ -34,6 +30,68 @@ _SLOW_ROWS = 256
 _MOST_ANSWERS = 250_000
 # With more, most of the work is on columns and holds the GIL, so more threads add little but memory.
 _MANY_TARGETS = 200
+
+
+@dataclass(frozen=True)
+class Labelling(Job):
+    """Its counts' `labels` are laid out by `Task.columns`."""
+
+    model: Labeller
+    columns: Columns
+
+    doing = "Labelling reports"
+
+    def rows(self, batch: ReportBatch, nested: bool) -> tuple[pl.DataFrame, Counts]:
+        answered = self._answer(batch)
+        return replace(self.columns, nested_evidence=nested).frame(*answered), _counts(answered[1])
+
+    @contextmanager
+    def open_page(
+        self, path: Path, notice: str | None, origin: Mapping[str, str]
+    ) -> Iterator[Callable[[ReportBatch], Counts]]:
+        from radsift.render import open_predictions_page
+
+        def add(batch: ReportBatch) -> Counts:
+            page.write(*(answered := self._answer(batch)))
+            return _counts(answered[1])
+
+        if self.columns.layout:
+            raise InputError("--layout is for tables, not for an HTML page.")
+        with open_predictions_page(path, "Labelled reports", notice, origin) as page:
+            yield add
+
+    def settings(self) -> dict[str, str]:
+        return {"model": fingerprint_model(self.model), "options": digest(astuple(self.columns))}
+
+    def most_reports(self, nested: bool) -> int:
+        """An answer with its spans takes twice the memory of one with a quote."""
+        most = max(
+            _MOST_ANSWERS // (len(self.model.task.targets) * (1 + (self.columns.evidence and nested))), 1
+        )
+        return min(most, _SLOW_ROWS) if self.runs_alone else most
+
+    def threads(self, cores: int | None) -> int | None:
+        return cores or (1 if len(self.model.task.targets) > _MANY_TARGETS else None)
+
+    @property
+    def runs_alone(self) -> bool:
+        return uses_all_cores(self.model)
+
+    def _answer(self, batch: ReportBatch) -> tuple[ReportBatch, Results, Flags | None]:
+        columns = self.columns
+        return answer_batch(self.model, batch, evidence=columns.evidence, with_labels=columns.with_labels)
+
+
+def _counts(results: Results) -> Counts:
+    bounds, is_labelled = results.task.bounds, results.codes != NO_LABEL
+    unlabelled = np.flatnonzero(~is_labelled.any(axis=1)).tolist()
+    places = (results.codes + np.array(bounds[:-1]))[is_labelled]
+    return Counts(
+        len(results.codes),
+        int(results.needs_review.sum()),
+        sum(results.problems[row] is not None for row in unlabelled),
+        labels=np.bincount(places, minlength=bounds[-1]).astype(np.int64),
+    )
 
 
 @dataclass(frozen=True)
@@ -63,94 +121,6 @@ def label_reports(
     scheduler: str | None = None,
     notify: Notify = ignore,
 ) -> Counts:
-    """Label on `cores` threads (by default all), or on the Dask cluster at the address `scheduler`.
-
-    After an interruption, the same call labels only what is left.
-    """
-    if output.path.suffix.lower() in (".html", ".htm"):
-        if output.layout or scheduler:
-            raise InputError("--layout and --scheduler are for tables, not for an HTML page.")
-        return _write_page(model, batches, output)
-    writer = table_writer(output.path, [".html"])
-    columns = Columns(
-        output.evidence, output.probabilities, output.layout, writer.nested_evidence, output.with_labels
-    )
-    work, rows = (
-        partial(label_part, columns, writer),
-        _most_rows(model, columns.evidence and columns.nested_evidence),
-    )
-    if uses_all_cores(model):
-        cores, rows = 1, min(rows, _SLOW_ROWS)
-    elif len(model.task.targets) > _MANY_TARGETS:
-        cores = cores or 1
-
-    def open_workers() -> AbstractContextManager[Workers[Part]]:
-        if not scheduler:
-            return threads(partial(work, model), cores)
-        import_extra("distributed", "cluster", "--scheduler")
-        from radsift.batch.cluster import dask_workers
-
-        job = f"radsift-{digest((platform.node(), str(output.path.resolve())))[:16]}"
-        return dask_workers(scheduler, job, model, work, notify)
-
-    counts = Counts(labels=np.zeros(model.task.bounds[-1], np.int64))
-    with (
-        open_checkpoint(output.path, cache(notify), output.overwrite) as checkpoint,
-        open_workers() as workers,
-        open_table(checkpoint.draft) as table,
-        progress("Labelling reports") as advance,
-    ):
-        checkpoint.expect(
-            model=fingerprint_model(model), options=digest(astuple(columns)), version=radsift.__version__
-        )
-        for part, is_resumed in _parts(_split(batches, rows), workers, checkpoint):
-            table.append(part.rows)
-            counts.add(part, is_resumed)
-            advance(part.reports)
-    return counts
-
-
-def _parts(
-    batches: Iterable[ReportBatch], workers: Workers[Part], checkpoint: Checkpoint
-) -> Iterator[tuple[Part, bool]]:
-    """Each batch's part, and whether it comes from an earlier run. One is saved once it has been taken."""
-
-    def begin(number: int, batch: ReportBatch) -> tuple[int, str, Part | Callable[[], Part]]:
-        reports = batch_digest(batch)
-        return number, reports, checkpoint.find(number, reports) or workers.start(batch)
-
-    for number, reports, begun in ahead(starmap(begin, enumerate(batches)), workers.count):
-        if isinstance(begun, Part):
-            yield begun, True
-        else:
-            yield (part := begun()), False
-            checkpoint.save(number, reports, part)
-
-
-def _most_rows(model: Labeller, with_spans: bool) -> int:
-    """An answer with its spans takes twice the memory of one with a quote."""
-    return max(_MOST_ANSWERS // (len(model.task.targets) * (1 + with_spans)), 1)
-
-
-def _split(batches: Iterable[ReportBatch], rows: int) -> Iterator[ReportBatch]:
-    for batch in batches:
-        for start in range(0, len(batch) or 1, rows):
-            yield slice_batch(batch, slice(start, start + rows))
-
-
-def _write_page(model: Labeller, batches: Iterable[ReportBatch], output: Output) -> Counts:
-    """A page holds too few reports to need more cores or saved parts."""
-    from radsift.render import open_predictions_page
-
-    labels = np.zeros(model.task.bounds[-1], np.int64)
-    with (
-        open_checkpoint(output.path, ignore, output.overwrite) as checkpoint,
-        open_predictions_page(checkpoint.draft, "Labelled reports", output.notice, output.origin()) as page,
-        progress("Labelling reports") as advance,
-    ):
-        for batch in _split(batches, _most_rows(model, output.evidence)):
-            answered = answer_batch(model, batch, evidence=output.evidence, with_labels=output.with_labels)
-            page.write(*answered)
-            labels += count_labels(answered[1])
-            advance(len(batch))
-    return Counts(page.reports, page.flagged, page.unjudged, labels=labels)
+    columns = Columns(output.evidence, output.probabilities, output.layout, with_labels=output.with_labels)
+    file = File(output.path, output.overwrite, output.notice, output.origin)
+    return run_job(Labelling(model, columns), batches, file, cores=cores, scheduler=scheduler, notify=notify)
