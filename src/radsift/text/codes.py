@@ -7,7 +7,16 @@ STATUSES = ("present", "absent", "uncertain", "historical", "hypothetical")
 PRESENT, ABSENT, UNCERTAIN, HISTORICAL, HYPOTHETICAL = range(5)
 
 BODY_SECTIONS = ("other", "findings", "impression", "addendum")
-SECTIONS = (*BODY_SECTIONS, "indication", "history", "technique", "comparison", "preliminary", "earlier")
+SECTIONS = (
+    *BODY_SECTIONS,
+    "indication",
+    "history",
+    "technique",
+    "comparison",
+    "notice",
+    "preliminary",
+    "earlier",
+)
 (
     OTHER,
     FINDINGS,
@@ -17,9 +26,10 @@ SECTIONS = (*BODY_SECTIONS, "indication", "history", "technique", "comparison", 
     HISTORY,
     TECHNIQUE,
     COMPARISON,
+    NOTICE,
     PRELIMINARY,
     EARLIER_REPORT,
-) = range(10)
+) = range(11)
 # A final report's heading ends a preliminary or an earlier one, and starts the findings.
 HEADINGS, FINAL_REPORT = (*SECTIONS, "final"), len(SECTIONS)
 

@@ -1,4 +1,4 @@
-"""Other reports inside a report: a preliminary reading, or an earlier study's."""
+"""Other text inside a report: a preliminary reading, an earlier study's, or a printed notice."""
 
 from radsift.core.arrays import Ints, inlined
 from radsift.text import codes
@@ -18,13 +18,15 @@ def set_quoted_aside(
     for is_moving in (False, True):
         quoted, heading_at = 0, begin
         for piece in range(begin, stop):
-            if pieces.heading[piece] in (codes.PRELIMINARY, codes.EARLIER_REPORT):
+            if codes.NOTICE <= pieces.heading[piece] <= codes.EARLIER_REPORT:
                 quoted, heading_at = pieces.heading[piece], piece
             elif quoted and _ends_quote(pieces, shapes, heading_at, piece, stop):
                 quoted = 0
             if not 0 <= sections[piece] < codes.INDICATION:
                 continue
-            if is_moving and quoted and has_own and not agrees:
+            if quoted == codes.NOTICE and not _is_general(pieces, hints, begin, heading_at, piece):
+                quoted = 0
+            if is_moving and quoted and has_own and (quoted == codes.NOTICE or not agrees):
                 sections[piece] = quoted
             for at in range(pieces.first[piece], pieces.end[piece] if not (quoted or is_moving) else 0):
                 is_denial = roles[at] >= codes.FORWARD and roles[at] & codes.STATUS_MASK == codes.ABSENT
@@ -36,10 +38,20 @@ def set_quoted_aside(
 
 
 @inlined
+def _is_general(pieces: Pieces, hints: Ints, begin: int, heading_at: int, piece: int) -> bool:
+    """A notice follows the report, and names no side and no change."""
+    found = 0
+    for at in range(pieces.first[piece], pieces.end[piece]):
+        found |= hints[at]
+    return heading_at > begin and not found & (codes.LEFT | codes.RIGHT | codes.NEWS)
+
+
+@inlined
 def _ends_quote(pieces: Pieces, shapes: Ints, heading_at: int, piece: int, stop: int) -> bool:
     """A quote runs to the final report's heading. Without one, it fills a line or a paragraph."""
     headings, is_closed = pieces.heading, False
-    for later in range(piece, min(stop, piece + _LONGEST_QUOTE)):
+    reach = _LONGEST_QUOTE if headings[heading_at] != codes.NOTICE else 0
+    for later in range(piece, min(stop, piece + reach)):
         if headings[later] == codes.FINAL_REPORT:
             return later == piece
         is_closed |= headings[later] == codes.FINDINGS

@@ -45,15 +45,20 @@ def _assign(pieces: Pieces, shapes: Ints, roles: Ints, hints: Ints) -> tuple[Int
         begin, stop = pieces.bounds[report], pieces.bounds[report + 1]
         findings_at, body_at, upcoming, has_quoted = _NONE, _NONE, _NONE, False
         for piece in range(stop - 1, begin - 1, -1):
+            has_quoted |= headings[piece] >= codes.NOTICE
+            if headings[piece] == codes.NOTICE:
+                next_heading[piece] = upcoming
+                continue
             heading = _plain(headings[piece])
             next_heading[piece] = upcoming
             upcoming = heading if heading >= 0 else upcoming
             findings_at = piece if heading == codes.FINDINGS else findings_at
             body_at = piece if codes.FINDINGS <= headings[piece] <= codes.IMPRESSION else body_at
-            has_quoted |= heading != headings[piece]
         section = codes.OTHER if findings_at != _NONE else codes.FINDINGS
         body, heading_at, count, in_addendum = section, begin, 0, False
         for piece in range(begin, stop):
+            if headings[piece] == codes.NOTICE:
+                continue
             if headings[piece] >= 0:
                 # An addendum below the report may have headings of its own. One above it ends at the next.
                 in_addendum |= headings[piece] == codes.ADDENDUM and count > 0 and findings_at < piece
@@ -86,7 +91,7 @@ def _assign(pieces: Pieces, shapes: Ints, roles: Ints, hints: Ints) -> tuple[Int
 @inlined
 def _plain(heading: int) -> int:
     """Every whole report is first read as findings."""
-    return codes.FINDINGS if heading >= codes.PRELIMINARY else heading
+    return codes.FINDINGS if heading >= codes.NOTICE else heading
 
 
 @inlined
@@ -102,7 +107,9 @@ def _states_finding(pieces: Pieces, shapes: Ints, roles: Ints, hints: Ints, piec
             described_at = -_LONGEST_DESCRIPTION
         has_finding |= hints[at] & codes.NOUN != 0 and at - described_at < _LONGEST_DESCRIPTION
     if section == codes.COMPARISON:
-        return found & codes.NEWS != 0 or (has_finding and not found & codes.RECALLED)
+        return found & codes.NEWS != 0 or (
+            has_finding and found & (codes.RECALLED | codes.BODY) == codes.BODY
+        )
     return has_finding and found & (codes.BODY | codes.RECALLED) != 0
 
 

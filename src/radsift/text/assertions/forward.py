@@ -130,6 +130,7 @@ def _starts_statement(words: Words, state: _State, first: int, at: int, end: int
         return bool(words.manners[at] != c.PROBABLE or roles[at] >= c.EITHER or hints[at] & c.ADVERB)
     is_closed = before & c.SEEN != 0
     is_closed |= is_dictated and before & c.NOUN != 0 and roles[state.item] == c.OR and not hints[at] & c.NOUN
+    is_closed |= is_dictated and before & c.STATE != 0 and roles[state.cue] == c.DENYING
     is_placed: bool = (
         is_after_head or is_closed or (is_dictated and not state.landmark and opens_item(words, at))
     )
@@ -237,6 +238,10 @@ def _at_cue(words: Words, state: _State, at: int, end: int) -> bool:
         # So does "may suggest", which is no firmer than "may".
         is_stacked = status == state.scope == c.UNCERTAIN and state.fresh and state.item < state.cue
         is_stacked &= words.manners[at] == c.PROBABLE
+        # "One cannot be sure that there is no tear" denies nothing.
+        is_stacked |= (
+            state.scope == c.UNCERTAIN and words.hints[phrase_end(roles, state.cue) - 1] & c.CLAUSE != 0
+        )
         if not is_stacked and (status == c.ABSENT or state.scope in (c.PRESENT, c.UNCERTAIN)):
             state.until = hedged_quality_end(words, state.floor, at) if not state.scope else 0
             state.scope, state.cue, state.verb_after = status, at, role < c.FORWARD

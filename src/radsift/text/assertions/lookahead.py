@@ -36,7 +36,8 @@ def looks_back(words: Words, at: int, end: int) -> bool:
         is_answered = (role >= c.EITHER or role == c.STOP) and not shapes[after + 1] & tk.CONTENT
         return not (is_query or (is_answered and shapes[after] & tk.CONTENT))
     is_answer = hints[at - 1] & c.NOUN and status_of(roles[at]) == c.ABSENT and not hints[at] & c.UNFINISHED
-    if is_answer and opens_item(words, after) and role != c.DEFINITE and not shapes[at] & tk.CAPITAL:
+    is_opened = (opens_item(words, after) and role != c.DEFINITE) or hints[at] & c.PLACEHOLDER
+    if is_answer and is_opened and not shapes[at] & tk.CAPITAL:
         # Dictation: "pneumothorax none left effusion".
         return True
     if role == c.PREPOSITION:
