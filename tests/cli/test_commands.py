@@ -69,7 +69,8 @@ def test_train_from_a_folder_and_a_label_file(cli, examples):
 def test_predict_has_the_fixed_columns_and_a_row_for_each_report(cli):
     assert cli("predict", "model", "new.csv", "--out", "out.csv").code == 0
     rows = read("out.csv")
-    assert list(rows[0]) == ["id", "label", "label_confidence", "label_evidence", "needs_review", "problem"]
+    own = ["label", "label_confidence", "label_evidence", "label_needs_review", "label_review_reason"]
+    assert list(rows[0]) == ["id", *own, "needs_review", "problem"]
     assert [(row["id"], row["label"], row["problem"]) for row in rows] == [
         ("007", "normal", ""),
         ("008", "abnormal", ""),

@@ -48,10 +48,10 @@ def answers(results=RESULTS, batch=BATCH, nested=False):
 def test_results_as_csv(tmp_path):
     assert write(tmp_path / "out.csv", answers()).read_text("utf-8-sig").splitlines() == [
         "id,site,grade,grade_confidence,grade_evidence,grade_probability_-1,grade_probability_1,"
-        "needs_review,problem",
-        "007,A,1,0.9,結節なし。 | 胸水あり。,0.1,0.9,false,",
-        "8,,-1,0.75,No effusion.,0.75,0.25,true,",
-        "9,B,,,,,,true,empty report",
+        "grade_needs_review,grade_review_reason,needs_review,problem",
+        "007,A,1,0.9,結節なし。 | 胸水あり。,0.1,0.9,false,,false,",
+        "8,,-1,0.75,No effusion.,0.75,0.25,true,the report as a whole needs review,true,",
+        "9,B,,,,,,true,the report could not be judged,true,empty report",
     ]
 
 

@@ -9,10 +9,11 @@ import numpy as np
 from radsift.classifier.calibration import Calibration, probabilities
 from radsift.classifier.explanation import find_evidence
 from radsift.classifier.novelty import Novelty
-from radsift.classifier.review import decide, is_doubtful
+from radsift.classifier.review import decide, doubt_answers
 from radsift.classifier.settings import Settings
-from radsift.core.arrays import Flags, Floats, Hashes
+from radsift.core.arrays import Floats, Hashes, Ints
 from radsift.core.card import ModelCard
+from radsift.core.doubts import Doubt, any_doubt
 from radsift.core.labeller import as_texts
 from radsift.core.results import Results, no_evidence
 from radsift.core.task import NO_LABEL, Task
@@ -59,9 +60,9 @@ class Model:
     def _classify(self, whole: Corpus, evidence: bool) -> Results:
         corpus = whole.only(self.settings.sections)
         chances = self._probabilities(corpus)
-        unfamiliar = self.novelty.is_unfamiliar(corpus, self.task, chances)
+        novel = self.novelty.doubts(corpus, self.task, chances)
         problems = whole.problems(self.settings.sections)
-        results = judge(self.task, corpus.texts, chances, self.thresholds, unfamiliar, problems)
+        results = judge(self.task, corpus.texts, chances, self.thresholds, novel, problems)
         if not evidence:
             return results
         return replace(results, evidence=find_evidence(self.task, corpus, results.codes, self.logits))
@@ -72,12 +73,14 @@ def judge(
     texts: Sequence[str],
     chances: Floats,
     thresholds: Floats,
-    unfamiliar: Flags,
+    novel: Ints,
     problems: list[str | None],
 ) -> Results:
-    """Answers and review flags from probabilities, without evidence."""
+    """Answers and their flags from probabilities, without evidence. `novel` has each report's own `Doubt`."""
     codes, confidence = decide(task, chances)
     unjudged = np.isnan(chances[:, 0])
-    needs_review = is_doubtful(task, thresholds, codes, confidence).any(axis=1) | unfamiliar | unjudged
-    codes[unjudged] = NO_LABEL
-    return Results(task, texts, codes, confidence, needs_review, problems, no_evidence(*codes.shape), chances)
+    doubts = doubt_answers(task, thresholds, codes, confidence)
+    doubts[novel > 0] = novel[novel > 0, np.newaxis]
+    codes[unjudged], doubts[unjudged] = NO_LABEL, Doubt.UNJUDGED
+    none = no_evidence(*codes.shape)
+    return Results(task, texts, codes, confidence, any_doubt(doubts), problems, none, chances, doubts=doubts)

@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from radsift.core.arrays import Flags, Floats, Hashes, Ints
+from radsift.core.doubts import Doubt, first_doubts
 from radsift.core.labels import healthy_class
 from radsift.core.task import Task
 from radsift.methods.base import Examples
@@ -38,12 +39,13 @@ class Novelty:
     limits: Floats
     unhealthy: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int32))
 
-    def is_unfamiliar(self, corpus: Corpus, task: Task, chances: Floats) -> Flags:
+    def doubts(self, corpus: Corpus, task: Task, chances: Floats) -> Ints:
+        """A `Doubt` for each report."""
         ngrams = _subject_words(corpus)
         surprise, is_unusual = self._table[:, look_up(self._vocabulary, ngrams.keys)]
         whole, has_unusual = _measure(corpus, ngrams, surprise, is_unusual > 0)
         is_healthy = _is_healthy(task, chances[:, task.columns[0]].argmax(axis=1))
-        return np.asarray((whole > self.limits[0]) | (is_healthy & has_unusual))
+        return _doubts(whole > self.limits[0], is_healthy & has_unusual)
 
     @cached_property
     def _vocabulary(self) -> Lookup:
@@ -56,8 +58,8 @@ class Novelty:
         return np.append([self.surprise, is_unusual], [[1], [1]], axis=1)
 
 
-def fit_novelty(examples: Examples) -> tuple[Novelty, Flags]:
-    """Also says which training reports would be unfamiliar, had each been left out."""
+def fit_novelty(examples: Examples) -> tuple[Novelty, Ints]:
+    """Also gives each training report's `Doubt`, had it been left out."""
     corpus, total = examples.corpus, len(np.unique(examples.sources))
     ngrams = _subject_words(corpus)
     counts = count_sources(ngrams, corpus, examples.sources) * _is_word(corpus, ngrams)
@@ -76,7 +78,11 @@ def fit_novelty(examples: Examples) -> tuple[Novelty, Flags]:
     limit, kept = np.clip(np.quantile(whole, _FAMILIAR_REPORTS), *_LIMITS), examples.common(counts)
     unhealthy = np.flatnonzero(is_rare(in_healthy[kept]) & is_healthy.any()).astype(np.int32)
     novelty = Novelty(ngrams.keys[kept], surprise(counts)[kept], np.array([limit]), unhealthy)
-    return novelty, (whole > limit) | (is_healthy & has_unusual)
+    return novelty, _doubts(whole > limit, is_healthy & has_unusual)
+
+
+def _doubts(is_unfamiliar: Flags, has_new_word: Flags) -> Ints:
+    return first_doubts(is_unfamiliar.shape, {Doubt.UNFAMILIAR: is_unfamiliar, Doubt.NEW_WORD: has_new_word})
 
 
 def _is_healthy(task: Task, codes: Ints) -> Flags:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from radsift.core.arrays import Flags, Floats, Ints
+from radsift.core.doubts import Doubt
 from radsift.core.labels import healthy_class
 from radsift.core.task import NO_LABEL, Target, Task
 
@@ -29,6 +30,13 @@ def decide(task: Task, probabilities: Floats) -> tuple[Ints, Floats]:
 def is_doubtful(task: Task, thresholds: Floats, codes: Ints, confidence: Floats) -> Flags:
     """Shape (reports, targets): whether an answer has less confidence than its class needs."""
     return np.asarray(confidence < thresholds[codes + task.bounds[:-1]])
+
+
+def doubt_answers(task: Task, thresholds: Floats, codes: Ints, confidence: Floats) -> Ints:
+    """Shape (reports, targets): the `Doubt` on each answer with less confidence than its class needs."""
+    doubts = np.where(thresholds > 1, Doubt.UNPROVEN, Doubt.UNSURE).astype(np.uint8)
+    classes = codes + task.bounds[:-1]
+    return np.asarray(doubts[classes] * (confidence < thresholds[classes]))
 
 
 def fit_thresholds(

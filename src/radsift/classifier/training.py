@@ -101,8 +101,8 @@ def finish(
     would be chosen from some of the rows alone.
     """
     task, (rows, scores) = data.examples.task, held_out_scores(folds)
-    novelty, unfamiliar = fit_novelty(data.examples)
-    held_out, unfamiliar = data.take(rows), unfamiliar[rows]
+    novelty, novel = fit_novelty(data.examples)
+    held_out, novel, unfamiliar = data.take(rows), novel[rows], novel[rows] > 0
 
     def calibrate(scores: Floats, rows: Ints) -> tuple[Calibration, Floats]:
         own, truth = scores[:, rows], held_out.examples.codes[rows]
@@ -113,7 +113,7 @@ def finish(
     def answer(scores: Floats, rows: Ints, calibration: Calibration, thresholds: Floats) -> Results:
         chances = probabilities(task, calibration.logits(scores[:, rows]))
         texts = held_out.examples.corpus.take(rows).texts
-        return judge(task, texts, chances, thresholds, unfamiliar[rows], [None] * len(rows))
+        return judge(task, texts, chances, thresholds, novel[rows], [None] * len(rows))
 
     def rehearse(training: Ints, testing: Ints) -> Results:
         own = choose_again(training) if choose_again else scores

@@ -8,6 +8,7 @@ from typing import Any, overload
 import numpy as np
 
 from radsift.core.arrays import Flags, Floats, Ints
+from radsift.core.doubts import REASONS, Doubt, first_doubts
 from radsift.core.task import NO_LABEL, Label, Task
 
 NO_SPAN = -1
@@ -36,6 +37,7 @@ class Answer:
     """One target's answer. `label` is None when the report could not be judged.
 
     A stager gives its `rule`. With the label "uncertain", `certainty` is one of CERTAINTIES.
+    An answer that `needs_review` says why in `review_reason`.
     """
 
     label: Label | None
@@ -43,6 +45,8 @@ class Answer:
     evidence: tuple[Evidence, ...]
     rule: str | None = None
     certainty: str | None = None
+    needs_review: bool = False
+    review_reason: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +79,8 @@ class Results(Sequence[Result]):
     rules:          for each report and target, the rule that applied, for stagers; otherwise None.
     certainties:    (reports, targets) an uncertain status's place in CERTAINTIES, else NO_LABEL.
     ranges:         (reports, targets, 2) the lowest and highest class of an open answer, else NO_LABEL.
+    doubts:         (reports, targets) the `Doubt` on each answer, or 0. If none are given, a report that
+                    `needs_review` has one on every answer.
     """
 
     task: Task
@@ -90,6 +96,18 @@ class Results(Sequence[Result]):
     rules: list[tuple[str | None, ...]] | None = None
     certainties: Ints | None = None
     ranges: Ints | None = None
+    doubts: Ints = field(default_factory=lambda: np.empty(0, dtype=np.uint8))
+
+    def __post_init__(self) -> None:
+        if self.doubts.ndim == 1:
+            is_unjudged = np.array([problem is not None for problem in self.problems], dtype=bool)
+            causes = {Doubt.UNJUDGED: is_unjudged, Doubt.WHOLE_REPORT: self.needs_review}
+            object.__setattr__(self, "doubts", first_doubts(self.codes.shape, causes))
+
+    @property
+    def flags(self) -> Flags:
+        """Shape (reports, targets): which answers need review."""
+        return self.doubts.astype(bool)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -111,9 +129,11 @@ class Results(Sequence[Result]):
                 evidence,
                 rule,
                 None if grade == NO_LABEL else CERTAINTIES[grade],
+                bool(doubt),
+                REASONS[doubt],
             )
-            for (target, code, confidence), evidence, rule, grade in zip(
-                cells, self._evidence(row), rules, grades, strict=True
+            for (target, code, confidence), evidence, rule, grade, doubt in zip(
+                cells, self._evidence(row), rules, grades, self.doubts[row].tolist(), strict=True
             )
         }
         return Result(answers, bool(self.needs_review[row]), self.problems[row])

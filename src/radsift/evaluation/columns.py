@@ -29,6 +29,7 @@ class Column:
     answers: Ints
     confidence: Floats
     probabilities: Floats | None
+    flagged: Flags
     reader: "Column | None" = None
     whole: "Column | None" = None
 
@@ -56,9 +57,8 @@ class Column:
             probabilities = np.column_stack([1 - self.probabilities[:, code], self.probabilities[:, code]])
             confidence = np.where(self.answers == code, probabilities[:, 1], probabilities[:, 0])
         target = Target(self.target.name, (f"not {label}", label, *unknown), positive=1)
-        return Column(
-            target, 2, merged[self.truth], merged[self.answers], confidence, probabilities, reader, self
-        )
+        truth, answers = merged[self.truth], merged[self.answers]
+        return Column(target, 2, truth, answers, confidence, probabilities, self.flagged, reader, self)
 
 
 def encode_columns(
@@ -84,7 +84,8 @@ def encode_columns(
         own = results.task.columns[place]
         probabilities = None if results.probabilities is None else results.probabilities[:, own]
         answers, confidence = results.codes[:, place].astype(np.int32), results.confidence[:, place]
-        column = Column(extended, len(keys), truth, answers, confidence, probabilities)
+        flagged = (results.doubts[:, place] > 0) | (answers == NO_LABEL)
+        column = Column(extended, len(keys), truth, answers, confidence, probabilities, flagged)
         if target.name in second_reader:
             readers, read = _encode(extended, second_reader[target.name], "second reader's labels")
             column = replace(column, reader=replace(column, target=readers, answers=read))

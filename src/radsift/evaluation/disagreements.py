@@ -13,16 +13,14 @@ MOST_CONFIDENT = 25
 MOST_OF_RULES = 100
 
 
-def list_disagreements(
-    columns: Sequence[Column], flagged: Flags, ids: Sequence[str] | None
-) -> tuple[Disagreement, ...]:
+def list_disagreements(columns: Sequence[Column], ids: Sequence[str] | None) -> tuple[Disagreement, ...]:
     """A trained model's most confident ones. Rules have no confidence, so each kind of error takes a turn."""
     is_rules = all(np.isnan(column.confidence).all() for column in columns)
     most, found = MOST_OF_RULES if is_rules else MOST_CONFIDENT, []
     for column in columns:
         whole = column.whole or column
         rows = np.flatnonzero(column.wrong if is_rules else column.wrong & column.judged)
-        ranks = _turns(whole, rows, flagged) if is_rules else -column.confidence[rows]
+        ranks = _turns(whole, rows, column.flagged) if is_rules else -column.confidence[rows]
         for at in np.argsort(ranks, kind="stable")[:most].tolist():
             row, classes = int(rows[at]), whole.target.classes
             disagreement = Disagreement(
@@ -32,7 +30,7 @@ def list_disagreements(
                 label=classes[whole.truth[row]],
                 answer=None if whole.answers[row] == NO_LABEL else classes[whole.answers[row]],
                 confidence=None if is_rules else float(whole.confidence[row]),
-                needs_review=bool(flagged[row]),
+                needs_review=bool(column.flagged[row]),
             )
             found.append((ranks[at], disagreement))
     return tuple(each for _, each in sorted(found, key=lambda pair: pair[0])[:most])

@@ -63,10 +63,13 @@ def evaluate_with(
             f"Reports that could not be judged ({unjudged.sum():,}) count as wrong answers and as needing "
             "review. AUROC and calibration leave them out."
         )
-    scored = [_evaluate_target(bootstrap, column, flagged) for column in columns]
+    scored = [_evaluate_target(bootstrap, column) for column in columns]
     leads = [tally.only(column.target.positive) for column, (_, tally) in zip(columns, scored, strict=True)]
     macro_f1 = average(np.array([average(tally.f1) for tally in leads]))
     several = len(columns) > 1
+    passed = np.sum([column.labelled & ~column.flagged for column in columns], axis=0)
+    wrongly_passed = np.sum([column.wrong & ~column.flagged for column in columns], axis=0)
+    misses = [each for column in columns if (each := _misses(column))]
     all_right = bootstrap.share(errors_per_row == 0, labels_per_row == len(columns))
     return Evaluation(
         reports=int(labelled.sum()),
@@ -77,23 +80,31 @@ def evaluate_with(
         macro_f1=estimate(macro_f1) if several else None,
         joint_accuracy=all_right if several else None,
         needs_review=bootstrap.share(flagged, labelled),
-        unflagged_error=bootstrap.share(errors_per_row, labels_per_row * ~flagged),
+        flagged_answers=bootstrap.share(labels_per_row - passed, labels_per_row) if several else None,
+        unflagged_error=bootstrap.share(wrongly_passed, passed),
+        missed_positives=bootstrap.share(*np.sum(misses, axis=0)) if several and misses else None,
         targets=tuple(target for target, _ in scored),
         disagreements=int(errors_per_row.sum()),
-        likely_label_errors=list_disagreements(columns, flagged, ids),
+        likely_label_errors=list_disagreements(columns, ids),
         notes=tuple(notes),
     ), macro_f1 if several else scored[0][1].accuracy
 
 
-def _evaluate_target(bootstrap: Bootstrap, column: Column, flagged: Flags) -> tuple[TargetEvaluation, Tally]:
-    target, truth, answers = column.target, column.truth, column.answers
+def _misses(column: Column) -> tuple[Flags, Flags] | None:
+    """The positives that were missed with no flag, and all the positives."""
+    if (positive := column.target.positive) is not None:
+        return ~column.flagged & column.wrong & (column.truth == positive), column.truth == positive
+    if not (clear := clear_classes(column.target)):
+        return None
+    is_positive = column.labelled & ~np.isin(column.truth, clear)
+    return ~column.flagged & np.isin(column.answers, clear) & is_positive, is_positive
+
+
+def _evaluate_target(bootstrap: Bootstrap, column: Column) -> tuple[TargetEvaluation, Tally]:
+    target, truth, answers, flagged = column.target, column.truth, column.answers, column.flagged
     scores, tally = score(bootstrap, target, truth, answers, column.probabilities)
     calibration_error, bins = calibration(bootstrap, column.judged, ~column.wrong, column.confidence)
-    missed = None
-    if target.positive is not None:
-        missed = bootstrap.share(~flagged & column.wrong, truth == target.positive)
-    elif clear := clear_classes(target):
-        missed = bootstrap.share(~flagged & np.isin(answers, clear), column.labelled & ~np.isin(truth, clear))
+    misses = _misses(column)
     found = TargetEvaluation(
         **vars(scores),
         name=target.name,
@@ -102,12 +113,13 @@ def _evaluate_target(bootstrap: Bootstrap, column: Column, flagged: Flags) -> tu
         unjudged=int((column.labelled & ~column.judged).sum()),
         calibration_error=calibration_error,
         calibration=bins,
+        needs_review=bootstrap.share(flagged, column.labelled),
         unflagged_error=bootstrap.share(column.wrong, column.labelled & ~flagged),
-        missed_positives=missed,
+        missed_positives=bootstrap.share(*misses) if misses else None,
         second_reader=None if column.reader is None else _score_reader(bootstrap, column, column.reader),
     )
     if column.whole:
-        whole = _evaluate_target(bootstrap, replace(column.whole, reader=None), flagged)[0]
+        whole = _evaluate_target(bootstrap, replace(column.whole, reader=None))[0]
         overall = AllClasses(
             whole.accuracy, whole.mcc, whole.kappa, whole.calibration_error, whole.unflagged_error
         )

@@ -113,6 +113,7 @@ class TargetEvaluation(Scores):
     unjudged: int
     calibration_error: Estimate | None
     calibration: tuple[CalibrationBin, ...]
+    needs_review: Estimate | None
     unflagged_error: Estimate | None
     missed_positives: Estimate | None
     second_reader: SecondReader | None
@@ -160,6 +161,7 @@ class Evaluation:
     """`reports` counts those with at least one true label. The joint measures need several targets.
 
     `disagreements` counts the wrong answers, of which `likely_label_errors` lists some.
+    `needs_review` is a share of reports. The three measures after it pool the answers of all targets.
     """
 
     reports: int
@@ -170,7 +172,9 @@ class Evaluation:
     macro_f1: Estimate | None
     joint_accuracy: Estimate | None
     needs_review: Estimate | None
+    flagged_answers: Estimate | None
     unflagged_error: Estimate | None
+    missed_positives: Estimate | None
     targets: tuple[TargetEvaluation, ...]
     disagreements: int
     likely_label_errors: tuple[Disagreement, ...]

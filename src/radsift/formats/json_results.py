@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from radsift.core.doubts import REASONS
 from radsift.core.results import CERTAINTIES, NO_SPAN, Results
 from radsift.formats.output import DECIMALS
 
@@ -16,10 +17,16 @@ def results_json(results: Results) -> list[Json]:
     confidence = results.confidence.astype(np.float64).round(DECIMALS)
     answers: list[list[Json]] = [
         [
-            {"label": own[code], "confidence": None if share != share else share, "evidence": []}
-            for own, code, share in zip(labels, codes, shares, strict=True)
+            {
+                "label": own[code],
+                "confidence": None if share != share else share,
+                "evidence": [],
+                "needs_review": doubt > 0,
+                "review_reason": REASONS[doubt],
+            }
+            for own, code, share, doubt in zip(labels, *row, strict=True)
         ]
-        for codes, shares in zip(results.codes.tolist(), confidence.tolist(), strict=True)
+        for row in zip(results.codes.tolist(), confidence.tolist(), results.doubts.tolist(), strict=True)
     ]
     places = np.nonzero(results.evidence[..., 0] != NO_SPAN)
     rows = places[0].tolist()

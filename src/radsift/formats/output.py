@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from radsift.core.arrays import Flags, Floats, Ints
+from radsift.core.doubts import REASONS
 from radsift.core.errors import InputError
 from radsift.core.reports import ReportBatch
 from radsift.core.results import CERTAINTIES, NO_SPAN, Results
@@ -38,8 +39,9 @@ def results_frame(
 ) -> pl.DataFrame:
     """`id`, the kept columns, each target's answer, `needs_review` and `problem`, from `label_batch`.
 
-    A target `t` has `t`, `t_confidence`, `t_evidence`, a pack's `t_certainty`, a stager's `t_rule`, and
-    `t_probability_c` by class. With `is_given`, of shape (reports, targets), it also has `t_source`.
+    A target `t` has `t`, `t_confidence`, `t_evidence`, a pack's `t_certainty`, a stager's `t_rule`,
+    `t_probability_c` by class, `t_needs_review` and `t_review_reason`. With `is_given`, of shape
+    (reports, targets), it also has `t_source`.
     """
     columns = _strings([("id", batch.ids), *batch.columns.items()])
     count, targets = len(batch), results.task.targets
@@ -51,6 +53,8 @@ def results_frame(
     codes = by_target(_codes(results.codes))
     confidences = by_target(_shares("", results.confidence.T.ravel()))
     quotes = by_target((_nested if nested_evidence else _quoted)(results)) if evidence else []
+    doubts = pl.Series(results.doubts.T.ravel())
+    flags, reasons = by_target(doubts > 0), by_target(pl.Series(REASONS).gather(doubts))
     grades = []
     if results.certainties is not None:
         # A given label leaves the model's grade behind.
@@ -79,6 +83,8 @@ def results_frame(
             own = results.probabilities[:, results.task.columns[at]]
             for label, shares in zip(target.classes, own.T, strict=True):
                 columns.append(_shares(f"{target.name}_probability_{label}", shares))
+        columns.append(flags[at].alias(f"{target.name}_needs_review"))
+        columns.append(reasons[at].alias(f"{target.name}_review_reason"))
     columns.append(pl.Series("needs_review", results.needs_review, pl.Boolean))
     return table_of([*columns, *_strings([("problem", results.problems)])])
 

@@ -61,6 +61,8 @@ class PredictionsPage:
         ):
             answers, problem = list(result.values()), result.problem
             items, shown, folded, found = [], [], [], []
+            reasons = {answer.review_reason for answer in answers}
+            shared = reasons.pop() if len(reasons) == 1 else None
             for place, (target, answer, code) in enumerate(zip(targets, answers, codes, strict=True)):
                 label = answer.label
                 if label is None and results.ranges is not None and results.ranges[row, place, 0] != NO_LABEL:
@@ -69,13 +71,15 @@ class PredictionsPage:
                 if label is not None:
                     keys = self._count(place, code, f"{target.name}: {label}", answer.certainty)
                     found += [place] * (code not in clear[place])
-                if len(targets) > _MAX_UNFOLDED_TARGETS and code in negatives[place]:
+                # A reason that all the answers share is said once, under the heading.
+                reason = None if shared else answer.review_reason
+                if len(targets) > _MAX_UNFOLDED_TARGETS and code in negatives[place] and not reason:
                     folded.append(place)
                 elif label is not None or answer.rule:
                     shown.append(place)
                 detail = answer.certainty if answer.confidence is None else figure(answer.confidence)
                 basis = "given" if is_given is not None and is_given[row, place] else answer.rule
-                items.append(item(keys, target.name, label, detail, basis, place in found))
+                items.append(item(keys, target.name, label, detail, basis, place in found, reason))
             has_label = max(codes) != NO_LABEL
             self._body.write(
                 article.render(
@@ -83,6 +87,7 @@ class PredictionsPage:
                     problem=problem,
                     has_label=has_label,
                     needs_review=result.needs_review,
+                    reason=shared,
                     items=items,
                     shown=shown,
                     folded=folded,

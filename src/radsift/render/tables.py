@@ -22,10 +22,14 @@ _MACRO = {"Macro precision": "macro.precision", "Macro recall": "macro.recall", 
 _MACRO_AUROC = {"Macro AUROC": "macro.auroc"}
 _CALIBRATION = {"Calibration error": "calibration_error"}
 _UNFLAGGED = {"Wrong among unflagged": "unflagged_error"}
-_TRUST = _CALIBRATION | _UNFLAGGED | {"Positives missed unflagged": "missed_positives"}
+_MISSED = {"Positives missed unflagged": "missed_positives"}
+_TRUST = _CALIBRATION | _UNFLAGGED | _MISSED
 _ALL_CLASSES = {"Accuracy": "accuracy", "MCC": "mcc"} | _CALIBRATION | _UNFLAGGED
 _JOINT = {"Macro F1": "macro_f1", "Micro F1": "micro_f1", "Joint accuracy": "joint_accuracy"}
 _REVIEW = {"Needs review": "needs_review"} | _UNFLAGGED
+_JOINT_REVIEW = (
+    {"Reports flagged": "needs_review", "Answers flagged": "flagged_answers"} | _UNFLAGGED | _MISSED
+)
 
 
 def scope(evaluation: Evaluation) -> str:
@@ -44,7 +48,7 @@ def overviews(evaluation: Evaluation) -> list[Table]:
     """The headline measures, one to a row. Those of different questions never share a table."""
     first = evaluation.targets[0]
     if len(evaluation.targets) > 1:
-        groups = {f"All {len(evaluation.targets)} targets": _pick(evaluation, _JOINT | _REVIEW)}
+        groups = {f"All {len(evaluation.targets)} targets": _pick(evaluation, _JOINT | _JOINT_REVIEW)}
     else:
         groups = {target_title(first): _headlines(evaluation)}
         if first.all_classes:
@@ -88,7 +92,10 @@ def target_tables(evaluation: Evaluation) -> list[Table]:
         if target.all_classes:
             overall.append(name | _pick(target.all_classes, _ALL_CLASSES))
             name = {"Target": f"{target.name} ({_positive(target)})"}
-        trust.append(name | {"No label": target.unlabelled or None} | _pick(target, _ALL_CLASSES | _TRUST))
+        measures = (
+            {"Accuracy": "accuracy", "MCC": "mcc"} | _CALIBRATION | {"Flagged": "needs_review"} | _TRUST
+        )
+        trust.append(name | {"No label": target.unlabelled or None} | _pick(target, measures))
     return [
         _table("Positive class of each target", detection, "F1"),
         _table("Averages over each target's classes", averages, "Macro F1"),
@@ -196,7 +203,7 @@ def comparison_tables(comparison: Comparison) -> list[Table]:
             }
         )
         if several:
-            others = _pick(each.evaluation, _JOINT | _REVIEW)
+            others = _pick(each.evaluation, _JOINT | _JOINT_REVIEW)
             parts = [(target.name, target.f1) for target in targets]
         else:
             others = _headlines(each.evaluation)
