@@ -57,9 +57,14 @@ class Worklist:
     def store_answers(self, numbers: list[int], results: Results, draws: Iterable[float | None]) -> None:
         """`draws` are the reports' places in the random order, or None for those kept out of it."""
         judged = np.array([problem is None for problem in results.problems])
-        codes = answered_codes(self.questions, results)
+        codes, rows = answered_codes(self.questions, results), _with_ranges(results)
         others = codes[:, len(self.task.targets) :] == 0
         suspicions = np.hstack([ranking.suspicion(self.questions, results), others])
+        for row in np.flatnonzero(judged & (codes == NO_LABEL).any(axis=1)).tolist():
+            # An answer that is left open ranks as the middle of its range.
+            own = codes[row].tolist()
+            for at, ends in self.ranges(rows[row], own, own, ()).items():
+                suspicions[row, at] = np.mean([self.questions[at].suspicion[end] for end in ends])
         doubts = ranking.doubt(self.questions, results)
         flags = ranking.flags(self._labeller, doubts, results)
         answered = pack_rows(codes)
@@ -76,7 +81,7 @@ class Worklist:
             "certainties": _highest_first((doubts + flags) / 2),
             "flags": pack_rows(np.hstack([flags, np.zeros_like(others)])),
         }
-        packed = list(map(pack_result, _with_ranges(results)))
+        packed = list(map(pack_result, rows))
         # A report may have been removed while the model worked.
         if_kept = "FROM reports WHERE number = ?1"
         with self.database.writing() as db:

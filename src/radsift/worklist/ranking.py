@@ -9,22 +9,16 @@ from radsift.classifier.review import is_doubtful
 from radsift.core.arrays import Flags, Floats
 from radsift.core.labeller import Labeller
 from radsift.core.results import NO_SPAN, Results
-from radsift.core.task import NO_LABEL
 from radsift.worklist.questions import Question
 
 
 def suspicion(questions: Sequence[Question], results: Results) -> Floats:
-    """How likely each answer is to be a finding, or how grave a class it is. A range counts as its middle."""
+    """How likely each answer is to be a finding, or how grave a class it is."""
     columns = []
     for at, target in enumerate(results.task.targets):
         weights = np.array([*questions[at].suspicion[: len(target.classes)], 0], dtype=float)
         if results.probabilities is not None:
             columns.append(np.nan_to_num(results.probabilities[:, results.task.columns[at]] @ weights[:-1]))
-        elif results.ranges is not None:
-            codes = results.codes[:, at]
-            columns.append(
-                np.where(codes == NO_LABEL, weights[results.ranges[:, at]].mean(1), weights[codes])
-            )
         else:
             columns.append(weights[results.codes[:, at]])
     return np.column_stack(columns)

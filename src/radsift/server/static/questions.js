@@ -28,7 +28,9 @@ export function answerOf({ settled, ranges }, at) {
   const { classes, ruled_out } = questions[at];
   if (settled[at] === UNTOLD) return "cannot tell";
   if (!ranges[at]) return spaced(classes[settled[at]] ?? "no answer");
-  return ruled_out === null ? [...new Set(ranges[at])].map((code) => spaced(classes[code])).join(" to ") : "open";
+  if (ruled_out !== null) return "open";
+  const [lowest, highest] = ranges[at].map((code) => spaced(classes[code]));
+  return lowest === highest ? `about ${lowest}` : `${lowest} to ${highest}`;
 }
 
 // What the reviewer can choose. Labels that are numbered, as 0 and 1 or N0 to N3, are on their own digits.
