@@ -9,7 +9,20 @@ import sys
 import typer
 
 from radsift import __version__
-from radsift.cli import compare, demo, evaluate, find, inspect, predict, read, serve, terms, train, vectors
+from radsift.cli import (
+    compare,
+    demo,
+    evaluate,
+    extract,
+    find,
+    inspect,
+    predict,
+    read,
+    serve,
+    terms,
+    train,
+    vectors,
+)
 from radsift.cli.options import flattened, tell
 from radsift.core.errors import RadsiftError, describe_failure
 from radsift.core.progress import show_progress
@@ -29,6 +42,7 @@ for command in (
     compare.compare,
     inspect.inspect,
     find.find,
+    extract.extract,
     read.read,
     vectors.vectors,
     terms.terms,

@@ -1,7 +1,7 @@
 """The page of reports with their answers and evidence, written a batch at a time."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache
 from operator import attrgetter
@@ -11,17 +11,15 @@ from typing import TextIO
 import numpy as np
 
 from radsift.core.arrays import Flags
-from radsift.core.errors import InputError
-from radsift.core.files import replacing
 from radsift.core.health import clear_classes, denial_of_health
 from radsift.core.reports import ReportBatch
 from radsift.core.results import Results
 from radsift.core.task import NO_LABEL, Target
 from radsift.render.cells import figure
 from radsift.render.highlights import highlight
-from radsift.render.templating import open_text, template, write_page
+from radsift.render.reports import ReportsPage, open_reports_page
+from radsift.render.templating import template
 
-MAX_PAGE_REPORTS = 10_000
 _MAX_UNFOLDED_TARGETS = 4
 
 
@@ -34,22 +32,17 @@ class Choice:
     reports: int = 0
 
 
-class PredictionsPage:
-    """Takes batches of reports, and counts what the page's summary and filters show."""
+class PredictionsPage(ReportsPage):
+    template = "predictions.html"
 
     def __init__(self, body: TextIO) -> None:
-        self._body = body
-        self.reports = self.flagged = self.unjudged = 0
+        super().__init__(body)
         self.has_confidence = False
         self.choices: dict[tuple[int, int, str], Choice] = {}
 
     def write(self, batch: ReportBatch, results: Results, is_given: Flags | None = None) -> None:
         """Add the reports. Their other columns are shown too, so pass only those that the user keeps."""
-        if self.reports + len(batch) > MAX_PAGE_REPORTS:
-            raise InputError(
-                f"An HTML page holds at most {MAX_PAGE_REPORTS:,} reports, and there are more. "
-                "Write .csv, .parquet or .jsonl instead, or give fewer reports."
-            )
+        self.make_room(len(batch))
         targets = results.task.targets
         self.has_confidence |= not np.isnan(results.confidence).all()
         clear, negatives = list(map(clear_classes, targets)), list(map(_negative_codes, targets))
@@ -81,7 +74,7 @@ class PredictionsPage:
                 basis = "given" if is_given is not None and is_given[row, place] else answer.rule
                 items.append(item(keys, target.name, label, detail, basis, place in found, reason))
             has_label = max(codes) != NO_LABEL
-            self._body.write(
+            self._add(
                 article.render(
                     report=report,
                     problem=problem,
@@ -92,11 +85,10 @@ class PredictionsPage:
                     shown=shown,
                     folded=folded,
                     pieces=highlight(report.text, answers, shown, found),
-                )
+                ),
+                result.needs_review,
+                problem is not None and not has_label,
             )
-            self.reports += 1
-            self.flagged += result.needs_review
-            self.unjudged += problem is not None and not has_label
 
     def _count(self, place: int, code: int, name: str, certainty: str | None) -> tuple[str, ...]:
         """Count an answer under each choice of the filter that picks it, and give those choices' keys."""
@@ -110,20 +102,10 @@ class PredictionsPage:
         return tuple(keys)
 
 
-@contextmanager
 def open_predictions_page(
     path: Path, title: str, notice: str | None = None, origin: Mapping[str, str] | None = None
-) -> Iterator[PredictionsPage]:
-    """Yield a page to `write` batches to. It replaces `path` only if the block ends without an error."""
-    # The summary leads the page but is known last, so the reports wait in a file beside the draft.
-    with replacing(path) as draft, open_text(draft.with_name(f"{draft.name}.body"), "w+") as body:
-        page = PredictionsPage(body)
-        yield page
-        body.seek(0)
-        blocks = iter(lambda: body.read(1 << 20), "")
-        write_page(
-            draft, "predictions.html", origin or {}, title=title, notice=notice, page=page, blocks=blocks
-        )
+) -> AbstractContextManager[PredictionsPage]:
+    return open_reports_page(PredictionsPage, path, title, notice, origin)
 
 
 def _negative_codes(target: Target) -> list[int]:

@@ -14,6 +14,7 @@ from starlette.types import ASGIApp
 from radsift import __version__
 from radsift.core.errors import RadsiftError, describe_failure
 from radsift.core.labeller import Labeller
+from radsift.server import extract
 from radsift.server.api import api_routes
 from radsift.server.guard import STATIC, Guard, filled_page, refusal
 from radsift.server.messages import describe_faults
@@ -48,6 +49,7 @@ def create_app(
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.include_router(api_routes(service))
+    app.include_router(extract.router)
     app.include_router(review_routes(service))
     app.mount("/static", StaticFiles(directory=STATIC))
     for kind in (RequestValidationError, ValidationError, RadsiftError, Exception):

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, NotRequired
 
@@ -53,6 +53,7 @@ class Submission:
     ids: list[str | int]
     batch: ReportBatch
     links: dict[int, dict[str, Any]] = field(default_factory=dict)
+    other_keys: Collection[str] = ()
 
 
 def read_submission(body: bytes, content_type: str) -> Submission:
@@ -73,7 +74,9 @@ def read_submission(body: bytes, content_type: str) -> Submission:
     ids = [str(row) if (own := each.get("id")) is None else own for row, each in enumerate(reports, 1)]
     checked = [checked_text(each["text"] or "") for each in reports]
     texts, faults = [text for text, _ in checked], [fault or None for _, fault in checked]
-    return Submission(ids, ReportBatch(list(map(str, ids)), texts, faults))
+    return Submission(
+        ids, ReportBatch(list(map(str, ids)), texts, faults), other_keys=value.keys() - {"reports"}
+    )
 
 
 def describe_faults(errors: Iterable[Mapping[str, Any]]) -> str:

@@ -1,0 +1,64 @@
+"""`extract`: a row for each finding, with its side, site, size and change."""
+
+from typing import Annotated
+
+from typer import Exit, Option
+
+from radsift.cli.options import Inputs, Languages, Reading, tell
+from radsift.cli.origin import data_origin
+from radsift.cli.writing import Writing
+
+
+def _print_names(asked: bool) -> None:
+    if asked:
+        from radsift.rules.extractor import finding_names
+
+        print(*sorted(finding_names()), sep="\n")
+        raise Exit
+
+
+def extract(
+    inputs: Inputs,
+    writing: Writing,
+    reading: Reading,
+    finding: Annotated[
+        list[str] | None,
+        Option(metavar="NAME[,NAME...]", help="List only these built-in findings, with their finer kinds."),
+    ] = None,
+    term: Annotated[
+        list[str] | None,
+        Option(metavar="TEXT[,TEXT...]", help="List a word or phrase of your own, as a finding."),
+    ] = None,
+    status: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME[,NAME...]",
+            help="all, or some of present, absent, uncertain, historical and hypothetical. "
+            "By default: present, uncertain.",
+        ),
+    ] = None,
+    languages: Languages = None,
+    list_findings: Annotated[
+        bool,
+        Option("--list-findings", callback=_print_names, is_eager=True, help="Print the built-in names."),
+    ] = False,
+) -> None:
+    """List each report's findings, a row for each, with its side, site, size, change and severity."""
+    from radsift.batch.findings import FindingListing, chosen_extractor
+    from radsift.rules.extractor import LISTED
+
+    writing.protect(reading, *inputs, *languages or ())
+    if any(", " in each.strip() for each in term or ()):
+        tell("A comma and a space are read as part of one phrase. For several terms, write --term a,b.")
+    job = FindingListing(chosen_extractor(finding or (), term or (), status or (), languages or ()))
+
+    def origin() -> dict[str, str]:
+        listed = ", ".join(job.counted) if finding or term else "every built-in finding"
+        return {"listed": listed, "statuses": ", ".join(status or LISTED)} | data_origin(
+            inputs, reading.labels
+        )
+
+    counts = writing.run(job, reading.batches(inputs, writing.kept, must_agree=False), origin)
+    for name, count in zip(job.counted, counts.labels, strict=True) if finding or term else ():
+        tell(f"{name}: {count:,} listed." if count else f"{name}: listed for no report.")
+    writing.tell_listed(counts, "Findings")

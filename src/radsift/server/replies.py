@@ -1,0 +1,98 @@
+"""What the routes that take reports share: reading the request, and replying in JSON or FHIR."""
+
+from collections.abc import Callable, Iterable
+from itertools import islice
+
+from fastapi import Request, Response
+from pydantic_core import to_json
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+
+from radsift.formats.json_results import Json
+from radsift.server.messages import REPORTS, Submission, read_submission
+
+FHIR = "application/fhir+json"
+_SMALL_BYTES = 20_000  # Reading this much costs less than handing it to a thread.
+_ENCODED_AT_ONCE = 250
+
+
+async def read_request(request: Request) -> Submission:
+    body, content_type = await request.body(), request.headers.get("content-type", "")
+    if len(body) <= _SMALL_BYTES:
+        return read_submission(body, content_type)
+    return await run_in_threadpool(read_submission, body, content_type)
+
+
+def json_reply(sent: Submission, results: Iterable[Json]) -> Response:
+    return Response(b'{"results":[%b]}' % _joined(_named(sent, results)), media_type="application/json")
+
+
+def bundle_reply(
+    sent: Submission,
+    results: Iterable[Json],
+    entries: Callable[[Json, Json, str], Iterable[Json]],
+    device: str,
+) -> Response:
+    """`entries` gives those of one result, from its FHIR references and the name of what made it."""
+    joined = _joined(
+        entry
+        for row, result in enumerate(_named(sent, results))
+        for entry in entries(result, sent.links.get(row, {}), device)
+    )
+    listed = b',"entry":[%b]' % joined if joined else b""  # FHIR allows no empty list.
+    return Response(b'{"resourceType":"Bundle","type":"collection"%b}' % listed, media_type=FHIR)
+
+
+def _named(sent: Submission, results: Iterable[Json]) -> Iterable[Json]:
+    return ({"id": own} | result for own, result in zip(sent.ids, results, strict=True))
+
+
+def wants_fhir(request: Request) -> bool:
+    asked = request.query_params.get("format")
+    if asked not in (None, "json", "fhir"):
+        raise HTTPException(422, "format: Input should be 'json' or 'fhir'.")
+    return asked == "fhir" if asked else FHIR in request.headers.get("accept", "")
+
+
+def _joined(values: Iterable[Json]) -> bytes:
+    """Encoded in parts, so a large reply is never held as objects."""
+    rest = iter(values)
+    parts = iter(lambda: list(islice(rest, _ENCODED_AT_ONCE)), [])
+    return b",".join(to_json(part)[1:-1] for part in parts)
+
+
+def _reports_schema() -> Json:
+    schema = REPORTS.json_schema()
+    schema["properties"]["reports"]["items"] = schema.pop("$defs")["Report"]
+    return schema
+
+
+TAKES_REPORTS: Json = {
+    "parameters": [
+        {
+            "name": "format",
+            "in": "query",
+            "description": f"fhir gives a Bundle of Observations, as does the header Accept: {FHIR}.",
+            "schema": {"enum": ["json", "fhir"]},
+        }
+    ],
+    "requestBody": {
+        "required": True,
+        "content": {
+            "application/json": {
+                "schema": _reports_schema(),
+                "example": {"reports": [{"id": "A1", "text": "Small left pleural effusion."}]},
+            },
+            "x-application/hl7-v2+er7": {"schema": {"type": "string"}},
+            FHIR: {"schema": {"type": "object"}},
+        },
+    },
+}
+REPLIES: dict[int | str, Json] = {
+    200: {"description": "The answers.", "content": {FHIR: {"schema": {"type": "object"}}}},
+    400: {"description": "The body cannot be parsed."},
+    401: {"description": "The token is missing or wrong."},
+    403: {"description": "The Host or Origin is not this server's."},
+    413: {"description": "The body is past the limit."},
+    422: {"description": "The body is not of a shape that holds reports."},
+}
