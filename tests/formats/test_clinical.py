@@ -376,6 +376,7 @@ def b64(data):
         ([obx("CWE", "N^No^HL70136", "PTX^Pneumothorax")], "Pneumothorax: No"),
         ([obx("ST", "Present", "PTX^Pneumothorax")], "Pneumothorax: Present"),
         (["Nodule.", obx("SN", "<^6", "SZ^Size", units="mm")], "Nodule.\nSize: <6 mm"),
+        ([obx("TX", "No sign of", "1^Line 1"), obx("TX", "a mass.", "2^Line 2")], "No sign of\na mass."),
         ([obx("NM", "300", "DLP^Dose")], "no report text"),
         (["Clear.", obx("CE", "J93.9^^I10", "&IMP")], "incomplete"),
         ([obx("TX", "Mass.", "CT^Pulmonary embolism")], "Mass."),
@@ -483,6 +484,7 @@ def note(event, number, text="", parent="", state="AU||AV"):
             [*["superseded"] * 2, "A.\n\nADDENDUM: C."],
         ),
         ([note("T10", "D2", "B.", "D1"), note("T04", "D2", "B.", "D1")], [*["superseded"] * 2, "B."]),
+        ([note("T06", "", "B.", "D1")], ["superseded", "A.\n\nADDENDUM: B."]),
         ([note("T06", "D1", "B.")], ["superseded", "A.\n\nADDENDUM: B."]),
         ([note("T06", "D2", "B.", "D9")], ["A.", "incomplete"]),
         ([note("T08", "D1", "B.")], ["superseded", "B."]),
@@ -641,6 +643,10 @@ def coded(name, value, relation="CONTAINS", *below):
         ({}, "Finding: Nodule"),
         ({"Finding context": "Known absent", "Laterality": "Left"}, "No Nodule (Left)."),
         ({"Certainty of finding": "Possible"}, "Possible Nodule."),
+        ({"Presence": "Absent (qualifier value)"}, "No Nodule."),
+        ({"Status": "No change"}, "Nodule\nStatus: No change"),
+        ({"Calcification presence": "Absent"}, "Nodule\nCalcification presence: Absent"),
+        ({"Temporal context": "In the past"}, "History of Nodule."),
         ({"Negation": "Yes"}, "No Nodule."),
         ({"Calcification": "Absent"}, "Nodule\nCalcification: Absent"),
     ],
@@ -669,3 +675,10 @@ def test_dicom_documents_that_are_not_a_tree(pdf):
         "unreadable"
     ]
     assert parse_dicom(dicom(item("TEXT", "Protocol", TextValue="Chest"), ConceptNameCodeSequence=dose)) == []
+
+
+def test_a_dicom_modifier_on_a_container_holds_for_its_finding():
+    content = [coded("Presence", "Absent", "HAS CONCEPT MOD"), coded("Finding", "Nodule")]
+    assert outcomes(parse_dicom(dicom(item("CONTAINER", "Finding", ContentSequence=content)))) == [
+        "Finding:\nNo Nodule."
+    ]

@@ -48,6 +48,11 @@ def test_rtf(read, body, text):
     assert read(rf"{{\rtf1\ansi{{\fonttbl{{\f0 Arial;}}}}{body}}}", "a.rtf") == text
 
 
+def test_rtf_in_the_character_set_of_its_font(read):
+    fonts = r"{\fonttbl{\f0\fswiss Arial;}{\f1\fnil\fcharset128 \'82\'6c;}}"
+    assert read(rf"{{\rtf1\ansi\ansicpg1252{fonts}\f0 Caf\'e9 \f1\'8b\'43\'8b\'b9}}", "a.rtf") == "Café 気胸"
+
+
 def test_pdf_pages_run_on_without_their_numbers(read, pdf):
     assert read(pdf("No evidence of\nPage 1 of 2", ("pneumothorax.", 0.04), ""), "a.pdf").strip() == (
         "No evidence of\npneumothorax."
@@ -179,6 +184,13 @@ def test_standard_input_of_any_format(piped, pdf, docx):
         assert [report.text for report in piped(content)] == ["Mass, left."], content
     report = "FINDINGS:\nThe heart is normal, as before.\nThere is a mass, on the left.\n"
     assert [each.text for each in piped(report.encode())] == [report]
+
+
+def test_standard_input_of_one_report_a_line(piped):
+    notes, lines = [], (CASES / "headerless.csv").read_bytes()
+    assert len(piped(lines, notify=notes.append)) == 1
+    assert notes[0].startswith("standard input is read as one report")
+    assert piped(lines, text="text") == read_reports(CASES / "headerless.csv")
 
 
 def test_messages_about_standard_input_name_it(piped):

@@ -8,39 +8,25 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import islice
 from typing import Any
 from xml.etree import ElementTree
-
-from striprtf.striprtf import rtf_to_text
 
 from radsift.formats import limits, problems
 from radsift.formats.markup import html_text, local_name, xml_text
 from radsift.formats.options import Notify, ignore
 from radsift.formats.problems import Unreadable
+from radsift.formats.rtf import RTF_START, without_rtf
 from radsift.formats.sections import BACKGROUND, Part, report_text, section_of
-from radsift.formats.streams import MARK_BAD_BYTES, decode, unify_line_ends
+from radsift.formats.streams import decode, unify_line_ends
 
-PICTURE = f"{problems.UNREADABLE}it is, or comes with, a picture, which may be a scanned page"
 _PICTURES = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8")
 _MIME_START = re.compile(rb"(?i)\s*(mime-version:|content-type: *multipart)")
-_CDA_START = re.compile(r"\s*(<[?!][^>]*>\s*)*<(\w+:)?ClinicalDocument")
+_CDA_START = re.compile(r"\s*(?=<).{0,9999}?<(\w+:)?ClinicalDocument", re.DOTALL)
 HTML_START = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype|html|body|div|p)\b", re.IGNORECASE)
 # A damaged file can make its library raise any of these.
 _DAMAGE = (SyntaxError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, LookupError, ValueError)
-# Text that is struck out, deleted or hidden, up to the end of its group or the word that switches that off.
-_RTF_GONE = re.compile(
-    r"\\(strike|deleted|v)1?(?![a-z0-9])(?:(?!\\(?:\1[0]|plain))(?:\\.|[^{}\\]))*", re.DOTALL
-)
-_WORD_SIGNS = {
-    "tab": " ",
-    "ptab": " ",
-    "noBreakHyphen": "-",
-    "F0A3": "≤",
-    "F0B3": "≥",
-    "F0B1": "±",
-    "F0B4": "×",
-}
+# Word's elements that stand for a character, and signs of the Symbol font.
+_WORD_SIGNS = {"tab": " ", "noBreakHyphen": "-", "F0A3": "≤", "F0B3": "≥", "F0B1": "±", "F0B4": "×"}
 _HALF_PAGE = 3e13  # In Word's square units.
 
 
@@ -54,7 +40,7 @@ def text_of(data: bytes, kind: str = "", encoding: str | None = None, notify: No
         if data.startswith(b"PK\3\4"):
             return _word_text(data)
         if data.startswith(_PICTURES):
-            raise Unreadable(PICTURE)
+            raise Unreadable(problems.PICTURE)
         if _MIME_START.match(data):
             return "\n".join(_mime_texts(data))
         text = unify_line_ends(decode(data, encoding, notify))
@@ -62,15 +48,13 @@ def text_of(data: bytes, kind: str = "", encoding: str | None = None, notify: No
             return report_text(list(_cda_parts(ElementTree.fromstring(text.lstrip()), "")))
     except _DAMAGE:
         raise Unreadable(f"{problems.UNREADABLE}a document is damaged or has a password") from None
-    if problems.RTF_MARK in text:
+    if RTF_START in text:
         return without_rtf(text).strip()
     if "htm" in kind.lower() or HTML_START.match(text):
         return html_text(text)
-    if (
-        _is_binary(kind)
-        or text.startswith("<?xml")
-        or 20 * text[:1000].rstrip("\0").count("\0") > len(text[:1000])
-    ):
+    start = text[:1000].rstrip("\0")
+    is_xml = start.startswith("<?xml") or (start.startswith("<") and "xml" in kind.lower())
+    if is_xml or _is_binary(kind) or 20 * start.count("\0") > len(start):
         raise Unreadable(f"{problems.UNREADABLE}a document that is not text, RTF, PDF, docx, HTML or CDA")
     return text
 
@@ -86,38 +70,8 @@ def _mime_texts(data: bytes) -> Iterator[str]:
     """HL7 wraps CDA in a MIME package, with the pictures that it shows."""
     part: Any
     for part in email.message_from_bytes(data.lstrip()).walk():
-        if part.get_content_maintype() not in ("multipart", "image"):
+        if not part.is_multipart() and part.get_content_maintype() != "image":
             yield text_of(part.get_payload(decode=True), part.get_content_type(), part.get_content_charset())
-
-
-def without_rtf(text: str) -> str:
-    """The text with each RTF document in it replaced by its words."""
-    pieces, at = [], 0
-    while (start := text.find(problems.RTF_MARK, at)) >= 0:
-        rtf = _rtf_group(text, start)
-        pieces.append(text[at:start])
-        at = start + len(rtf)
-        # The library passes over text boxes, and can take the words between two links for a link.
-        boxes = (_rtf_group(rtf, box.start())[8:] for box in islice(re.finditer(r"\{\\shptxt", rtf), 100))
-        rtf = rtf[:-1] + "".join(r"{\par" + box for box in boxes) + "}"
-        try:
-            words = rtf_to_text(_RTF_GONE.sub("", rtf).replace("HYPERLINK", ""), errors=MARK_BAD_BYTES)
-        except (*_DAMAGE, TypeError, OverflowError):
-            raise Unreadable(f"{problems.UNREADABLE}the RTF is damaged") from None
-        if not words.strip() and "\\pict" in rtf:
-            raise Unreadable(PICTURE)
-        words = words.encode("utf-16", "surrogatepass").decode("utf-16", MARK_BAD_BYTES).replace("\0", "")
-        pieces.append(re.sub(r"(?m)^([^|\n]+?):?\|([^|\n]*)\|$", r"\1: \2", words).strip())  # A table's row.
-    return "".join(pieces) + text[at:]
-
-
-def _rtf_group(text: str, start: int) -> str:
-    depth = 0
-    for mark in re.compile(r"\\[\\{}]|[{}]").finditer(text, start):
-        depth += (mark[0] == "{") - (mark[0] == "}")
-        if not depth:
-            return text[start : mark.end()]
-    raise Unreadable(f"{problems.INCOMPLETE}the RTF is cut short")
 
 
 def _word_text(data: bytes) -> str:

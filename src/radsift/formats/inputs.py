@@ -32,7 +32,7 @@ def report_tables(
     """Each table, to be read before the next, with the options that apply to it."""
     fixed = replace(options, text=(), id=None, line=None)
     asked = [*options.text, *filter(None, (options.id, options.line)), *options.wanted]
-    sources = (table_or_text(each, options) for each in find_sources(inputs, options.labels, notify))
+    sources = (table_or_text(each, options, notify) for each in find_sources(inputs, options.labels, notify))
     with ExitStack() as stack:
         versions = None
         for family, run in groupby(sources, lambda source: _FAMILY.get(source.kind, source.kind)):

@@ -14,16 +14,16 @@ from pathlib import Path
 from radsift.core.errors import InputError
 from radsift.core.reports import Report, ReportBatch
 from radsift.formats import limits, problems
-from radsift.formats.attachments import without_rtf
 from radsift.formats.column_names import quoted
 from radsift.formats.columns import Layout, filled, find_layout, missing_column
 from radsift.formats.inputs import label_table, report_tables
 from radsift.formats.label_files import Agreement, LabelFile
 from radsift.formats.numbered import join_rows
 from radsift.formats.options import Notify, ReadOptions, ignore
+from radsift.formats.pipes import as_files
+from radsift.formats.rtf import without_rtf
 from radsift.formats.scratch import count_repeats
 from radsift.formats.sections import adds_to
-from radsift.formats.sources import as_files
 from radsift.formats.streams import BAD_BYTE, check_encoding
 from radsift.formats.tables import BATCH_ROWS, PROBLEM, Block, Table, row_blocks
 

@@ -48,30 +48,31 @@ _SECTIONS = {
 _BY_CODE = {code: heading for heading, (codes, _) in _SECTIONS.items() for code in codes.split()}
 BACKGROUND = ("INDICATION", "HISTORY", "TECHNIQUE", "COMPARISON", _QUOTED)
 
-_BODY_HEADING = re.compile(r"(?im)^\W*(findings|impression|conclusion)\s*:")
+_LONGEST_SEARCHED, _MOST_SEARCHES = 50_000, 200  # Past these, a copy is kept: it does no harm.
+_BODY_HEADING = re.compile(r"(?im)^[^\w\n]*(findings|impression|conclusion)\s*:")
+_REPORT_WORDS = re.compile(
+    r"^((radiology|imaging|study|exam|report|final|diagnostic) )+| (section|text|narrative)$"
+)
+# Whole names and values: "Calcification presence: absent" and "Status: no change" deny no nodule.
 _PRESENCE = re.compile(
-    r"(?i)|.*(presence|certainty|finding context|existence|status|qualifier|modifier).*|present"
+    r"((finding|observation|clinical|diagnostic|verification|assertion|temporal) )?"
+    r"(presence|present|existence|certainty|context|status|qualifier|modifier|)"
+    r"( of (the )?finding| or absence)?"
 )
-_DENIES = re.compile(
-    r"(?i)absent|\bno\b|\bnot (present|detected|seen)|\bneg|^nd$|ruled out|excluded|refuted|false"
-)
-_DOUBTS = re.compile(
-    r"(?i)possibl|probabl|suspect|uncertain|equivocal|indeterminate|undetermined|likely|unknown"
-)
+_LEADS = {
+    "No ": r"(known |definitely )?(absent|absence|no|none|not (present|detected|seen)|neg|negative|nd|false)"
+    r"|no evidence( of)?|ruled out|excluded|refuted",
+    "Possible ": r".*(possibl|probabl|suspect|uncertain|equivocal|determin|likely|unknown|questionabl).*",
+    "History of ": r"(in the )?past|history of|historical",
+}
 _PLACE = re.compile(r"(?i).*(laterality|site|location|severity).*")
 
 
 @lru_cache(maxsize=4096)
 def section_of(name: str, *codes: str) -> str:
     """The heading that a concept's name or codes stand for, or none."""
-    words = re.sub(
-        r"(?i)^((radiology|imaging|study|exam|report|final|diagnostic) )+| (section|text|narrative)$",
-        "",
-        name[:80].replace("_", " ").strip(" :"),
-    )
-    named = (
-        heading for heading, (_, names) in _SECTIONS.items() if re.fullmatch(names, words, re.IGNORECASE)
-    )
+    words = _REPORT_WORDS.sub("", name[:80].lower().replace("_", " ").strip(" :"))
+    named = (heading for heading, (_, names) in _SECTIONS.items() if re.fullmatch(names, words))
     return next(filter(None, map(_BY_CODE.get, codes)), None) or next(named, "")
 
 
@@ -79,13 +80,13 @@ def statement(name: str, value: str, modifiers: Iterable[tuple[str, str]] = ()) 
     """`name: value`, as a report would say it. Of the named modifiers, one on its presence goes first."""
     lead, places, rest = "", [], []
     for aspect, state in modifiers:
-        is_presence = _PRESENCE.fullmatch(aspect)
-        if is_presence and _DOUBTS.search(state):
-            lead = "Possible "
-        elif (is_presence and _DENIES.search(state)) or re.match(
-            r"(?i)negat\w+ (yes|true|negat)", f"{aspect} {state}"
-        ):
-            lead = "No "
+        # SNOMED CT ends its names with a tag, as in "Absent (qualifier value)".
+        asked, told = (each.lower().partition(" (")[0].strip() for each in (aspect[:80], state[:80]))
+        if asked.startswith("negat") and told.startswith(("yes", "true", "negat")):
+            asked, told = "presence", "no"
+        leads = (words for words, states in _LEADS.items() if re.fullmatch(states, told))
+        if _PRESENCE.fullmatch(asked) and (words := next(leads, "")):
+            lead = words
         elif _PLACE.fullmatch(aspect):
             places.append(state)
         else:
@@ -131,18 +132,19 @@ def without_copies(sources: Sequence[Sequence[Part]]) -> list[Part]:
         forms.sort(key=lambda parts: -sum(len(text) for _, text in parts))
     kept = list(forms[0] if forms else ())
     for parts in forms[1:]:
-        whole = "\n".join(text for _, text in kept)
-        kept += [part for part in parts if adds_to(whole, part[1])]
+        whole = "\n".join(text for _, text in kept[:_MOST_SEARCHES])
+        is_many = len(parts) + len(forms) > _MOST_SEARCHES
+        kept += [part for part in parts if is_many or adds_to(whole, part[1])]
     return kept
 
 
 def adds_to(whole: str, text: str) -> bool:
     """Whether a text has a sentence that the whole lacks, however the two are wrapped and headed."""
+    if len(whole) > _LONGEST_SEARCHED:
+        return True
     if whole.startswith(text) or f": {text}" in whole or f"\n{text}" in whole:
         return False
     sentences = list(filter(None, map(_words, re.split(r"[.。]", _BODY_HEADING.sub("", text)))))
-    if len(sentences) > 2000:  # Each is a search of the whole.
-        return True
     # "Pneumothorax." is not a copy of "No pneumothorax.", so the sentence must start there too.
     starts = {
         tuple(_words(piece)[:2]) for stops in (r"[.。]", r"[.。:\n]") for piece in re.split(stops, whole)

@@ -2,12 +2,9 @@
 
 import os
 import re
-import shutil
-import sys
-import tempfile
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
@@ -19,6 +16,7 @@ from radsift.formats.headers import is_prose
 from radsift.formats.json_files import json_table
 from radsift.formats.options import Notify, ReadOptions, ignore
 from radsift.formats.parquet import parquet_table
+from radsift.formats.pipes import PIPED
 from radsift.formats.streams import file_encoding, open_bytes, plain_name
 from radsift.formats.tables import Table
 from radsift.formats.workbooks import workbook_table
@@ -61,7 +59,6 @@ _SIGNATURES = (
     (rb".{0,257}ustar", Kind.ARCHIVE),
     (rb"", Kind.TEXT),
 )
-_PIPED = "standard input"
 _HL7_START = re.compile(rb"(?:^|[\r\n\x0b])(?:MSH|FHS|BHS)([^\w\s])[^\w\s]{3,5}\1")
 _SUPPORTED = (
     "CSV, TSV, xlsx, Parquet, JSONL, .txt, RTF, PDF, docx, HL7 v2, CDA, FHIR JSON, DICOM SR and Open-I"
@@ -76,30 +73,6 @@ class Source:
     kind: Kind
     name: str
     is_named: bool = True
-
-
-@contextmanager
-def as_files(paths: Sequence[Path]) -> Iterator[tuple[list[Path], Callable[[str], str]]]:
-    """The paths, with a private copy of `-` and of each pipe, which can be read only once.
-
-    The function takes the copies' folder out of a message.
-    """
-    files, folder = list(paths), ""
-    if list(map(str, paths)).count("-") > 1:
-        raise InputError("Standard input can be read only once: give - for one input.")
-    with ExitStack() as stack:
-        for at, path in enumerate(paths):
-            if str(path) == "-" or path.is_fifo():
-                folder = folder or stack.enter_context(tempfile.TemporaryDirectory()) + os.sep
-                files[at] = Path(folder, _PIPED if str(path) == "-" else f"{_PIPED} {path.name}")
-                source = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
-                with files[at].open("wb") as copy:
-                    shutil.copyfileobj(source, copy)
-            elif not path.exists():
-                hint = ' If it is part of a name with spaces, quote that name, as in --label "My Label".'
-                is_word = not path.suffix and len(path.parts) == 1
-                raise InputError(f"There is no file or folder {path}.{hint * is_word}")
-        yield files, lambda message: message.replace(folder, "")
 
 
 def find_sources(inputs: Sequence[Path], labels: Sequence[Path], notify: Notify) -> Iterator[Source]:
@@ -131,7 +104,7 @@ def _folder_sources(folder: Path, labels: Sequence[Path], notify: Notify) -> Ite
         if kind in TABLES:
             tables.append(source)
         else:
-            is_document = path.suffix.lower() in _DOCUMENTS
+            is_document = kind is Kind.TEXT and plain_name(path).suffix.lower() != ".txt"
             has_documents, has_reports = has_documents or is_document, has_reports or not is_document
             yield source
     if not (has_reports or has_documents or tables):
@@ -158,24 +131,22 @@ def open_source(
     return (json_table if source.kind is Kind.JSON else delimited_table)(source.path, encoding, asked)
 
 
-def table_or_text(source: Source, options: ReadOptions) -> Source:
+def table_or_text(source: Source, options: ReadOptions, notify: Notify) -> Source:
     """Excel and database tools save tables as .txt too, and what comes down a pipe has no suffix."""
-    is_piped = source.name.startswith(_PIPED)
     if source.kind is not Kind.TEXT or not source.is_named or source.path.suffix.lower() in _DOCUMENTS:
         return source
+    is_piped = source.name.startswith(PIPED)
     with suppress(InputError):
         table = open_source(source, options, options.text, (), ignore)
         keys, width = set(map(column_key, table.names)), len(table.names)
         is_asked = bool(options.text) and keys >= set(map(column_key, options.text))
-        is_usual = (
-            (is_piped or table.names_may_be_data)
-            and has_text(table.names)
-            and keys & {*ID_NAMES, "text", "label"}
-        )
+        is_usual = has_text(table.names) and keys & {*ID_NAMES, "text", "label", "reports"}
         is_grid = {len(row) for row in table.head[:5]} == {width} and not any(map(is_prose, table.names))
-        is_list = is_piped and table.names_may_be_data and (is_asked or keys & {"text", "reports"})
-        if (is_asked or is_usual or (is_piped and is_grid)) if width > 1 else is_list:
+        is_table = table.names_may_be_data and (is_asked or is_usual) and (width > 1 or is_piped)
+        if is_table or (is_piped and (is_asked or (is_grid and width > 1))):
             return replace(source, kind=Kind.DELIMITED)
+    if is_piped:
+        notify(f"{source.path} is read as one report. If each line is a report, give --text text.")
     return source
 
 
@@ -226,9 +197,11 @@ def _kind(path: Path, is_named: bool) -> Kind | None:
     start = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")  # Any UTF reads as ASCII.
     if kind in (None, Kind.TEXT) and _HL7_START.search(start[:1024]):
         return Kind.HL7
-    if path.name.startswith(_PIPED) and not kind:
+    if path.name.startswith(PIPED) and not kind:
         kind = next(kind for mark, kind in _SIGNATURES if re.match(mark, start, re.DOTALL))
     if (kind is Kind.JSON or (not suffix and start[:1] == b"{")) and re.search(rb'"resourceType"\s*:', start):
         return Kind.FHIR
-    is_document = start.startswith((b"%PDF-", b"{\\rtf")) if not suffix else is_named and ".htm" in suffix
-    return Kind.TEXT if is_document or (kind is Kind.OPENI and b"ClinicalDocument" in start) else kind
+    if kind is Kind.OPENI and b"ClinicalDocument" in start:
+        return Kind.TEXT
+    # In a folder, a page is more likely a result than a report.
+    return Kind.TEXT if start.startswith((b"%PDF-", b"{\\rtf")) or (is_named and ".htm" in suffix) else kind

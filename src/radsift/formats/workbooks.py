@@ -20,7 +20,7 @@ from radsift.formats.tables import HEAD_ROWS, PROBLEM, Block, Table, frame_block
 
 _CUT = f"{problems.INCOMPLETE}a cell is full at {limits.EXCEL_CELL_CHARACTERS:,} characters, so Excel cut it"
 _MIDNIGHT = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$"  # Excel stores a date as its first moment.
-_DAMAGE = (BadZipFile, zlib.error, EOFError, RuntimeError, LookupError, ElementTree.ParseError)
+_DAMAGE = (BadZipFile, zlib.error, EOFError, RuntimeError, LookupError, ValueError, ElementTree.ParseError)
 _CELL_BYTES, _SPARE_BYTES = 32, 150_000_000
 _NUMBER_CELL = rb'(<(\w+:|)c(?: r="\w+")? s="(%s)")(?: t="n")?><\2v>(\d+)</\2v>'
 
@@ -43,6 +43,8 @@ def workbook_table(path: Path, sheet: str | None, asked: Collection[str], needed
         if not names:
             raise InputError(f"{path} has no sheet {sheet!r}. Its sheets are {', '.join(book.sheet_names)}.")
         grids = {name: book.load_sheet(name, header_row=None, dtypes="string").to_polars() for name in names}
+    except InputError:
+        raise
     except (fastexcel.FastExcelError, *_DAMAGE):
         raise InputError(f"{path} is damaged, has a password or is no workbook. Save it again.") from None
     tables = {

@@ -20,10 +20,13 @@ _REPORT_CLASS = re.compile(
     r"1\.2\.840\.10008\.5\.1\.4\.1\.1\.(104\.[12]|88\.(?!(40|5[09]|6[5789]|7[13-7])$).*)"
 )
 _DOSE_TITLES, _MEASUREMENTS_TITLE = ("113701", "113500", "128401"), "126000"
+_PROCEDURE, _DEVICE = "121058", "122142"
 _CONTEXT = ("HAS OBS CONTEXT", "HAS ACQ CONTEXT")
 _MODIFIERS = ("HAS CONCEPT MOD", "HAS PROPERTIES")
 _NO_TEXT = f"{problems.NO_TEXT}it holds only measurements or codes"
 _UNDEFINED_LENGTH = 0xFFFFFFFF
+
+_Pairs = list[tuple[str, str]]
 
 
 def parse_dicom(data: bytes | IO[bytes], encoding: str | None = None) -> list[Document]:
@@ -102,20 +105,16 @@ def _document(file: Any, encoding: str | None) -> Document:
     )
     request: Any = next(iter(file.get("ReferencedRequestSequence", ())), {})
     accession = str(file.get("AccessionNumber") or request.get("AccessionNumber") or "")
-    procedures = (
-        *(_code(file, name)[0] for name in ("PerformedProcedureCodeSequence", "ProcedureCodeSequence")),
-        *(
-            tree.about.get("121058", ("",))[0],
-            file.get("StudyDescription"),
-            request.get("RequestedProcedureDescription"),
-        ),
-    )
-    # The file's own modality is SR.
-    modalities = (
-        *re.findall(r"\w+", str(file.get("ModalitiesInStudy", ""))),
-        tree.about.get("122142", ("", ""))[1],
-        file.get("Modality"),
-    )
+    procedures = [
+        _code(file, name)[0] for name in ("PerformedProcedureCodeSequence", "ProcedureCodeSequence")
+    ]
+    procedures += [
+        tree.about[_PROCEDURE][0],
+        file.get("StudyDescription"),
+        request.get("RequestedProcedureDescription"),
+    ]
+    named = f"{file.get('ModalitiesInStudy', '')} {tree.about[_DEVICE][1]} {file.get('Modality', '')}"
+    modalities = (each for each in re.findall("[A-Z]+", named) if each not in ("SR", "DOC", "KO", "PR", "OT"))
     return Document(
         id=accession,
         text=text,
@@ -127,9 +126,7 @@ def _document(file: Any, encoding: str | None) -> Document:
         issuer=str(file.get("IssuerOfPatientID") or ""),
         accession=accession,
         date=first_date(str(file.get("StudyDate", "")), str(file.get("ContentDate", ""))),
-        modality=next(
-            (str(each) for each in modalities if each and each not in ("SR", "DOC", "KO", "PR", "OT")), ""
-        ),
+        modality=next(modalities, ""),
         procedure=str(next(filter(None, procedures), "")),
     )
 
@@ -139,14 +136,15 @@ class _Tree:
 
     def __init__(self, file: Any) -> None:
         self.parts: list[Part] = []
-        self.about: dict[str, tuple[str, str]] = {}
+        self.about = dict.fromkeys((_PROCEDURE, _DEVICE), ("", ""))
         self.faults: list[str] = []
         self.has_prose = False
         self._patient = str(file.get("PatientName", ""))
         self._codes_count = _code(file, "ConceptNameCodeSequence")[1] != _MEASUREMENTS_TITLE
-        self._read(file, file.get("ContentSequence", ()), "", 0)
+        self._read(file, file.get("ContentSequence", ()), "", [], 0)
 
-    def _read(self, parent: Any, items: Iterable[Any], above: str, depth: int) -> None:
+    def _read(self, parent: Any, items: Iterable[Any], above: str, shared: _Pairs, depth: int) -> None:
+        """`above` is the heading that the items are under, and `shared` the modifiers of them all."""
         if depth > limits.NESTING:
             raise Unreadable(problems.TOO_DEEP)
         is_sentence, start = parent.get("ContinuityOfContent") == "CONTINUOUS", len(self.parts)
@@ -154,44 +152,42 @@ class _Tree:
             relation, kind = item.get("RelationshipType"), item.get("ValueType")
             name, code = _code(item, "ConceptNameCodeSequence")
             if relation in _CONTEXT or (relation == "HAS CONCEPT MOD" and not depth):
-                self.about.setdefault(code, _code(item, "ConceptCodeSequence"))
+                self.about[code] = _code(item, "ConceptCodeSequence")
                 continue
             own = section_of(name, code)
-            stays = above in BACKGROUND or (
-                own == "FINDINGS" and (above or (is_sentence and kind != "CONTAINER"))
-            )
-            heading = above if stays else own or above
-            below: list[Any] = []
-            value, modifiers = self._value(item, is_sentence), []
-            for child in item.get("ContentSequence", ()):
-                is_modifier = (
-                    child.get("RelationshipType") in _MODIFIERS and child.get("ValueType") != "CONTAINER"
-                )
-                if is_modifier and (said := self._value(child, is_sentence=False)):
-                    modifiers.append((_code(child, "ConceptNameCodeSequence")[0], said))
-                below += child.get("ContentSequence", ()) if is_modifier else [child]
-            is_finding = kind == "CODE" and self._codes_count and relation == "CONTAINS"
-            self.has_prose |= bool(value) and heading not in BACKGROUND and (kind == "TEXT" or is_finding)
-            self.faults += [BARE_CODE] * (
-                is_finding and not value and heading not in BACKGROUND and "ConceptCodeSequence" in item
-            )
+            # "Finding" and "Text" also name the items of any other section.
+            is_item = own == "FINDINGS" and (above or (is_sentence and kind != "CONTAINER"))
+            heading = above if is_item or above in BACKGROUND else own or above
+            modifiers, below = self._children(item)
             if kind == "CONTAINER":
-                title = (
-                    ""
-                    if heading in BACKGROUND or not below
-                    else f"{name}:"
-                    if name and not (own and own != heading)
-                    else ""
-                )
-                said = statement("" if own else name, "", modifiers) if modifiers else title
-                self.parts += [(heading, said)] * bool(said)
-            elif value:
-                is_named = not is_sentence and not (own and (above or modifiers or own != "FINDINGS"))
-                said = statement(name if is_named else "", value, modifiers)
+                if name and modifiers and not own:
+                    self.parts.append((heading, statement(name, "", modifiers)))
+                elif name and below and heading not in BACKGROUND and own in ("", heading):
+                    self.parts.append((heading, f"{name}:"))
+            elif value := self._value(item, is_sentence):
+                is_finding = kind == "CODE" and self._codes_count and relation == "CONTAINS"
+                self.has_prose |= heading not in BACKGROUND and (kind == "TEXT" or is_finding)
+                is_named = not is_sentence and (not own or (own == "FINDINGS" and not (above or modifiers)))
+                said = statement(name if is_named else "", value, modifiers + shared * is_finding)
                 if is_sentence and len(self.parts) > start and self.parts[-1][0] == heading:
                     said = self.parts.pop()[1] + " " * (said[0] not in ".,;:)") + said
                 self.parts.append((heading, said))
-            self._read(item, below, heading, depth + 1)
+            elif kind == "CODE" and heading not in BACKGROUND and _code(item, "ConceptCodeSequence")[1]:
+                self.faults.append(BARE_CODE)
+            self._read(item, below, heading, modifiers if kind == "CONTAINER" and own else [], depth + 1)
+
+    def _children(self, item: Any) -> tuple[_Pairs, list[Any]]:
+        """The name and value of each of an item's modifiers, and the other items below it."""
+        modifiers, below = [], list[Any]()
+        for child in item.get("ContentSequence", ()):
+            if child.get("RelationshipType") in _MODIFIERS and (
+                said := self._value(child, is_sentence=False)
+            ):
+                modifiers.append((_code(child, "ConceptNameCodeSequence")[0], said))
+                below += child.get("ContentSequence", ())
+            else:
+                below.append(child)
+        return modifiers, below
 
     def _value(self, item: Any, is_sentence: bool) -> str:
         """A name counts only within a sentence, and never the patient's."""

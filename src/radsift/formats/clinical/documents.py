@@ -8,7 +8,6 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from radsift.formats import limits, problems
-from radsift.formats.attachments import PICTURE
 from radsift.formats.streams import BAD_BYTE, unify_line_ends
 
 _IDENTITY = (
@@ -81,7 +80,7 @@ def judge_text(raw: str, status: Status, faults: Sequence[str], why_none: str) -
     if BAD_BYTE in text:
         return text.replace(BAD_BYTE, "\ufffd"), problems.BAD_BYTES
     for fault in faults:
-        if (fault not in (PICTURE, LINK) or len(text) < _SHORTEST_WHOLE) and (text or fault != LINK):
+        if (fault not in (problems.PICTURE, LINK) or len(text) < _SHORTEST_WHOLE) and (text or fault != LINK):
             return text, fault
     return text, None if text else why_none
 
@@ -89,7 +88,7 @@ def judge_text(raw: str, status: Status, faults: Sequence[str], why_none: str) -
 def reads_as_addendum(text: str) -> bool:
     """Whether a text is an addendum alone, without the report that it adds to."""
     return bool(_ADDENDUM.match(text)) and not re.search(
-        r"(?im)^\W*(findings|original report|所見)\s*([:：】]|$)", text
+        r"(?im)^[^\w\n]*(findings|original report|所見)\s*([:：】]|$)", text
     )
 
 

@@ -85,7 +85,7 @@ def split_segments(message: str) -> list[str]:
     bar, message = re.escape(message[3:4]), unify_line_ends(message)
     start = rf"Z[A-Z0-9]{{2}}{bar}|[A-Z][A-Z0-9]{{2}}{bar}(?![^{bar}\n]*? [a-z])"
     message = re.sub(rf"\nADD(?:{bar}|(?![^\n]))", "", message) if "\nADD" in message else message
-    return re.split(rf"\n(?<!\n\n)(?:[\s\0]|\x1b\[\d*m)*+(?={start})", message)
+    return re.split(rf"\n(?<!\n\n)\n*+(?:[ \t\0]|\x1b\[\d*m)*+(?={start})", message)
 
 
 def plain(text: str, delimiters: str, encoding: str | None) -> str:

@@ -4,31 +4,33 @@ import base64
 import re
 from collections.abc import Callable
 from functools import lru_cache, partial
-from itertools import chain, filterfalse, groupby, pairwise
+from itertools import filterfalse, groupby
 from operator import itemgetter
 
 from radsift.formats import problems
-from radsift.formats.attachments import HTML_START, text_of, without_rtf
+from radsift.formats.attachments import HTML_START, text_of
 from radsift.formats.clinical.documents import BARE_CODE, LINK
 from radsift.formats.clinical.hl7_encoding import plain
 from radsift.formats.markup import html_text
-from radsift.formats.sections import Part, is_background, report_text, section_of, statement, without_copies
+from radsift.formats.rtf import without_rtf
+from radsift.formats.sections import (
+    BACKGROUND,
+    Part,
+    is_background,
+    report_text,
+    section_of,
+    without_copies,
+)
 
 _CODED, _NUMBERS = ("CE", "CWE", "CNE", "CF"), ("NM", "SN", "NR", "CQ")
 # Pointers to images, identifiers, dates and people.
 _NO_CONTENT = ("RP", "HD", "EI", "CX", "DT", "DTM", "TS", "TM", "DR", "XCN", "XPN", "PN", "XON", "XAD", "XTN")
 _NO_TEXT = re.compile(r'\d+(\.\d+){4,}|""')  # A UID, or HL7's null.
 _PROSE = re.compile(r"\w \w|^ \w|\w\.$")
-_DOCUMENT_STARTS = (
-    "JVBERi0",
-    "UEsDB",
-    "/9j/",
-    "iVBORw0K",
-    "255044462D",
-    "255044462d",
-    "504B0304",
-    "504b0304",
-)
+_DOCUMENT_START = re.compile(r"JVBERi0|UEsDB|/9j/|iVBORw0K|(?i:255044462d|504b0304)")  # PDF, Word, pictures.
+_DOCUMENT_LINK = re.compile(r"(?i)\b(pdf|rtf|docx?|msword|cda)\b")
+# As a label, "Line 2" would split a sentence, and "CT pulmonary embolism" would be a finding.
+_NO_LABEL = re.compile(r"(?i)\d|\b(line|report|text|note|cta?|mri?|xr|us|pet|x-?ray|scan|exam|study)\b")
 
 
 def results_text(
@@ -42,7 +44,7 @@ def results_text(
     has_prose, has_names = False, len({row[3] for row in rows if row[3]}) > 1
     for (kind, concept), run in groupby(rows, itemgetter(2, 3)):
         kind, own = kind.strip().upper(), list(run)
-        heading, code, name = _concept(concept, delimiters)
+        heading, name = _concept(concept, procedure, delimiters)
         if own[0][11] == "O":  # A question that was answered when the exam was ordered.
             heading = "INDICATION"
         values = [_value(row, delimiters[0]) if row[6] else row[5] for row in own]
@@ -52,16 +54,12 @@ def results_text(
                     attached.append((heading, _attachment(label, code, pieces, encoding)))
                 continue
             if kind in _NO_CONTENT:
-                faults += [LINK] * bool(
-                    kind == "RP" and re.search(r"(?i)\b(pdf|rtf|docx?|msword|cda)\b", values[0])
-                )
+                faults += [LINK] if kind == "RP" and _DOCUMENT_LINK.search(values[0]) else []
                 continue
             if kind in _CODED:
                 repeats = re.split(rf"(?<![ (]){re.escape(delimiters[2])}", delimiters[2].join(values))
-                values = [
-                    _words(each, delimiters[1], is_finding=heading in ("FINDINGS", "IMPRESSION"))
-                    for each in repeats
-                ]
+                is_finding = heading not in BACKGROUND if heading else not name or "diagnos" in name.lower()
+                values = [_words(each, delimiters[1], is_finding) for each in repeats]
             elif kind in _NUMBERS:
                 values = [_amount(row, delimiters[1]) for row in own]
             text = unescaped("\n".join(filterfalse(_NO_TEXT.fullmatch, values)))
@@ -70,9 +68,9 @@ def results_text(
             faults.append(str(error))
             continue
         if text.strip():
-            is_labelled = has_names or kind in _CODED or len(text) < 20
-            if name and code != procedure and not heading and is_labelled:
-                text = statement(unescaped(name), text)
+            is_answer = len(text) < (200 if has_names else 20) and not _NO_LABEL.search(name)
+            if name and not heading and (is_answer or kind in _CODED + _NUMBERS):
+                text = f"{unescaped(name)}: {text}"
             has_prose |= kind not in _NUMBERS and not is_background(heading, text)
             written.append((heading, text))
     parts = without_copies([written, attached]) if attached else written
@@ -80,13 +78,13 @@ def results_text(
 
 
 @lru_cache(maxsize=4096)
-def _concept(field: str, delimiters: str) -> tuple[str, str, str]:
-    """The heading that OBX-3 stands for, its code and its name."""
+def _concept(field: str, procedure: str, delimiters: str) -> tuple[str, str]:
+    """The heading that OBX-3 stands for, and its name unless that is only the procedure's."""
     code, name, _, _, other_name, *_ = [*field.split(delimiters[1]), "", "", "", ""]
     codes = field.replace(delimiters[4], delimiters[1]).split(delimiters[1])
-    code, name = code.partition(delimiters[4])[0], (name or other_name).strip()
-    heading = section_of(name, *reversed(codes)) or section_of(code)
-    return heading or ("INDICATION" if name.endswith("?") else ""), code, name
+    name = "" if code and codes[0] == procedure else (name or other_name).strip()
+    heading = section_of(name, *reversed(codes)) or section_of(codes[0])
+    return heading or ("INDICATION" if name.endswith("?") else ""), name
 
 
 def _value(fields: list[str], separator: str) -> str:
@@ -129,7 +127,7 @@ def _documents(
             label, code = " ".join(parts[1 : max(at, 0)]).strip(), parts[at].upper() if at >= 0 else ""
             data = unescaped(delimiters[1].join(parts[at + 1 :]))
             # A piece goes on with the document before it, unless it is of another type or starts as one.
-            if not found or data.startswith(_DOCUMENT_STARTS) or (label and (label, code) != found[-1][:2]):
+            if not found or _DOCUMENT_START.match(data) or (label and (label, code) != found[-1][:2]):
                 found.append((label, code or ("BASE64" if re.fullmatch(r"[\w+/=]{40,}", data) else "A"), []))
             found[-1][2].append(data)
     return found
@@ -138,25 +136,21 @@ def _documents(
 def _attachment(label: str, code: str, pieces: list[str], encoding: str | None) -> str:
     if code == "A":
         return text_of(_as_lines([piece.encode() for piece in pieces]), label, "utf-8")
+    whole = "".join("".join(pieces).split())
+    # Pieces are cut from one encoding, or each is encoded and padded.
+    runs = (
+        base64.b64decode(run + "=" * (-len(run) % 4), validate=True) for run in re.findall("[^=]+=*", whole)
+    )
     try:
-        whole = "".join("".join(pieces).split())
-        # Pieces are cut from one encoding, or each is encoded and padded.
-        runs = (run + "=" * (-len(run) % 4) for run in re.findall("[^=]+=*", whole))
-        chunks = (
-            [bytes.fromhex(whole)]
-            if code == "HEX"
-            else [base64.b64decode(run, validate=True) for run in runs]
-        )
+        chunks = [bytes.fromhex(whole)] if code == "HEX" else list(runs)
     except ValueError:
         raise problems.Unreadable(f"{problems.UNREADABLE}an attachment is damaged or cut short") from None
-    return text_of(
-        b"".join(chunks) if whole.startswith(_DOCUMENT_STARTS) else _as_lines(chunks), label, encoding
-    )
+    return text_of(b"".join(chunks) if _DOCUMENT_START.match(whole) else _as_lines(chunks), label, encoding)
 
 
 def _as_lines(chunks: list[bytes]) -> bytes:
     """Text is cut anywhere, or sent a line at a time: a capital straight after a word or stop shows which."""
-    joints = (
-        b"\n" * bool(re.match(rb"[a-z.:][A-Z]", one[-1:] + other[:1])) for one, other in pairwise(chunks)
-    )
-    return b"".join(chain.from_iterable(zip(chunks, chain(joints, [b""]), strict=False)))
+    data = bytearray()
+    for chunk in chunks:
+        data += b"\n" + chunk if re.match(rb"[a-z.:][A-Z]", data[-1:] + chunk[:1]) else chunk
+    return bytes(data)

@@ -140,6 +140,7 @@ def _document(header: Segment, order: _Order, last: dict[str, Segment], encoding
 def _as_noted(document: Document, note: Segment, event: str, sender: str) -> Document:
     """An MDM document has a number of its own (TXA-12), and may add to or replace another (TXA-13)."""
     number, other = ("".join(note.fields[at : at + 1]).strip(note.delimiters) for at in (12, 13))
+    number = number or other
     accession, parent = (
         document.accession or note[15],
         f"{sender}|{other}" if other not in ("", number) else "",
