@@ -31,7 +31,7 @@ def _words(rtf: str) -> str:
     boxes = "".join(r"{\par" + box[8:] for _, box in _groups(rtf, r"{\shptxt"))
     fonts = next((table for _, table in _groups(rtf, r"{\fonttbl")), "")
     tidy = "".join(rf"\f{number}\fcharset{charset} x;" for number, charset in _FONT.findall(fonts))
-    body = _GONE.sub("", rtf[1:-1].replace(fonts, "") + boxes).replace("HYPERLINK", "")
+    body = _GONE.sub("", rtf[1:-1].replace(fonts or "{}", "{}") + boxes).replace("HYPERLINK", "")
     try:
         words: str = rtf_to_text(rf"{{{{\fonttbl{tidy}}}{body}}}", errors=MARK_BAD_BYTES)
     except (LookupError, TypeError, ValueError, OverflowError):
