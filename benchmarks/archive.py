@@ -14,6 +14,7 @@ import polars as pl
 from common import RADSIFT, run_command
 
 CHUNK = 100_000
+JOBS = {"predict": "predict model", "extract": "extract"}
 
 
 def reports(data, count):
@@ -54,34 +55,37 @@ def run(work, *arguments, kill_after=None):
 def measure(data, count, only, work):
     make_archive(data, count, work)
     next(reports(data, 1)).write_csv(work / "one.csv")
-    run(work, "train", data / "openi" / "normal.csv", "--label", "label", "--out", "model")
+    if only != "extract":
+        run(work, "train", data / "openi" / "normal.csv", "--label", "label", "--out", "model")
     print("| Command | Reports | Seconds | CPU seconds | Reports a second | Peak MB |")
     print("|---|---|---|---|---|---|")
 
     def row(command, rows, out="out.parquet", note=""):
         seconds, cpu, peak = run(work, *command.split(), "--out", out)
-        assert pl.scan_parquet(work / out).select(pl.len()).collect().item() == rows
+        assert pl.scan_parquet(work / out).select(pl.col("id").n_unique()).collect().item() == rows
         cells = f"{rows:,} | {seconds:.1f} | {cpu:.1f} | {rows / seconds:,.0f} | {peak:,.0f}"
         print(f"| `{command}`{note} | {cells} |", flush=True)
         return seconds
 
-    predict = "predict model archive.csv"
-    run(work, "predict", "model", "one.csv", "--out", "out.parquet")  # Compiles the loops.
-    seconds = row(predict, count, "whole.parquet")
-    if only:
-        return
-    row(f"{predict} --cores 1", count)
-    run(work, *predict.split(), "--out", "resumed.parquet", kill_after=seconds * 0.6)
-    assert not (work / "resumed.parquet").exists()
-    row(predict, count, "resumed.parquet", ", after a kill at 60% of the time")
-    assert (work / "resumed.parquet").read_bytes() == (work / "whole.parquet").read_bytes()
+    for job in [JOBS[only]] if only else JOBS.values():
+        run(work, *job.split(), "one.csv", "--out", "out.parquet")  # Compiles the loops.
+        command = f"{job} archive.csv"
+        seconds = row(command, count, "whole.parquet")
+        if only:
+            return
+        row(f"{command} --cores 1", count)
+        (work / "resumed.parquet").unlink(missing_ok=True)
+        run(work, *command.split(), "--out", "resumed.parquet", kill_after=seconds * 0.6)
+        assert not (work / "resumed.parquet").exists()
+        row(command, count, "resumed.parquet", ", after a kill at 60% of the time")
+        assert (work / "resumed.parquet").read_bytes() == (work / "whole.parquet").read_bytes()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--reports", type=int, default=1_000_000)
-    parser.add_argument("--only", choices=["predict"], help="Just one unbroken run on all cores.")
+    parser.add_argument("--only", choices=JOBS, help="Just one unbroken run on all cores.")
     parser.add_argument("--work", type=Path, help="Keep the archive and outputs in this folder.")
     given = parser.parse_args()
     print(f"{len(os.sched_getaffinity(0))} cores. ", end="")

@@ -60,6 +60,7 @@ def all_cases():
         "Training": [case for method in METHOD_NAMES for case in _training(method)] + _unlabelled(),
         "Prediction": [case for method in METHOD_NAMES for case in _prediction(method)],
         "Rules": [case for name in BUILT_IN for case in _built_in(name)] + _find(),
+        "Findings": _findings(),
         "Readers": [case for kind in READABLE for case in _reader(kind)],
         "Writers": [case for suffix in TABLE_SUFFIXES for case in _writer(suffix)] + _other_outputs(),
         "Evaluation and pages": _evaluation() + _pages(),
@@ -198,6 +199,27 @@ def _find():
     return cases
 
 
+def _findings():
+    def command(out, count):
+        return Command(("extract", SOURCE, "--out", OUT), out=out, count=count)
+
+    lesser = {"is_lesser": True, "languages": _ENGLISH}
+    observations = _server(
+        "chest-xray", route="/v1/extract?format=fhir", count_reply=counting.observed_reports
+    )
+    return [
+        Case("extract", PYTHON, Call(("jobs:extract", SOURCE))),
+        Case("extract", CLI, command("out.csv", counting.distinct_ids)),
+        Case("extract", HTTP, _server("chest-xray", route="/v1/extract")),
+        Case("extract to a frame", PYTHON, Call(("jobs:extract_frame", SOURCE)), **lesser),
+        Case("extract to jsonl", CLI, command("out.jsonl", counting.distinct_ids), **lesser),
+        Case("extract to fhir", HTTP, observations, **lesser),
+        Case(
+            "extract to html", CLI, command("page.html", counting.articles), most=MAX_PAGE_REPORTS, **lesser
+        ),
+    ]
+
+
 def _converting(feature, kind, suffix, library, count, **how):
     files = {"source": kind, "out": f"out{suffix}"}
     own = Command(("read", SOURCE, "--out", OUT), count=count, **files)
@@ -233,7 +255,9 @@ def _writer(suffix):
 
 def _other_outputs():
     how = {"is_lesser": True, "languages": _ENGLISH}
-    observations = _server(_model(), route="/v1/classify?format=fhir", listed="entry")
+    observations = _server(
+        _model(), route="/v1/classify?format=fhir", count_reply=lambda bundle: len(bundle["entry"])
+    )
     cases = [Case("write fhir", HTTP, observations, **how)]
     for layout, model in _LAYOUT_MODELS.items():
         command = "predict", model, SOURCE, "--layout", layout, "--out", OUT

@@ -147,7 +147,7 @@ class Server(Contender):
 
     bodies: Callable | None = None
     route: str = "/v1/classify"
-    listed: str = "results"
+    count_reply: Callable = lambda reply: len(reply["results"])
 
     @contextmanager
     def start(self, space):
@@ -165,7 +165,7 @@ class Server(Contender):
                     seconds += time.perf_counter() - start
                     if reply.status != 200:
                         raise CommandFailed(f"HTTP {reply.status}: {content[:200].decode(errors='replace')}")
-                    rows += len(json.loads(content)[self.listed])
+                    rows += self.count_reply(json.loads(content))
             # The system counts another process's CPU time in hundredths of a second.
             cpu = sum(process.cpu_times()[:2]) - cpu
             return Timing(seconds, cpu if cpu > 0.05 else seconds, peak_megabytes(pid), rows)

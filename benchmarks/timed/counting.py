@@ -9,13 +9,23 @@ _READERS = {
     ".csv": lambda path: pl.read_csv(path, infer_schema=False),
     ".tsv": lambda path: pl.read_csv(path, separator="\t", infer_schema=False),
     ".parquet": pl.read_parquet,
-    ".jsonl": pl.read_ndjson,
+    ".jsonl": lambda path: pl.read_ndjson(path, schema={"id": pl.String}),
     ".xlsx": lambda path: pl.read_excel(path, columns=[0]),
 }
 
 
 def table_rows(out, _):
     return _READERS[out.suffix](out).height
+
+
+def distinct_ids(out, _):
+    return _READERS[out.suffix](out)["id"].n_unique()
+
+
+def observed_reports(bundle):
+    """Each report has Observations, or else one OperationOutcome."""
+    entries = bundle["entry"]
+    return len({str(each["resource"].get("focus", each["fullUrl"])) for each in entries})
 
 
 def sound_rows(out, _):

@@ -34,6 +34,16 @@ def find(source, term):
     return Work(lambda: radsift.find(texts, term))
 
 
+def extract(source):
+    texts = _texts(source)
+    return Work(lambda: radsift.extract(texts))
+
+
+def extract_frame(source):
+    texts = _texts(source)
+    return Work(lambda: radsift.extract(texts).to_frame(), lambda frame: frame["id"].n_unique())
+
+
 def vectors(source):
     from radsift.embeddings.unlabelled import VectorLearner
     from radsift.text.corpus import make_analyser

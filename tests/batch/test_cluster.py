@@ -10,6 +10,9 @@ import polars as pl
 import pytest
 from distributed import Client
 
+from radsift.batch.destination import File
+from radsift.batch.findings import FindingListing, chosen_extractor
+from radsift.batch.pipeline import run_job
 from radsift.batch.running import Output, label_reports
 from radsift.core.errors import RadsiftError
 
@@ -95,6 +98,14 @@ def test_the_command_line_gives_the_same_file(cluster, model_folder, batches, tm
         *["model"] * 3,
         None,
     ]
+
+
+def test_findings_are_the_same_on_a_cluster(cluster, batches, tmp_path):
+    job = FindingListing(chosen_extractor(["pleural_effusion"], ["lungs"], ["all"]))
+    run_job(job, batches, File(tmp_path / "here.jsonl"))
+    counts = run_job(job, batches, File(tmp_path / "there.jsonl"), scheduler=cluster.address)
+    assert counts.labels.tolist() == [60, 20]
+    assert (tmp_path / "there.jsonl").read_bytes() == (tmp_path / "here.jsonl").read_bytes()
 
 
 def test_a_fault_on_a_worker_quotes_no_report(cluster, model, batches, tmp_path):

@@ -9,6 +9,8 @@ import pickle
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
+import numpy as np
+
 import radsift
 from radsift.rules.term_pack import TermPack
 from radsift.text.corpus import Analyser
@@ -43,9 +45,19 @@ class _Recipes(pickle.Pickler):
             return Analyser, (part.languages,)
         if isinstance(part, TermPack):
             return TermPack, (replace(part.pack, source=""),)  # Moving its file changes no answer.
+        if isinstance(part, np.ndarray) and (names := part.dtype.names):
+            # The padding between a record's fields holds whatever was in memory before.
+            return _records, (part.shape, part.dtype, {name: part[name] for name in names})
         if is_dataclass(part) and not isinstance(part, type):
             return type(part), tuple(getattr(part, each.name) for each in fields(part) if each.init)
         return NotImplemented
+
+
+def _records(shape: tuple[int, ...], layout: np.dtype[Any], columns: dict[str, Any]) -> Any:
+    records = np.zeros(shape, layout)
+    for name, cells in columns.items():
+        records[name] = cells
+    return records
 
 
 class _Sets(pickle.Unpickler):
