@@ -1,8 +1,8 @@
 """The one way from report text to sections, sentences, tokens and their statuses."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +13,20 @@ from radsift.core.results import NO_SPAN
 from radsift.core.runs import expand_runs, run_numbers, totals_before
 from radsift.text import codes
 from radsift.text.assertions import NO_CUE, Assertions, assert_tokens
-from radsift.text.language import Language, load_languages
+from radsift.text.detection import Detector
+from radsift.text.language import (
+    BUILT_IN_LANGUAGES,
+    Language,
+    built_in_table,
+    languages_apart,
+    load_languages,
+    with_cues,
+)
 from radsift.text.lookup import extend
-from radsift.text.marks import Marks, compile_lexicon, mark
+from radsift.text.marks import Lexicon, Marks, compile_lexicon, mark
 from radsift.text.sections import Sentences, assign_sections
 from radsift.text.sentences import split
+from radsift.text.spelling import PerLanguage, Spelling
 from radsift.text.tokens import CONTENT, IDEOGRAPH, WORD, Tokens, text_lengths, tokenize
 
 EMPTY_REPORT = "empty report"
@@ -31,13 +40,21 @@ np.empty(16_000_000, dtype=np.uint8)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
-    """A batch of analysed reports. Narrowing it changes `sentences` and shares the token arrays."""
+    """A batch of analysed reports. Narrowing it changes `sentences` and shares the token arrays.
+
+    Phrases are looked up by `keys`, which are the tokens' words except in a language that is read `apart`.
+    That, and `detected`, have a value for each report of the batch as it was read.
+    """
 
     texts: Sequence[str]
     tokens: Tokens
     marks: Marks
     assertions: Assertions
     sentences: Sentences
+    keys: Hashes
+    apart: Mapping[Spelling, Flags]
+    detected: Ints | None
+    analyser: "Analyser"
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -58,6 +75,20 @@ class Corpus:
         kept, new_bounds = expand_runs(bounds, rows)
         sentences = Sentences(first[kept], end[kept], section[kept], new_bounds)
         return replace(self, texts=[self.texts[row] for row in rows.tolist()], sentences=sentences)
+
+    def languages(self) -> tuple[Sequence[str], Ints]:
+        """Names, and for each report as it was read a place among them, or a NO_SIGN value."""
+        detector = self.analyser.detector
+        return detector.names, detector.detect(self.tokens) if self.detected is None else self.detected
+
+    def by_language(self) -> Iterator[tuple[Spelling | None, Ints]]:
+        """The places of the sentences of each language that is read apart, then under None of all others."""
+        reports = np.searchsorted(self.tokens.bounds, self.sentences.first, side="right") - 1
+        is_left = np.ones(len(reports), dtype=bool)
+        for spelling, rows in self.apart.items():
+            is_left &= ~rows[reports]
+            yield spelling, np.flatnonzero(rows[reports])
+        yield None, np.flatnonzero(is_left)
 
     def has_words(self) -> Flags:
         """Per report: whether its sentences hold more than punctuation, numbers and placeholders."""
@@ -111,17 +142,56 @@ class Corpus:
 
 
 class Analyser:
-    """Reads reports with a set of language tables."""
+    """Reads each report in its own language, with a set of language tables."""
 
     def __init__(self, languages: Sequence[Language]) -> None:
         self.languages = languages
-        self._lexicon = compile_lexicon(languages)
+        self._apart = {Spelling(table["apart"]): table for table in languages if "apart" in table}
+        self._lexicon = PerLanguage(self._compile)
 
     def read(self, texts: Sequence[str], lengths: Ints | None = None) -> Corpus:
         tokens = tokenize(texts, lengths)
-        marks = mark(tokens, self._lexicon)
+        keys, met = tokens.word, {}
+        detected = self.detector.detect(tokens) if self._apart else None
+        for spelling in self._apart:
+            if spelling.code in self.detector.names:
+                rows = np.asarray(detected == self.detector.names.index(spelling.code))
+                if rows.any():
+                    (tokens, keys), met[spelling] = spelling.respell(tokens, keys, texts, rows), rows
+        marks = mark(tokens, keys, self._lexicon(met))
         sentences = assign_sections(tokens, marks, split(tokens, marks))
-        return Corpus(texts, tokens, marks, assert_tokens(tokens, marks, sentences), sentences)
+        assertions = assert_tokens(tokens, marks, sentences)
+        return Corpus(texts, tokens, marks, assertions, sentences, keys, met, detected, self)
+
+    def narrowed(self, corpus: Corpus) -> "Analyser":
+        """With only the languages of this corpus, and whole tables for them, as a trained model keeps."""
+        tables = [table for table in self.languages if "apart" not in table]
+        return Analyser([*tables, *(with_cues(self._apart[spelling]) for spelling in corpus.apart)])
+
+    @cached_property
+    def detector(self) -> Detector:
+        """A tie goes to a user's language, then to one that is not covered, and last to English."""
+        first, *others = BUILT_IN_LANGUAGES
+        listed = {name: words.split() for name, words in built_in_table("", "common_words").items()}
+        apart = languages_apart() | {table["apart"]["code"]: table["apart"] for table in self._apart.values()}
+        listed |= {code: about["common_words"].split() for code, about in apart.items()}
+        own = [table["language"] for table in self.languages if "language" in table]
+        for about in own:
+            listed[about["name"]] = [*listed.get(about["name"], ()), *about["common_words"]]
+        users = [
+            *(about["name"] for about in own),
+            *(code for code in apart if code not in languages_apart()),
+        ]
+        order = [*users, *others, *(name for name in listed if name not in (first, *apart)), *apart, first]
+        only = [name for table in self.languages for name in table.get("only", ())]
+        return Detector({name: listed[name] for name in order}, only)
+
+    def _compile(self, spellings: Sequence[Spelling]) -> Lexicon:
+        together = [table for table in self.languages if "apart" not in table]
+        symbols, users = together[0], [table for table in together if "language" in table]
+        return compile_lexicon(
+            {None: together} | {each: [symbols, with_cues(self._apart[each]), *users] for each in spellings}
+        )
 
     def read_chunks(self, texts: Sequence[str]) -> Iterator[Corpus]:
         """Read in pieces of bounded size, in order. There is always at least one."""

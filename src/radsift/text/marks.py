@@ -1,7 +1,7 @@
 """Marking tokens with what the language tables say about them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from radsift.text import codes
 from radsift.text.language import Language, entries
 from radsift.text.lookup import MISSING, extend, make_lookup, slot_of
 from radsift.text.phrases import phrase_keys
+from radsift.text.spelling import Spelling
 from radsift.text.tokens import (
     ALL_CAPS,
     CAPITAL,
@@ -50,16 +51,25 @@ class Lexicon(NamedTuple):
     is_noun_ending: Flags
 
 
-def compile_lexicon(languages: Sequence[Language]) -> Lexicon:
-    tables, is_noun_ending = [], np.zeros(ENDINGS, dtype=bool)
-    for language in languages:
-        for table, name, phrases in entries(language):
-            if name == "noun_ending":
-                is_noun_ending[list(map(ending_of, word_hashes(*phrases)))] = True
-            else:
-                tables.append((table, name, phrases))
-    keys, beginnings, seconds = phrase_keys([phrase for _, _, phrases in tables for phrase in phrases])
-    packed: dict[int, int] = defaultdict(int, dict.fromkeys(beginnings.tolist(), _CONTINUES))
+def compile_lexicon(languages: Mapping[Spelling | None, Sequence[Language]]) -> Lexicon:
+    """From the tables of each language that is read apart, and under None those of the others."""
+    packed: dict[int, int] = defaultdict(int)
+    is_noun_ending = np.zeros(ENDINGS, dtype=bool)
+    for spelling, own in languages.items():
+        tables = [entry for language in own for entry in entries(language)]
+        endings = [phrase for _, name, phrases in tables if name == "noun_ending" for phrase in phrases]
+        is_noun_ending[list(map(ending_of, word_hashes(*endings)))] |= spelling is None
+        _add_phrases(packed, [table for table in tables if table[1] != "noun_ending"], spelling)
+    packed.pop(int(EDGE), None)
+    lookup = make_lookup(np.array(list(packed), dtype=np.uint64), np.array(list(packed.values())), np.int64)
+    return Lexicon(*lookup, is_noun_ending)
+
+
+def _add_phrases(
+    packed: dict[int, int], tables: list[tuple[str, str, list[str]]], spelling: Spelling | None
+) -> None:
+    keys, beginnings, seconds = phrase_keys([each for _, _, phrases in tables for each in phrases], spelling)
+    packed.update(dict.fromkeys(beginnings.tolist(), _CONTINUES))
     remaining = iter(keys.tolist())
     for table, name, phrases in tables:
         value, replaced = _pack(table, name)
@@ -67,9 +77,6 @@ def compile_lexicon(languages: Sequence[Language]) -> Lexicon:
             packed[key] = packed[key] & ~replaced | value
     for key in seconds.tolist():
         packed[key] |= _FOLLOWS
-    packed.pop(int(EDGE), None)
-    lookup = make_lookup(np.array(list(packed), dtype=np.uint64), np.array(list(packed.values())), np.int64)
-    return Lexicon(*lookup, is_noun_ending)
 
 
 def _pack(table: str, name: str) -> tuple[int, int]:
@@ -89,9 +96,9 @@ def _pack(table: str, name: str) -> tuple[int, int]:
     )
 
 
-def mark(tokens: Tokens, lexicon: Lexicon) -> Marks:
+def mark(tokens: Tokens, keys: Hashes, lexicon: Lexicon) -> Marks:
     """Roles go to the leftmost, longest phrase. Hints and headings are marked wherever they occur."""
-    return Marks(*_mark(tokens.word, tokens.shape, *lexicon))
+    return Marks(*_mark(keys, tokens.shape, *lexicon))
 
 
 @inlined

@@ -1,7 +1,8 @@
 """Finding the places where any of many phrases occurs."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from threading import Lock
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -9,11 +10,17 @@ from radsift.core.arrays import Hashes, Ints, compiled, inlined
 from radsift.text.assertions import NO_CUE, Assertions, phrase_end
 from radsift.text.codes import COMPOUND, FINISHED, HYPOTHETICAL, PRESENT
 from radsift.text.corpus import Corpus
+from radsift.text.language import BUILT_IN_LANGUAGES
 from radsift.text.lookup import MISSING, extend, make_lookup, slot_of
 from radsift.text.marks import Marks
 from radsift.text.phrases import phrase_keys
 from radsift.text.sections import Sentences
+from radsift.text.spelling import PerLanguage, Spelling
 from radsift.text.tokens import IDEOGRAPH, NEW_PARAGRAPH, NUMBER
+
+Groups = Sequence[Iterable[str]]
+_Meaning = TypeVar("_Meaning")
+_NUMBERING = Lock()
 
 
 class Matches(NamedTuple):
@@ -38,29 +45,68 @@ class Matcher:
     """Matches whole tokens within a sentence, whatever their case, width and line breaks.
 
     Groups may overlap each other. Where several phrases of a group start at one token, the longest is taken.
+    For a language that is read apart, `translate` gives the groups' phrases from its folder, and may add
+    groups. Without it, the same phrases are looked for in every language.
     """
 
-    def __init__(self, groups: Sequence[Iterable[str]]) -> None:
-        members = [list(phrases) for phrases in groups]
-        keys, beginnings, _ = phrase_keys([phrase for phrases in members for phrase in phrases])
-        distinct, entries = np.unique(np.concatenate([keys, beginnings]), return_inverse=True)
-        owners = np.repeat(np.arange(len(members)), [len(phrases) for phrases in members])
-        entries, owners = np.divmod(np.unique(entries[: len(keys)] * len(members) + owners), len(members))
-        self._lookup = make_lookup(distinct)
-        # The key with entry e is a whole phrase of the groups `_groups[_bounds[e] : _bounds[e + 1]]`.
-        self._groups = owners.astype(np.int32)
-        self._bounds = np.searchsorted(entries, np.arange(len(distinct) + 1))
+    def __init__(self, groups: Groups, translate: Callable[[str], Groups] | None = None) -> None:
+        self._groups, self._translate = [list(phrases) for phrases in groups], translate
+        self._keys: dict[Spelling | None, tuple[Hashes, Hashes, Ints]] = {}
+        self._table = PerLanguage(self._compile)
 
     def find(self, corpus: Corpus) -> Matches:
-        capacity = len(corpus.tokens.word)
-        table = (self._lookup.keys, self._lookup.values, self._groups, self._bounds)
-        reading = (corpus.tokens.word, corpus.tokens.shape, corpus.marks, corpus.assertions, corpus.sentences)
+        capacity, table = len(corpus.keys), self._table(corpus.apart)
+        reading = (corpus.keys, corpus.tokens.shape, corpus.marks, corpus.assertions, corpus.sentences)
         while True:
             found, bounds = _find(*reading, *table, capacity)
             if len(found) < capacity:
                 first, end, group, sentence, status, cue = np.ascontiguousarray(found.T)
                 return Matches(first, end, group, sentence, status, cue, bounds)
             capacity *= 4
+
+    def _compile(self, spellings: Sequence[Spelling]) -> tuple[Hashes, Ints, Ints, Ints]:
+        """A lookup, groups and bounds: entry e is a whole phrase of `groups[bounds[e] : bounds[e + 1]]`."""
+        known = self._keys = {
+            each: self._keys.get(each) or self._keys_of(each) for each in (None, *spellings)
+        }
+        keys, beginnings, owners = map(np.concatenate, zip(*known.values(), strict=True))
+        distinct, entries = np.unique(np.concatenate([keys, beginnings]), return_inverse=True)
+        count = owners.max(initial=0) + 1
+        entries, owners = np.divmod(np.unique(entries[: len(keys)] * count + owners), count)
+        return (
+            *make_lookup(distinct),
+            owners.astype(np.int32),
+            np.searchsorted(entries, np.arange(len(distinct) + 1)),
+        )
+
+    def _keys_of(self, spelling: Spelling | None) -> tuple[Hashes, Hashes, Ints]:
+        groups = (
+            list(map(list, self._translate(spelling.folder)))
+            if spelling and self._translate
+            else self._groups
+        )
+        keys, beginnings, _ = phrase_keys([phrase for phrases in groups for phrase in phrases], spelling)
+        return keys, beginnings, np.repeat(np.arange(len(groups)), list(map(len, groups)))
+
+
+class Phrasebook(Generic[_Meaning]):
+    """Phrases by their meaning, from each language's folder. Group g of a match means `meanings[g]`.
+
+    `read` is given the folders of one reading: the symbols', and a language's or the built-in pair's.
+    `meanings` grows when a language is first met, so look at it after `find`.
+    """
+
+    def __init__(self, read: Callable[[Sequence[str]], Mapping[_Meaning, Iterable[str]]]) -> None:
+        self._read = read
+        self.meanings: list[_Meaning] = []
+        self.find = Matcher(self._groups(*BUILT_IN_LANGUAGES), self._groups).find
+
+    def _groups(self, *folders: str) -> Groups:
+        phrases = self._read(["symbols", *folders])
+        with _NUMBERING:
+            known = set(self.meanings)
+            self.meanings += [meaning for meaning in phrases if meaning not in known]
+            return [phrases.get(meaning, ()) for meaning in self.meanings]
 
 
 @inlined

@@ -13,6 +13,7 @@ import numpy as np
 
 from radsift.core.arrays import Hashes, Ints, compiled
 from radsift.text.lookup import extend
+from radsift.text.spelling import Spelling
 from radsift.text.tokens import tokenize
 
 MAX_FORMS = 20_000
@@ -65,9 +66,12 @@ def _combine(parts: list[list[str]]) -> list[str]:
     return list(map("".join, product(*parts)))
 
 
-def phrase_keys(phrases: Sequence[str]) -> tuple[Hashes, Hashes, Hashes]:
+def phrase_keys(phrases: Sequence[str], spelling: Spelling | None = None) -> tuple[Hashes, Hashes, Hashes]:
     """Each phrase's key, the keys of all runs that a longer phrase begins with, and all second words."""
     tokens = tokenize(phrases)
+    if spelling and phrases:
+        tokens, keys = spelling.respell(tokens, tokens.word, phrases, np.ones(len(phrases), dtype=bool))
+        tokens = tokens._replace(word=keys)
     running = _running_keys(tokens.word, tokens.bounds)
     last = tokens.bounds[1:] - 2
     is_beginning = np.ones(len(running), dtype=bool)
