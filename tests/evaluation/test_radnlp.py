@@ -6,6 +6,7 @@ from rich.console import Console
 
 from radsift import ReportClassifier
 from radsift.core.reports import ReportBatch
+from radsift.evaluation.columns import encode_columns
 from radsift.evaluation.testing import evaluate_model
 from radsift.render import print_evaluation, write_evaluation_page
 from radsift.rules.staging import LungStager
@@ -75,3 +76,10 @@ def test_the_measures_reach_the_terminal_the_page_and_json(tmp_path):
     assert "Coarse" in console.export_text()
     assert "Coarse" in (tmp_path / "page.html").read_text("utf-8")
     assert json.loads(json.dumps(evaluation.to_dict()))["radnlp"]["coarse"]["joint"]["value"] == 0.75
+
+
+@pytest.mark.parametrize(("label", "accuracy"), [("N2", 1), ("N2a", 1), ("N2b", 0)])
+def test_the_ninth_edition_is_scored_in_the_edition_of_the_labels(label, accuracy):
+    results = LungStager(9).classify(["A 25 mm carcinoma in the right upper lobe. Subcarinal adenopathy."])
+    [column], notes = encode_columns(results, {"n": [label]}, {}, None)
+    assert (1 - column.wrong.mean(), len(notes)) == (accuracy, label == "N2")

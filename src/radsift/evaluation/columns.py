@@ -11,6 +11,7 @@ from radsift.core.errors import InputError
 from radsift.core.labels import encode_labels, label_key
 from radsift.core.results import Results
 from radsift.core.task import NO_LABEL, Label, Target
+from radsift.evaluation.editions import in_labelled_edition
 
 LabelColumns = Mapping[str, Sequence[Any]]
 
@@ -67,7 +68,8 @@ def encode_columns(
     """The targets that have true labels, and notes on what will not be scored as usual."""
     _check(labels, results.task.names, len(results), "true labels")
     _check(second_reader, list(labels), len(results), "second reader's labels")
-    columns, notes, positive_found = [], [], positive is None
+    results, notes = in_labelled_edition(results, labels)
+    columns, positive_found = [], positive is None
     for place, target in enumerate(results.task.targets):
         if target.name not in labels:
             continue

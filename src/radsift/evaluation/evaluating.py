@@ -11,8 +11,7 @@ from radsift.core.health import clear_classes
 from radsift.core.results import Results
 from radsift.core.task import NO_LABEL, Label
 from radsift.evaluation.bootstrap import Bootstrap, average, estimate
-from radsift.evaluation.columns import Column, encode_columns
-from radsift.evaluation.columns import LabelColumns as LabelColumns
+from radsift.evaluation.columns import Column, LabelColumns, encode_columns
 from radsift.evaluation.disagreements import list_disagreements
 from radsift.evaluation.measures import Tally, calibration, score
 from radsift.evaluation.summaries import AllClasses, Evaluation, SecondReader, TargetEvaluation

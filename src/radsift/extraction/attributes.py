@@ -16,7 +16,7 @@ def describe(
     for at in range(clause.first, clause.end):
         word = words[at]
         is_shared |= word.gap & r.VERB != 0
-        if not word.kind & (r.CHANGE | r.SEVERITY | r.COUNT):
+        if not word.kind & (r.CHANGE | r.SEVERITY | r.COUNT | r.MEASURE):
             continue
         for row in rows[first:end]:
             is_own = row.words_first <= at < row.words_end
@@ -34,6 +34,10 @@ def describe(
                 )
             elif word.kind & r.COUNT and word.status != c.ABSENT:
                 row.count = max(row.count, word.value)
+            elif word.kind & r.MEASURE and word.status in (c.PRESENT, c.UNCERTAIN):
+                row.measures |= word.value
+            elif word.kind & r.MEASURE and word.value == r.SOLID and word.status == c.ABSENT:
+                row.solid_at = row.solid_at or at
     if (clause.kinds | clause.denied) & r.SIZE:
         for role in (r.CURRENT, r.PRIOR, r.SOLID_PART):
             _give_sizes(words, clause, rows, first, end, role, is_focal, known)

@@ -140,7 +140,9 @@ def _rank(kind: int, status: int) -> int:
     """Of the nouns in "an area of consolidation" or "a mass lesion", the most telling one leads."""
     if not kind:
         return 0
-    return 8 * (status != c.ABSENT) + (4 if kind & (r.GROWTH | r.NODE) else 1 if kind & r.LESION else 2)
+    return 8 * (status != c.ABSENT) + (
+        5 if kind & r.NODE else 4 if kind & r.GROWTH else 1 if kind & r.LESION else 2
+    )
 
 
 @inlined
@@ -149,6 +151,15 @@ def _is_apart(phrase: Phrase, before: Clause) -> bool:
     is_denial = before.denied & r.HEADS and not before.kinds & r.HEADS
     is_measure = before.opener == r.STOP and phrase.opener == r.COMMA and phrase.denied & r.MEASURE
     if before.is_foreign or (is_denial and (phrase.kinds & _MODIFIERS or is_measure)):
+        return True
+    # "A nodule in the lingula; none on the right."
+    is_bare_site = phrase.kinds & r.SITE and not phrase.kinds & (r.SIZE | r.HEAD_LAST | r.SEVERITY)
+    if (
+        phrase.opener == r.STOP
+        and is_bare_site
+        and before.kinds & (r.THING | r.DIAGNOSIS)
+        and before.kinds & r.SITE
+    ):
         return True
     return before.opener in (r.WITH, r.SPLIT) and before.noun != 0 and not phrase.kinds & r.SITE
 
@@ -159,13 +170,13 @@ def _is_foreign(words: Table, phrase: Phrase, shared: int) -> bool:
     if (phrase.kinds | phrase.denied) & (r.HEADS | r.TEXTURE | r.IT | r.LARGEST) or phrase.is_label:
         return False
     first, gaps = words[phrase.first], 0
-    if shared & r.HEAD_LAST:
-        return first.gap & (r.UNKNOWN | r.TOPIC) == r.UNKNOWN | r.TOPIC
-    if first.gap & (r.UNKNOWN | r.VERB) == r.UNKNOWN | r.VERB and phrase.opener != r.RESUMED:
-        return True
+    if phrase.opener == r.START and phrase.kinds & r.PLACE:
+        return False
+    if shared & r.HEAD_LAST or (first.gap & r.STRANGER and phrase.opener != r.RESUMED):
+        return bool(first.gap & r.STRANGER != 0)
     for word in words[phrase.first : phrase.end]:
         gaps |= word.gap
-        if gaps & (r.PREPOSITION | r.VERB) or word.kind & (r.MEASURE | r.COUNT):
+        if gaps & (r.PREPOSITION | r.VERB) or word.kind & (r.MEASURE | r.COUNT | r.STATION):
             return False
         if word.gap & r.UNKNOWN_NEXT and word.kind & (_MODIFIERS | r.POSITION) and phrase.opener != r.START:
             return True
@@ -185,6 +196,21 @@ def _has_head(words: Table, phrases: Table, at: int, first: int, end: int, share
         and phrases[at - 1].kinds & r.THING
     ):
         return True
+    # "Nodes at 2R and 4R are involved", "nodes in the hilum and near the aorta".
+    before, opening = phrases[max(at - 1, first)], words[phrase.first].kind
+    is_listed = (
+        at > first
+        and phrase.opener in (r.AND, r.COMMA)
+        and _ends_in_place(words, before)
+        and not before.has_verb
+    )
+    is_beside = phrase.opener == r.AND and at > first and _ends_in_place(words, before) and kinds & r.BESIDE
+    if (
+        (is_beside or (is_listed and opening & r.SITE and phrase.has_verb))
+        and not kinds & (r.THING | r.DIAGNOSIS | r.NORMAL)
+        and _follows_noun(phrases, at, first)
+    ):
+        return False
     # A place past a pause is no object: "invades the nerve, with a raised diaphragm".
     neighbour = phrases[min(at + 1, end - 1) if shared & r.VERB_LAST else max(at - 1, first)]
     if (
@@ -215,25 +241,27 @@ def _has_head(words: Table, phrases: Table, at: int, first: int, end: int, share
     is_statement = (
         phrase.has_verb and words[phrase.first].kind & r.SITE and not words[phrase.first].gap & r.PREPOSITION
     )
-    # "Nodules in the lingula and the middle lobe measure 4 mm" goes on with the list.
-    is_listed = (
-        at > first
-        and phrase.opener in (r.AND, r.COMMA)
-        and _ends_in_place(words, phrases[at - 1])
-        and not phrases[at - 1].has_verb
-    )
-    return bool(kinds & r.HEADS or (is_statement and not is_listed))
+    return bool(kinds & r.HEADS or is_statement)
+
+
+@inlined
+def _follows_noun(phrases: Table, at: int, first: int) -> bool:
+    """Whether the last head before a phrase is a noun that is still waiting for its verb."""
+    for each in range(at - 1, max(first, at - _LONGEST_LIST) - 1, -1):
+        if phrases[each].kinds & r.HEADS:
+            return bool(phrases[each].kinds & (r.THING | r.DIAGNOSIS) != 0)
+    return False
 
 
 @inlined
 def _ends_in_place(words: Table, part: Phrase | Clause) -> bool:
-    return words[part.end - 1].kind & (r.SITE | r.POSITION) != 0
+    return bool(words[part.end - 1].kind & (r.SITE | r.POSITION) != 0)
 
 
 @inlined
 def _looks_ahead(words: Table, phrase: Phrase, head: Phrase, before: Clause, shared: int) -> bool:
     kinds, next_kinds = phrase.kinds | phrase.denied, head.kinds | head.denied
-    if kinds & r.CHANGE and not kinds & r.SITE:
+    if (kinds & (r.CHANGE | r.RELATION) and not kinds & r.SITE) or (phrase.has_verb and kinds & r.SITE):
         return bool(phrase.opener in (r.WITH, r.STOP) and phrase.run == head.run and not shared & r.HEAD_LAST)
     if shared & r.HEAD_LAST:
         return phrase.run == head.run or not kinds & r.SIZE

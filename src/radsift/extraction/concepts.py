@@ -25,6 +25,9 @@ _KINDS = (
     "growth",
     "node",
     "normal",
+    "beside",
+    "cancer",
+    "spread",
 )
 
 
@@ -35,6 +38,7 @@ class Place:
     is_sided: bool
     is_midline: bool  # It takes no side from the place listed before it.
     is_studied: bool  # A study of it has a side.
+    is_rough: bool  # It gives way to another part of its organ: "the apex of the lower lobe".
     implies_nodes: bool
     kind: int
 
@@ -74,6 +78,7 @@ class Tables(NamedTuple):
     holds: Flags
     is_subsolid: Flags
     node: int
+    mass: int
 
 
 class Catalogue:
@@ -102,15 +107,17 @@ class Catalogue:
         owners, rule_order = np.nonzero(what.T)
         bounds = np.searchsorted(owners, np.arange(len(concepts) + 1))
         concept_table["first_rule"], concept_table["end_rule"] = bounds[:-1], bounds[1:]
+        where, assumed, of = map(np.array, zip(*(self._conditions(rule) for _, rule in rules), strict=True))
         self.tables = Tables(
             *(place_table, self._within, concept_table, self._is_a),
             np.array([(finding, rule.get("denies", False)) for finding, rule in rules], dtype=layout(Rule)),
             np.ascontiguousarray(rule_order),
-            *map(np.array, zip(*(self._conditions(rule) for _, rule in rules), strict=True)),
+            *(where, assumed, of),
             self.kinds_of(*_having(concepts, "holds", True)),
             self.kinds_of("ground_glass", "part_solid", "pure", "minimally_solid"),
             self.concepts["node"],
-        )  # type: ignore[call-arg]
+            self.concepts["mass"],
+        )
 
     def kinds_of(self, *concepts: str) -> Flags:
         """Per concept: whether it is one of these, or a kind of one."""
@@ -146,6 +153,7 @@ class Catalogue:
                 entry.get("nodes") == "implied",
             )
             row["kind"] = r.PLACE | r.STATION * ("nodes" in entry)
+        table["is_rough"] = self.parts_of(*_having(places, "rough", True))
         table["is_studied"] = self.parts_of(*_having(places, "studied", True))
         return table
 

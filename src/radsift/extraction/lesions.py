@@ -11,6 +11,7 @@ from radsift.text import codes as c
 _MEMORY = 400
 # Sizes that differ by less than this share are one size, rounded.
 _ROUNDING = 0.06
+_MALIGNANT = r.CANCER | r.SPREAD
 
 
 @compiled
@@ -52,6 +53,28 @@ def overrule(rows: Table, bounds: Ints, addenda: Ints, known: Tables) -> None:
                     and not addenda[rows[other].sentence]
                 ):
                     rows[other].overruled_by = at
+        _overrule_diagnoses(rows, first, end, addenda)
+
+
+@inlined
+def _overrule_diagnoses(rows: Table, first: int, end: int, addenda: Ints) -> None:
+    """A diagnosis falls with its lesion, and when an addendum calls that lesion something else."""
+    for at in range(first, end):
+        row, subject = rows[at], rows[rows[at].subject]
+        if not (row.kind & r.DIAGNOSIS and subject.overruled_by) or row.overruled_by or addenda[row.sentence]:
+            continue
+        later = subject.overruled_by
+        if rows[later].status == c.ABSENT:
+            row.overruled_by = later
+        for other in range(later, min(end, later + _MEMORY)):
+            each = rows[other]
+            is_rival = each.kind & r.DIAGNOSIS and bool(each.kind & _MALIGNANT) != bool(row.kind & _MALIGNANT)
+            if (
+                is_rival
+                and _is_claim(each)
+                and (each.subject == later or each.subject == rows[later].subject)
+            ):
+                row.overruled_by = other
 
 
 @inlined
@@ -191,7 +214,7 @@ def _likeness(words: Table, rows: Table, earlier: int, at: int, known: Tables) -
             and not (is_same_size and row.sentence != lesion.sentence)
         ):
             return int(not row.size_at and not row.site_first and not row.side)
-    return 1 + 8 * is_same_size + 4 * (row.side == lesion.side) + 2 * (row.place == lesion.place)
+    return int(1 + 8 * is_same_size + 4 * (row.side == lesion.side) + 2 * (row.place == lesion.place))
 
 
 @inlined

@@ -2,6 +2,7 @@
 
 from radsift.core.arrays import Flags, compiled, inlined
 from radsift.extraction import records as r
+from radsift.extraction.phrases import is_vague
 from radsift.extraction.records import Clause, Table
 from radsift.text import codes as c
 
@@ -63,6 +64,8 @@ def _read_clause(words: Table, clause: Clause, solid: int) -> None:
         elif word.kind & r.SIZE:
             word.value = state | _measures_beside(words, clause, at, solid)
             word.value &= ~(solid * (word.value & _WHOLE & ~state != 0))
+            # "The cavity itself is 20 mm" corrects no size of the tumour.
+            word.value &= ~(r.ITSELF * is_vague(words[clause.noun]))
             _give_role(words, clause, at, solid)
             if word.value & r.NOW:
                 # "The 9 mm nodule now measures 6 mm."

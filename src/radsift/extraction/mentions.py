@@ -1,6 +1,7 @@
 """The table of mentions that rules and methods take their facts from."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,16 @@ from radsift.text.corpus import Corpus
 _BOUNDS = r.OVER | r.UNDER | r.JUST_OVER | r.JUST_UNDER
 # A size that moved by less than this, in mm, may only have been measured differently.
 _LEAST_CHANGE = 1.5
+
+
+class Relations(NamedTuple):
+    """Each place in a clause with a relation such as "invades". `verb` is the mention of the nearest one."""
+
+    verb: Ints
+    place: Ints
+    side: Ints
+    status: Ints
+    is_object: Flags
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +62,31 @@ class Mentions:
     def severities(self, rows: Table) -> Ints:
         """Places in SEVERITIES."""
         return np.asarray(self.words["value"][rows["severity_at"]])
+
+    def stated_sides(self, rows: Table) -> Ints:
+        """Places in SIDES, with "the same side" and "the opposite side" as the report puts them."""
+        words = self.words[rows["side_at"]]
+        return np.where(
+            (words["kind"] & r.SIDE != 0) & (words["value"] > r.BOTH), words["value"], rows["side"]
+        )
+
+    def is_left_open(self, rows: Table) -> Flags:
+        """Whether a mention's sentence, or a next one that names no place, advises another look."""
+        sentences, words = self.corpus.sentences, self.words[1:-1]
+        advises, has_place = (
+            np.bincount(words["sentence"][words["kind"] & kind != 0], minlength=len(sentences.first) + 2) > 0
+            for kind in (r.ADVICE, r.PLACE)
+        )
+        has_place[sentences.bounds] = True
+        return np.asarray(advises[rows["sentence"]] | (advises & ~has_place)[rows["sentence"] + 1])
+
+    def relations(self) -> Relations:
+        words = self.words
+        places = words[(words["kind"] & r.PLACE != 0) & (words["row"][words["verb"]] > 0)]
+        sides = words["value"][places["side"]]
+        return Relations(
+            words["row"][places["verb"]], places["value"], sides, places["status"], places["is_object"]
+        )
 
     def spans(self, first: Ints, last: Ints | None = None) -> Ints:
         """Offsets in the report from one word to another, on a new last axis. Word 0 gives NO_SPAN."""

@@ -13,7 +13,7 @@ _LONGEST_LABEL = 12
 # In words. The work on a phrase grows with the square of its length.
 _LONGEST_PHRASE = 60
 _PLAIN = c.FILLER | c.BODY | c.UNFINISHED | c.PLACEHOLDER
-_UNREAD = r.IGNORE | r.PAUSE | r.JOINT
+_UNREAD = r.IGNORE | r.PAUSE | r.JOINT | r.SPOKEN_COMMA
 
 
 @compiled
@@ -33,7 +33,9 @@ def cut_phrases(
             stop, kinds = at, 0
             while stop < len(words) - 1 and words[stop].sentence == sentence and words[stop].first <= token:
                 stop, kinds = stop + 1, kinds | words[stop].kind
-            is_covered = token < reached or kinds & (r.IGNORE | r.MEASURE | r.CHANGE | r.JOINT) != 0
+            is_covered = (
+                token < reached or kinds & (r.IGNORE | r.MEASURE | r.CHANGE | r.JOINT | r.SPOKEN_COMMA) != 0
+            )
             role = roles[token] if not is_covered or (token >= reached and _gap(roles[token])) else c.NO_ROLE
             # "A nodule with a cavity lies in the lingula" goes back to the nodule at its verb.
             if role == c.VERB and is_with and not has_verb:
@@ -46,11 +48,11 @@ def cut_phrases(
                 is_weaker = role == c.COMMA and not is_open
                 opener = opener if is_weaker or opener == r.START else min(r.COMMA + role - c.COMMA, r.OR)
                 is_open, gap = False, 0
-            elif kinds & r.JOINT:
-                opener, is_open, gap = r.AND, False, 0
+            elif kinds & (r.JOINT | r.SPOKEN_COMMA):
+                opener, is_open, gap = r.AND if kinds & r.JOINT else r.COMMA, False, 0
             is_with = role == c.WITH or (is_with and role not in (c.COMMA, c.STOP, c.RELATIVE))
             has_verb |= role == c.VERB
-            gap |= _gap(role)
+            gap |= _gap(role) | r.STRANGER * (role in (c.VERB, c.TOPIC) and gap & r.UNKNOWN != 0)
             if not kinds and token >= reached and _is_unknown(shapes, roles, hints, token):
                 gap |= r.UNKNOWN
                 if is_open and words[kept - 1].end == token:
@@ -64,6 +66,7 @@ def cut_phrases(
                     phrase = phrases[count]
                     phrase.first, phrase.sentence, phrase.run = kept, sentence, run
                     phrase.opener, phrase.is_label = opener, token < colon
+                    gap |= r.CONJOINED * (opener == r.AND)
                     is_open, opener = True, r.STOP
                 words[kept] = words[each]
                 words[kept].gap, words[kept].phrase, gap = gap, count, 0
@@ -150,7 +153,10 @@ def _split(words: Table, phrases: Table, count: int) -> int:
             cut = at if is_said or (words[at - 1].kind & r.SIZE and words[noun + 1].gap & r.TOPIC) else cut
         elif words[at].gap & r.BREAK or words[at - 1].kind & (r.RELATION | r.NEAR):
             cut = at
-    if not cut and between & (r.SITE | r.SIZE | r.SEVERITY) and not is_vague(words[noun]):
+    if words[noun].kind & words[last].kind & r.NODE:
+        return count
+    is_apart = between & (r.SITE | r.SIZE | r.SEVERITY) or (words[noun].kind | words[last].kind) & r.NODE
+    if not cut and is_apart and not is_vague(words[noun]):
         cut = noun + 1
     before, after = 0, 0
     for at in range(phrase.first, last if cut else 0):

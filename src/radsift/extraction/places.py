@@ -21,7 +21,7 @@ def read_places(words: Table, clauses: Table, bounds: Ints, sentences: Sentences
                 region, section = 0, sentences.section[clause.sentence]
             if (clause.kinds | clause.denied) & r.SITE:
                 _choose_readings(words, clause, clauses[bounds[report]].first, known)
-                _find_objects(words, clause)
+                _find_objects(words, clause, known)
                 _find_landmarks(words, clause)
                 _give_sides(words, clause.first, clause.end, known)
             if clause.label_end == clause.first:
@@ -96,7 +96,7 @@ def _support(words: Table, clause: Clause, floor: int, at: int, known: Tables) -
     word = words[at]
     place, score = known.places[word.value], 0
     if words[at - 1].kind & r.SIDE and words[at - 1].end == word.first and not place.is_sided:
-        return -len(known.places) - word.value
+        return int(-len(known.places) - word.value)
     for other in range(max(at - _REACH, floor), min(at + _REACH, len(words))):
         each = words[other]
         is_own = each.sentence == word.sentence
@@ -116,11 +116,11 @@ def _support(words: Table, clause: Clause, floor: int, at: int, known: Tables) -
     for each in words[clause.label_first : clause.label_end]:
         if each.kind & r.PLACE and known.within[word.value, each.value]:
             score = max(score, 3 * _REACH)
-    return score * len(known.places) - word.value
+    return int(score * len(known.places) - word.value)
 
 
 @inlined
-def _find_objects(words: Table, clause: Clause) -> None:
+def _find_objects(words: Table, clause: Clause, known: Tables) -> None:
     """Give each place its verb. What a lesion invades or touches is not where it lies."""
     if not (clause.kinds | clause.denied) & r.RELATION:
         return
@@ -144,7 +144,17 @@ def _find_objects(words: Table, clause: Clause) -> None:
         word.verb = (
             after if after and not is_inside and (is_verb_last or is_compound or not before) else before
         )
-        if is_inside or not noun:
+        verb = words[word.verb]
+        place = words[at + 1] if word.kind & r.SIDE else word
+        is_station = place.kind & r.PLACE != 0 and known.places[place.value].implies_nodes
+        # Nodes are named for what they lie beside, and "metastases involving the liver" lie in it.
+        if (
+            (clause.kinds & r.NODE and verb.kind & r.BESIDE)
+            or (is_station and not noun and clause.kinds & r.QUALITY)
+            or (clause.kinds & r.SPREAD and not clause.noun and known.holds[verb.value])
+        ):
+            word.is_object = False
+        elif is_inside or not noun:
             word.is_object = True
         elif word.verb == after:
             # Before the verb: the subject's own place, or the object of "the rib is invaded by the mass".

@@ -15,15 +15,28 @@ KINDS = (
     *("side", "place", "position", "thing", "diagnosis", "quality", "texture", "relation", "remark"),
     *("size", "measure", "count", "change", "severity", "than", "pause", "ignore"),
     *("another", "near", "also", "alike", "largest", "inside", "it", "respectively", "advice", "correction"),
-    *("sequence", "lesion", "growth", "node", "normal", "station", "plural", "head_last", "verb_last"),
-    *("listed", "before_place", "before_noun", "joint", "term"),
+    *(
+        "sequence",
+        "beside",
+        "cancer",
+        "spread",
+        "lesion",
+        "growth",
+        "node",
+        "normal",
+        "station",
+        "plural",
+        "head_last",
+        "verb_last",
+    ),
+    *("listed", "before_place", "before_noun", "joint", "comma", "term"),
 )
 (
     SIDE, PLACE, POSITION, THING, DIAGNOSIS, QUALITY, TEXTURE, RELATION, REMARK,
     SIZE, MEASURE, COUNT, CHANGE, SEVERITY, THAN, PAUSE, IGNORE,
     ANOTHER, NEAR, ALSO, ALIKE, LARGEST, INSIDE, IT, RESPECTIVELY, ADVICE, CORRECTION,
-    SEQUENCE, LESION, GROWTH, NODE, NORMAL, STATION, PLURAL, HEAD_LAST, VERB_LAST,
-    LISTED, BEFORE_PLACE, BEFORE_NOUN, JOINT, TERM,
+    SEQUENCE, BESIDE, CANCER, SPREAD, LESION, GROWTH, NODE, NORMAL, STATION, PLURAL, HEAD_LAST, VERB_LAST,
+    LISTED, BEFORE_PLACE, BEFORE_NOUN, JOINT, SPOKEN_COMMA, TERM,
 ) = (1 << bit for bit in range(len(KINDS)))  # fmt: skip
 HEADS = THING | DIAGNOSIS | QUALITY | RELATION | REMARK
 CONCEPTS = HEADS | TEXTURE | TERM
@@ -40,8 +53,8 @@ SEVERITIES = ("", "mild", "moderate", "severe")
 NO_SEVERITY, MILD, MODERATE, SEVERE = range(len(SEVERITIES))
 COUNTS = ("", "one", "many", "station", "stations")
 UNCOUNTED, ONE, MANY, ONE_STATION, MANY_STATIONS = range(len(COUNTS))
-POSITIONS = ("any", "part")
-PART = POSITIONS.index("part")
+POSITIONS = ("any", "ordinal")
+ORDINAL = POSITIONS.index("ordinal")
 THANS = ("neither", "before", "after")
 NEITHER, BEFORE, AFTER = range(len(THANS))
 MEASURES = (
@@ -55,8 +68,11 @@ MEASURES = (
     OVER, UNDER, JUST_OVER, JUST_UNDER,
 ) = (1 << bit for bit in range(len(MEASURES)))  # fmt: skip
 
-# What stands between a word and the one before it. UNKNOWN_NEXT is about the token after it.
-PREPOSITION, VERB, DEFINITE, TOPIC, EXPLAINS, BREAK, UNKNOWN, UNKNOWN_NEXT = (1 << bit for bit in range(8))
+# What stands between a word and the one before it. UNKNOWN_NEXT is about the token after it, and a STRANGER
+# is an unknown word that is the subject of a verb or a topic.
+PREPOSITION, VERB, DEFINITE, TOPIC, EXPLAINS, BREAK, UNKNOWN, UNKNOWN_NEXT, CONJOINED, STRANGER = (
+    1 << bit for bit in range(10)
+)
 # What opens a phrase.
 START, COMMA, AND, OR, WITH, STOP, SPLIT, RESUMED = range(8)
 # What a size measures.
@@ -149,6 +165,7 @@ class Mention:
     link: int
     is_firm: bool
     is_definite: bool  # "The nodule", which the reader already knows of.
+    is_told: bool  # It is put forward as an explanation: "in keeping with scar".
     is_narrowed: bool  # It is only of some kind: "no other nodule", "no large effusion".
     place: int
     other_place: int  # A second organ: "a pleural nodule in the left lung".
@@ -158,12 +175,13 @@ class Mention:
     side_at: int
     size_at: int
     prior_at: int
-    solid_at: int
+    solid_at: int  # A size, or the word for a solid part that is denied.
     short_at: int
     is_size_firm: bool
     change_at: int
     severity_at: int
     count: int
+    measures: int  # The MEASURES that are said of it.
     words_first: int  # Its share of its clause's words.
     words_end: int
     lesion: int  # The first mention of the same finding in the same place.

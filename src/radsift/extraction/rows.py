@@ -45,11 +45,15 @@ def _add_clause(
 ) -> int:
     clause, subject = clauses[at], clauses[clauses[at].subject]
     kinds = clause.kinds | clause.denied
-    if clause.link == r.OPENS and not (kinds & (r.CONCEPTS | r.SIZE) or clause.noun_from):
+    if clause.link == r.OPENS and not (kinds & (r.CONCEPTS | r.SIZE | r.COUNT) or clause.noun_from):
         return first
     lead, concept = _lead(words, clauses, clause, known)
     is_linked = clause.link != r.OPENS and subject.end_row > subject.first_row
-    takes_sites = is_linked and clause.is_firm and not (clause.own & r.PLACE and clause.link != r.NAMES_AGAIN)
+    takes_sites = (
+        is_linked
+        and clause.is_firm
+        and not (clause.own & r.PLACE and (clause.link != r.NAMES_AGAIN or clause.own & r.SIDE))
+    )
     if takes_sites:
         end = _copy_sites(clause, subject, rows, first)
     else:
@@ -111,7 +115,8 @@ def _lead(words: Table, clauses: Table, clause: Clause, known: Tables) -> tuple[
             else lead
         )
         # "Subcarinal 18 mm" and "#4R の腫大" are nodes.
-        if word.kind & r.PLACE and not word.is_object and known.places[word.value].implies_nodes:
+        is_station = word.kind & r.PLACE and not word.is_object and known.places[word.value].implies_nodes
+        if is_station and not clause.kinds & r.CANCER:
             return 0, known.node
     for word in words[clause.label_first : clause.label_end] if clause.link == r.OPENS else words[:0]:
         is_node = word.kind & r.NODE or (word.kind & r.PLACE and known.places[word.value].implies_nodes)
@@ -124,6 +129,7 @@ def _lead(words: Table, clauses: Table, clause: Clause, known: Tables) -> tuple[
 def _name(words: Table, row: Mention, at: int, concept: int, is_named: bool) -> None:
     word = words[at]
     row.first, row.end, row.concept, row.kind = word.first, word.end, concept, word.kind * is_named
+    row.is_told = word.gap & r.EXPLAINS != 0 or (row.link == r.EXPLAINS_IT and row.is_firm)
     row.status, row.cue = word.status, word.cue * (word.status != c.PRESENT)
     row.status = status_in(row.section, row.status)
 
@@ -169,21 +175,18 @@ def _own_sites(
 @inlined
 def _add_context(words: Table, clauses: Table, clause: Clause, row: Mention, known: Tables) -> None:
     """What a mention's own words leave out may come from its verb, its neighbour, its label or the study."""
-    is_placed = row.place != 0
-    for at in range(clause.first, clause.end if not (row.side and is_placed) and clause.noun else 0):
+    is_placed, is_sided, sides = row.place != 0, row.side != 0, 0
+    for at in range(clause.first, clause.end if clause.noun and not (is_sided and is_placed) else 0):
         word = words[at]
-        if word.kind & r.SITE and word.is_object and word.verb and word.status != c.ABSENT:
-            if word.kind & r.PLACE and not is_placed and known.holds[words[word.verb].value]:
-                add_site(words, row, at, known)
-            elif (
-                not row.side
-                and not (word.kind & r.PLACE and not known.places[word.value].side)
-                and _is_sided(words, at, known)
-            ):
-                row.side, row.side_at = (
-                    word.value if word.kind & r.SIDE else known.places[word.value].side,
-                    at,
-                )
+        if not (word.kind & r.SITE and word.is_object and word.verb) or word.status == c.ABSENT:
+            continue
+        holds = known.holds[words[word.verb].value] or (clause.kinds & r.NODE and word.kind & r.STATION)
+        if word.kind & r.PLACE and holds and not is_placed:
+            add_site(words, row, at, known)
+        side = word.value if word.kind & r.SIDE else known.places[word.value].side
+        if 0 < side <= r.BOTH and not is_sided and _is_sided(words, at, known):
+            sides |= side
+            row.side, row.side_at = sides, row.side_at or at
     if clause.side_from and not row.side:
         row.side, row.side_at = own_side(words, clauses[clause.side_from], known)
     is_placed = row.place != 0

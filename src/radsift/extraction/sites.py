@@ -15,18 +15,29 @@ _SITE_WORDS = r.SITE | r.POSITION
 @inlined
 def list_sites(words: Table, clause: Clause, rows: Table, first: int, known: Tables) -> int:
     """Fill rows from `first` on, at least one, and return their end."""
-    end, phrase, start = first, 0, clause.first
+    end, phrase, start, is_several = first, 0, clause.first, False
     for at in range(clause.first, clause.end):
         word = words[at]
         start = at if word.phrase != words[at - 1].phrase else start
+        # "The fifth and seventh ribs."
+        if (
+            word.kind & r.POSITION
+            and word.value == r.ORDINAL
+            and words[at + 1].phrase != word.phrase
+            and not word.is_object
+        ):
+            is_several = True
         if not word.kind & r.SITE or word.is_object or not is_meant(words, clause, at):
             continue
-        if (end == first or word.phrase != phrase) and end - first < MOST_SITES:
+        # "Upper and lower lobes" is one phrase with two places, and "#4R#7" has no separator.
+        is_second = end > first and _is_second(words, clause, rows[end - 1], at, known)
+        if (end == first or word.phrase != phrase or is_second) and end - first < MOST_SITES:
+            start = at if is_second and word.phrase == phrase else start
             rows[end].words_first = start if end > first else clause.first
             end, phrase = end + 1, word.phrase
         add_site(words, rows[end - 1], at, known)
     end = max(end, first + 1)
-    rows[first].words_first = clause.first
+    rows[first].words_first, rows[first].count = clause.first, r.MANY * is_several
     for at in range(end - 1, first - 1, -1):
         row = rows[at]
         row.words_end = rows[at + 1].words_first if at + 1 < end else clause.end
@@ -39,13 +50,37 @@ def list_sites(words: Table, clause: Clause, rows: Table, first: int, known: Tab
 
 
 @inlined
+def _is_second(words: Table, clause: Clause, row: Mention, at: int, known: Tables) -> bool:
+    is_side, before = words[at].kind & r.SIDE != 0, words[at - 1]
+    word = words[at + is_side]
+    if (
+        not (row.place and word.kind & r.PLACE)
+        or known.within[word.value, row.place]
+        or known.within[row.place, word.value]
+    ):
+        return False
+    is_twin = before.kind & r.PLACE and before.first == word.first
+    is_station = word.kind & known.places[row.place].kind & r.STATION and not clause.kinds & (
+        r.LESION | r.CANCER
+    )
+    return bool(is_twin or is_station or (is_side and row.side and row.side != words[at].value))
+
+
+@inlined
 def add_site(words: Table, row: Mention, at: int, known: Tables) -> None:
     word = words[at]
     if word.kind & r.SIDE:
         _add_side(words, row, at)
         return
     place = known.places[word.value]
-    if not row.place or known.within[word.value, row.place]:
+    is_better = (
+        known.places[row.place].is_rough and place.organ == known.places[row.place].organ != word.value
+    )
+    if (
+        not row.place
+        or known.within[word.value, row.place]
+        or (is_better and not known.within[row.place, word.value])
+    ):
         row.place, row.site_first, row.site_last = word.value, at, at
         while _is_joined(words, row.site_first - 1, row.site_first):
             row.site_first -= 1
@@ -78,12 +113,14 @@ def _is_joined(words: Table, left: int, right: int) -> bool:
 def _drop_general(words: Table, rows: Table, first: int, end: int, known: Tables) -> int:
     """In "nodules in both lungs, the largest in the lingula" the first site holds the others."""
     general, sides = rows[first], 0
-    if end - first < 2:
+    if end - first < 2 or words[rows[first + 1].words_first].gap & r.CONJOINED:
         return end
     for word in words[general.words_first : general.words_end]:
         if word.kind & r.SIZE and word.role == r.CURRENT and general.side != r.BOTH:
             return end
     for row in rows[first + 1 : end]:
+        if row.site_first and row.place == general.place and row.side == general.side:
+            return end
         holds_side = general.side in (r.NO_SIDE, r.BOTH) or general.side == row.side or not row.side
         if not (holds_side and (not general.place or known.within[row.place, general.place])):
             return end

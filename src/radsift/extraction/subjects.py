@@ -8,7 +8,7 @@ from radsift.core.arrays import Ints, compiled, inlined
 from radsift.extraction import records as r
 from radsift.extraction.concepts import Tables
 from radsift.extraction.phrases import is_vague
-from radsift.extraction.records import Clause, Table
+from radsift.extraction.records import Clause, Table, Word
 from radsift.text import codes as c
 from radsift.text.sections import Sentences
 
@@ -35,7 +35,9 @@ def link_subjects(words: Table, clauses: Table, bounds: Ints, sentences: Sentenc
             if not clause.is_foreign:
                 _link(words, clauses, at, max(bounds[report], at - _MEMORY), last, main, known)
             is_denial = clause.denied & r.HEADS and not clause.kinds & r.HEADS
-            is_about = clause.link != r.OPENS or clause.kinds & (r.HEADS & ~r.RELATION | r.SIZE | r.TEXTURE)
+            is_about = clause.link != r.OPENS or clause.kinds & (
+                r.HEADS & ~r.RELATION | r.SIZE | r.TEXTURE | r.COUNT
+            )
             if is_about and not (
                 is_denial or clause.is_foreign or (clause.link == r.OPENS and clause.kinds & r.NORMAL)
             ):
@@ -69,9 +71,9 @@ def _link(words: Table, clauses: Table, at: int, floor: int, last: int, main: in
     )
     subject = clauses[clauses[last].subject]
     if (
-        clause.kinds & r.LARGEST
+        _opens_with(words, clause, r.LARGEST)
         and distance <= 1
-        and (not clause.noun or _can_name(words, noun.kind, noun.value, subject, known))
+        and (not clause.noun or _can_name(words, noun, subject, known))
     ):
         _tie(clauses, at, last, r.NAMES_AGAIN, True)
     elif clause.noun:
@@ -118,10 +120,18 @@ def _link(words: Table, clauses: Table, at: int, floor: int, last: int, main: in
 
 
 @inlined
+def _opens_with(words: Table, clause: Clause, kind: int) -> bool:
+    for word in words[clause.first : clause.end] if clause.kinds & kind else words[:0]:
+        if word.kind & (kind | r.HEADS):
+            return bool(word.kind & kind != 0)
+    return False
+
+
+@inlined
 def _is_predicate(clause: Clause, before: Clause) -> bool:
     """Whether it goes on about a place: "the aorta is tortuous and calcified"."""
     is_bare = before.own & r.PLACE and not before.kinds & r.CONCEPTS and before.link == r.OPENS
-    return bool(is_bare and before.sentence == clause.sentence and clause.opener in (r.AND, r.COMMA))
+    return bool(is_bare and before.sentence == clause.sentence and clause.kinds & r.HEADS)
 
 
 @inlined
@@ -181,7 +191,7 @@ def _link_noun(
         _explain_in_organ(words, clauses, at, floor, known)
     elif noun.kind & r.DIAGNOSIS and distance <= 1 and not (gaps & r.DEFINITE or clause.is_aside):
         _tie(clauses, at, last, r.EXPLAINS_IT, False)
-    elif clause.is_definite or not clause.kinds & r.NEAR:
+    else:
         _name_again(words, clauses, at, floor, last, known)
     clause.is_aside &= clause.link == r.OPENS
 
@@ -225,32 +235,36 @@ def own_side(words: Table, clause: Clause, known: Tables) -> tuple[int, int]:
 
 
 @inlined
-def _can_name(words: Table, kind: int, concept: int, other: Clause, known: Tables) -> bool:
+def _can_name(words: Table, noun: Word, other: Clause, known: Tables) -> bool:
     """Whether a noun can stand for what an earlier clause brought up: "the lesion" for a nodule."""
-    noun = words[other.noun]
-    if (
-        other.noun
-        and (known.is_a[noun.value, concept] or known.is_a[concept, noun.value])
-        and not is_vague(noun)
-    ):
+    earlier = words[other.noun]
+    if other.noun and (known.is_a[earlier.value, noun.value] or known.is_a[noun.value, earlier.value]):
         return True
-    if not kind & r.LESION:
-        return False
-    return bool(noun.kind & r.LESION or (other.kinds & r.DIAGNOSIS and not other.noun))
+    is_loose = is_vague(noun) or known.is_a[noun.value, known.mass]
+    is_lesion = (
+        earlier.kind & r.LESION or other.kinds & r.CANCER or (other.kinds & r.SPREAD and not other.noun)
+    )
+    return bool(is_lesion and (is_loose or (noun.kind & r.LESION and not earlier.kind & r.GROWTH)))
+
+
+@inlined
+def _is_part(words: Table, clause: Clause) -> bool:
+    """Whether it tells of the inside or the whole of something."""
+    measures = 0
+    for word in words[clause.first : clause.end]:
+        measures |= word.value * (word.kind & r.MEASURE != 0)
+    return bool(clause.kinds & r.INSIDE or measures & (r.SOLID | r.INCLUDING | r.ITSELF | r.SOLID_AND_WHOLE))
 
 
 @inlined
 def _name_again(words: Table, clauses: Table, at: int, floor: int, last: int, known: Tables) -> None:
     """Tie "the mass abuts the pleura" to the likeliest earlier mass."""
     clause, noun = clauses[at], words[clauses[at].noun]
-    is_definite = clause.is_definite
-    is_part = clause.kinds & r.INSIDE != 0
-    for word in words[clause.first : clause.end]:
-        is_part |= (
-            word.kind & r.MEASURE != 0
-            and word.value & (r.SOLID | r.INCLUDING | r.ITSELF | r.SOLID_AND_WHOLE) != 0
-        )
-    if not (is_definite or noun.kind & (r.LESION | r.NODE)) or (noun.status == c.ABSENT and not is_definite):
+    is_part, is_definite = _is_part(words, clause), clause.is_definite
+    is_fresh = clause.kinds & r.NEAR or noun.status == c.ABSENT or not noun.kind & (r.LESION | r.NODE)
+    if (is_fresh and not (is_definite or (is_part and noun.status != c.ABSENT))) or (
+        clauses[at + 1].opener == r.RESUMED and clauses[at + 1].own
+    ):
         return
     own, region, best, best_score, rivals = own_place(words, clause), 0, 0, 0, 0
     for word in words[clause.first : clause.end]:
@@ -258,30 +272,27 @@ def _name_again(words: Table, clauses: Table, at: int, floor: int, last: int, kn
             region = region or known.places[word.value].region
     for other in range(floor, at):
         each = clauses[other]
-        if (
-            each.link != r.OPENS
-            or not each.kinds & r.HEADS
-            or not _can_name(words, noun.kind, noun.value, each, known)
-        ):
+        if each.link != r.OPENS or not each.kinds & r.HEADS or not _can_name(words, noun, each, known):
             continue
-        place = own_place(words, each)
+        place = own_place(words, clauses[each.places_from] if each.places_from else each)
         if (own and not known.within[place, own]) or words[each.noun].status in (c.ABSENT, c.HYPOTHETICAL):
             continue
         is_recent = other == clauses[last].subject and clause.sentence - clauses[last].sentence <= 1
-        is_same = words[each.noun].value == noun.value or (is_vague(noun) and not is_vague(words[each.noun]))
-        # A noun that brings a size of its own is a new thing, unless the earlier one lacks it.
-        is_new = clause.kinds & each.kinds & r.SIZE and not (is_definite or is_part)
-        if is_new or not (
-            is_definite or is_recent or (noun.kind & r.GROWTH and clause.kinds & (r.RELATION | r.SIZE))
+        is_same = known.is_a[noun.value, words[each.noun].value] and not is_vague(words[each.noun])
+        # Without "the", only a tumour, or a thing that was just named and gets no second size, is the same.
+        is_tumour = noun.kind & r.GROWTH and (
+            clause.kinds & (r.RELATION | r.SIZE) or known.is_a[noun.value, known.mass]
+        )
+        is_repeated = is_recent and (is_same or is_part or (is_vague(noun) and not clause.kinds & r.TEXTURE))
+        if not (
+            is_definite
+            or (is_part and is_recent)
+            or ((is_tumour or is_repeated) and not clause.kinds & each.kinds & r.SIZE)
         ):
             continue
-        score = (
-            1
-            + 16 * (is_part and is_recent)
-            + 8 * (region != 0 and known.places[place].region == region)
-            + 4 * is_same
-        )
-        score += 2 * is_recent + (each.kinds & r.SIZE != 0) - 4 * each.is_aside
+        score = 5 + 16 * (is_part and is_recent) + 8 * (region != 0 and known.places[place].region == region)
+        score += 4 * (is_same or (is_vague(noun) and not is_vague(words[each.noun]))) + 2 * is_recent
+        score += (each.kinds & r.SIZE != 0) - 4 * each.is_aside
         rivals = rivals + 1 if score == best_score else 0 if score > best_score else rivals
         best, best_score = (other, score) if score > best_score else (best, best_score)
     if best:
@@ -295,11 +306,12 @@ def _explain_in_organ(words: Table, clauses: Table, at: int, floor: int, known: 
     for other in range(at - 1, floor - 1, -1):
         each = clauses[other]
         is_lesion = each.link == r.OPENS and (
-            each.kinds & r.LESION or (each.kinds & (r.SIZE | r.QUALITY) and not each.noun)
+            each.kinds & r.LESION or (each.kinds & (r.SIZE | r.QUALITY | r.COUNT) and not each.noun)
         )
-        is_there = known.within[own_place(words, each), organ] and (
-            not side or side == own_side(words, each, known)[0]
-        )
+        place = own_place(words, each)
+        is_there = (
+            known.within[place, organ] or not (place or side or clause.sentence - each.sentence > 0)
+        ) and (not side or side == own_side(words, each, known)[0])
         if is_lesion and is_there and not each.kinds & r.NORMAL:
             _tie(clauses, at, other, r.EXPLAINS_IT, clause.sentence - each.sentence <= 1)
             return
@@ -314,8 +326,10 @@ def _link_places(words: Table, clauses: Table, at: int, floor: int, main: int, k
         clause.sentence - clauses[main].sentence if main else 1 << 20,
     )
     is_plain = not _lead_in(words, clause) & r.UNKNOWN and not kinds & (r.HEADS & ~r.RELATION)
+    is_wanted = not subject.own and subject.kinds & (r.LESION | r.CANCER) and not kinds & r.SIZE
+    is_wanted = is_wanted and not clause.denied and (clause.own & r.SIDE or _names_part(words, clause, known))
     is_about = (distance == 0 and clause.opener in (r.RESUMED, r.WITH)) or (
-        distance <= 1 and (clause.kinds & r.IT or (is_plain and not subject.own and not kinds & r.SIZE))
+        distance <= 1 and (clause.kinds & r.IT or (is_plain and is_wanted))
     )
     if is_about and not kinds & _MORE and not (subject.own and kinds & r.HEADS and not clause.kinds & r.IT):
         # "A nodule with a cavity is seen in the lingula" gives the place of the nodule late.

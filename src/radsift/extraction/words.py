@@ -11,8 +11,10 @@ from radsift.text.matching import Matches
 from radsift.text.sizes import Sizes
 from radsift.text.tokens import SPACED
 
-# In tokens: between the places of a list.
-_LIST_GAP = 2
+# In tokens: between the places of a list, and in brackets after one.
+_LIST_GAP, _LONGEST_ASIDE = 2, 6
+# Across how many words, and tokens, a "than" can set an explanation aside.
+_RIVALS, _RIVAL_GAP = 8, 10
 _LISTED = r.SITE | r.POSITION | r.THING | r.DIAGNOSIS | r.QUALITY | r.SIZE
 # "No cavity in the mass" leaves the mass standing, but "no metastasis in the nodes" clears the nodes.
 _LANDMARKS = r.THING | r.DIAGNOSIS | r.SIZE | r.TEXTURE
@@ -80,11 +82,15 @@ def confirm_words(words: Table, places: Table, shapes: Ints, roles: Ints, hints:
             wanted |= r.THING if word.kind & r.BEFORE_NOUN else 0
             is_next = after.first - word.end <= (roles[word.end] == c.DEFINITE) and after.kind & wanted
             word.kind *= is_next != 0 and not after.kind & r.LISTED * (word.kind & r.BEFORE_NOUN != 0)
+        elif word.kind & r.THAN:
+            _set_aside(words, at)
         elif word.kind & r.JOINT:
             before = words[at - 1]
             is_between = before.end == word.first and after.first == word.end
             word.kind *= (
-                is_between and before.kind & _LISTED != 0 and after.kind & (_LISTED | r.SEVERITY) != 0
+                is_between
+                and before.kind & _LISTED != 0
+                and after.kind & (_LISTED & ~r.QUALITY | r.SEVERITY) != 0
             )
         elif word.kind & r.LISTED and word.kind & r.STATION:
             before = words[at - 1]
@@ -94,7 +100,12 @@ def confirm_words(words: Table, places: Table, shapes: Ints, roles: Ints, hints:
                 and not shapes[word.first] & SPACED
                 and not roles[word.first - 1]
             )
-            is_listed = before.kind & r.STATION and word.first - before.end <= _LIST_GAP
+            # "4R (SUV 7.8) and 7"
+            gap = _LIST_GAP + _LONGEST_ASIDE * (
+                roles[word.first - 2] == c.CLOSE and c.COMMA <= roles[word.first - 1] <= c.OR
+            )
+            before = words[at - 2] if at > 1 and gap > _LIST_GAP and not before.kind & r.STATION else before
+            is_listed = before.kind & r.STATION and word.first - before.end <= gap
             word.kind *= bool(is_marked or (is_listed and before.sentence == word.sentence))
         elif word.kind & r.LISTED:
             is_listed = False
@@ -104,6 +115,21 @@ def confirm_words(words: Table, places: Table, shapes: Ints, roles: Ints, hints:
                     is_listed = is_near and places[other.value].organ == places[word.value].organ
                     break
             word.kind *= is_listed and c.COMMA <= roles[word.end] <= c.OR
+
+
+@inlined
+def _set_aside(words: Table, at: int) -> None:
+    """Of two explanations, one is rejected: "more likely adenoma than metastasis", "炎症より肺癌"."""
+    than, sides = words[at], 0
+    near = words[max(at - _RIVALS, 0) : at + _RIVALS + 1]
+    for word in near:
+        if word.kind & r.DIAGNOSIS and word.sentence == than.sentence:
+            sides |= r.BEFORE if word.first < than.first else r.AFTER
+    for word in near if sides == r.BEFORE | r.AFTER else near[:0]:
+        is_rejected = than.value == (r.BEFORE if word.first < than.first else r.AFTER)
+        if word.kind & r.DIAGNOSIS and is_rejected and abs(word.first - than.first) <= _RIVAL_GAP:
+            word.kind = r.IGNORE
+    than.kind = 0
 
 
 def add_terms(words: Table, terms: Table) -> Table:

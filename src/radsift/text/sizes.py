@@ -11,13 +11,17 @@ from radsift.text.language import BUILT_IN_LANGUAGES, built_in_table, expand_all
 from radsift.text.lookup import MISSING, Lookup, extend, make_lookup, slot_of
 from radsift.text.phrases import phrase_keys
 from radsift.text.sections import Sentences
-from radsift.text.tokens import CONTENT, NUMBER, SPACED, Tokens, symbol_hash
+from radsift.text.tokens import CONTENT, NUMBER, SPACED, WORD, Tokens, symbol_hash
 
 # The keys of [sizes] in a language's grammar.toml, as bits.
-_SIGNS = ("mm", "cm", "times", "range", "list", "axis", "numbered", "power")
-_MM, _CM, _TIMES, _RANGE, _LIST, _AXIS, _NUMBERED, _POWER = (1 << bit for bit in range(len(_SIGNS)))
+_SIGNS = ("mm", "cm", "times", "range", "list", "axis", "numbered", "power", "point", "numeral")
+_MM, _CM, _TIMES, _RANGE, _LIST, _AXIS, _NUMBERED, _POWER, _SPOKEN_POINT, _NUMERAL = (
+    1 << bit for bit in range(len(_SIGNS))
+)
 _HYPHEN, _POINT, _COMMA, _OPEN, _CLOSE, _COLON = map(ord, "-.,():")
 _MOST_NUMBERS = 8
+# In "in 2022 and 17 mm" the year is no size.
+_LARGEST_LISTED = 100
 
 
 class Sizes(NamedTuple):
@@ -66,9 +70,15 @@ def find_sizes(corpus: Corpus) -> Sizes:
 
 def _value(digits: str) -> float:
     try:
-        return float(digits.replace("．", "."))
+        return _numerals().get(digits.lower()) or float(digits.replace("．", "."))
     except ValueError:
         return np.nan
+
+
+@cache
+def _numerals() -> dict[str, int]:
+    tables = (built_in_table(language, "grammar").get("numerals", {}) for language in BUILT_IN_LANGUAGES)
+    return {word: value for table in tables for word, value in table.items()}
 
 
 @cache
@@ -76,7 +86,9 @@ def _signs() -> Lookup:
     """From each sign to its bits, and from each run that a longer one begins with to 0."""
     bits: dict[int, int] = {}
     for language in ("symbols", *BUILT_IN_LANGUAGES):
-        for name, patterns in built_in_table(language, "grammar")["sizes"].items():
+        for name, patterns in (
+            built_in_table(language, "grammar")["sizes"] | {"numeral": [*_numerals()]}
+        ).items():
             keys, beginnings, _ = phrase_keys(expand_all(patterns, {}, f"{language}/grammar.toml: {name}"))
             bits = dict.fromkeys(beginnings.tolist(), 0) | bits
             bits |= {key: bits.get(key, 0) | 1 << _SIGNS.index(name) for key in keys.tolist()}
@@ -107,19 +119,52 @@ def _unit_after(tokens: Tokens, signs: Lookup, end: int) -> tuple[int, int]:
     return (bits, after) if bits & (_MM | _CM) else (0, end)
 
 
+@inlined
+def _unit_before(tokens: Tokens, signs: Lookup, at: int) -> int:
+    """As in "mm 47 x 35"."""
+    bits = _sign_at(tokens.word, signs, at - 1)[0]
+    is_free = at > 1 and tokens.shape[at] & SPACED and not tokens.shape[at - 2] & NUMBER
+    return bits if bits in (_MM, _CM) and is_free and not _is_number(tokens, signs, at - 2) else 0
+
+
+@inlined
+def _is_number(tokens: Tokens, signs: Lookup, at: int) -> bool:
+    if tokens.shape[at] & WORD:
+        return max(signs.values[slot_of(signs.keys, signs.values, tokens.word[at])], 0) & _NUMERAL != 0
+    return bool(tokens.shape[at] & NUMBER != 0)
+
+
+@inlined
+def _spoken_number(tokens: Tokens, numbers: _Numbers, signs: Lookup, at: int) -> tuple[float, int]:
+    """As in "twenty five" and "six point two"."""
+    value, scale, last = 0.0, 1.0, np.inf
+    while True:
+        place = numbers.places[slot_of(numbers.keys, numbers.places, tokens.word[at])]
+        if scale == 1 and _sign_at(tokens.word, signs, at)[0] & _SPOKEN_POINT:
+            scale, last, at = 0.1, np.inf, at + 1
+            continue
+        if place == MISSING or not (
+            last == np.inf or scale < 1 or (last >= 20 and numbers.values[place] < 10)
+        ):
+            return value, at
+        value, last, at = value + numbers.values[place] * scale, numbers.values[place], at + 1
+        scale *= 0.1 if scale < 1 else 1
+
+
 @compiled
 def _numbers_with_units(tokens: Tokens, sentences: Sentences, signs: Lookup) -> tuple[Ints, Ints, Ints]:
     """The token, sentence and report of every number in a sentence that has a length."""
     found, count = np.empty((len(tokens.word) + len(sentences.first), 3), np.int32), 0
     for report in range(len(sentences.bounds) - 1):
         for sentence in range(sentences.bounds[report], sentences.bounds[report + 1]):
-            kept, before = count, count
+            kept, before = 0, count
             for at in range(sentences.first[sentence], sentences.end[sentence]):
-                if tokens.shape[at] & NUMBER and count < len(found):
+                if _is_number(tokens, signs, at) and count < len(found):
                     found[count, 0], found[count, 1], found[count, 2] = at, sentence, report
                     count += 1
-                    kept = count if _unit_after(tokens, signs, at + 1)[0] else kept
-            count = max(kept, before)
+                    has_unit = _unit_after(tokens, signs, at + 1)[0] or _unit_before(tokens, signs, at)
+                    kept |= has_unit
+            count = count if kept else before
     return found[:count, 0].copy(), found[:count, 1].copy(), found[:count, 2].copy()
 
 
@@ -130,6 +175,8 @@ def _number_at(tokens: Tokens, numbers: _Numbers, signs: Lookup, at: int) -> tup
     place = numbers.places[slot_of(numbers.keys, numbers.places, words[at])]
     if place == MISSING:
         return np.nan, at + 1
+    if shapes[at] & WORD:
+        return _spoken_number(tokens, numbers, signs, at)
     value = numbers.values[place]
     if words[at - 1] == symbol_hash(_POINT) and shapes[at - 1] & SPACED and not shapes[at] & SPACED:
         return value / 10.0 ** (tokens.end[at] - tokens.start[at]), at + 1
@@ -157,7 +204,7 @@ def _joint_after(tokens: Tokens, signs: Lookup, end: int) -> tuple[int, int]:
     if not bits and words[at] == symbol_hash(_COMMA):
         bits, after = _LIST, at + 1
     bits &= _TIMES if at > end else _TIMES | _RANGE | _LIST
-    return (bits, after) if tokens.shape[after] & NUMBER else (0, end)
+    return (bits, after) if bits and _is_number(tokens, signs, after) else (0, end)
 
 
 @inlined
@@ -181,7 +228,7 @@ def _read(
     values, is_listed = np.empty(_MOST_NUMBERS), np.empty(_MOST_NUMBERS, np.bool_)
     count, reached = 0, 0
     for place in range(len(starts)):
-        at = np.int64(starts[place])
+        at = int(starts[place])
         if place and sentences[place] == sentences[place - 1] and at < reached:
             continue
         # A chain of numbers and what joins them. Those with no unit take that of the next.
@@ -201,10 +248,15 @@ def _read(
             joint *= not is_numbering and (not unit or joint == _TIMES)
             joints[links], is_listed[links] = joint, tokens.shape[at - 1] & CONTENT != 0
             links, reached = links + 1, end
+        if not units[links - 1] and (links == 1 or joints[0] == _TIMES):
+            units[links - 1] = _unit_before(tokens, signs, firsts[0])
+            firsts[0] -= units[links - 1] != 0
         for link in range(links - 2, -1, -1):
             # "4, 5 and 7 mm" is a list. In "of 2019, 7 mm" the comma joins nothing.
             is_listed[link] |= link + 2 < links and joints[link + 1] == _LIST and is_listed[link + 1]
-            if not units[link] and (joints[link] != _LIST or is_listed[link]):
+            if not units[link] and (
+                joints[link] != _LIST or (is_listed[link] and values[link] < _LARGEST_LISTED)
+            ):
                 units[link] = units[link + 1]
         count = _add_chain(
             found, lengths, count, firsts, ends, joints, units, values, links, sentences[place]

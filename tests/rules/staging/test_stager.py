@@ -10,8 +10,9 @@ from radsift.core.reports import ReportBatch
 from radsift.formats.layouts import layout_frame
 from radsift.render.predictions import open_predictions_page
 from radsift.rules.staging import LungStager, stage_facts
-from radsift.rules.staging.vocabulary import data
+from radsift.rules.staging.tables import TABLES
 from radsift.text.corpus import make_analyser
+from radsift.text.language import built_in_table
 from radsift.text.phrases import expand
 
 TUMOUR = "A 25 mm carcinoma in the right upper lobe. "
@@ -189,15 +190,21 @@ def test_only_two_editions():
         LungStager(7)
 
 
-def test_the_tables_and_the_vocabulary_use_the_same_names():
-    tables, structures = (
-        data("tables"),
-        {name for names in data("tables")["invasion"].values() for name in names},
-    )
-    for language in ("en", "ja"):
-        assert structures - {"adjacent lobe"} <= data(language)["structure"].keys()
-        assert tables["stations"].keys() <= data(language)["station"].keys()
-    assert len(LungStager(9).card().tables[-1].rows) == len(tables["9"]["groups"])
+def test_the_card_has_the_tables():
+    assert len(LungStager(9).card().tables[-1].rows) == len(TABLES["9"]["groups"])
+
+
+def test_an_open_stage_has_its_range():
+    results = LungStager().classify([UNSIZED + "Right hilar adenopathy.", TUMOUR])
+    groups = results.task.targets[-1].classes
+    assert [groups[code] for code in results.ranges[0, -1]] == ["IIB", "IIIA"]
+    assert (results.ranges[1] == -1).all()
+
+
+def test_a_category_that_the_report_calls_unknown_needs_review():
+    result = stage(TUMOUR + "Stage cT1c NX M0.")
+    assert (result["n"].label, result.needs_review) == ("N0", True)
+    assert "states NX" in result["n"].rule
 
 
 def test_the_submission_layout_has_radnlp_categories_and_the_page_has_rules(tmp_path):
@@ -227,9 +234,12 @@ def test_facts_as_features():
 
 
 def _words(language):
-    tables = data(language)
-    lists = [each for name, table in tables.items() if name != "lists" for each in table.values()]
-    return [expand(pattern, tables["lists"])[0] for patterns in lists for pattern in patterns[:3]]
+    files = [built_in_table(language, name) for name in ("anatomy", "concepts", "attributes")]
+    lists = {name: phrases for file in files for name, phrases in file["lists"].items()}
+    entries = [
+        each for file in files for name, table in file.items() if name != "lists" for each in table.values()
+    ]
+    return [expand(pattern, lists)[0] for patterns in entries for pattern in patterns[:3]]
 
 
 _GLUE = [

@@ -5,9 +5,8 @@ from functools import cache
 from itertools import product
 
 from radsift.core.task import Grouping
-from radsift.rules.staging import vocabulary as v
+from radsift.rules.staging import tables as t
 from radsift.rules.staging.facts import Facts
-from radsift.rules.staging.findings import Claim
 from radsift.rules.staging.reasons import (
     M_CLASSES,
     N_CLASSES,
@@ -18,6 +17,7 @@ from radsift.rules.staging.reasons import (
     n_reasons,
     t_reasons,
 )
+from radsift.rules.staging.statements import Claim
 
 GROUPS = ("0", "IA1", "IA2", "IA3", "IB", "IIA", "IIB", "IIIA", "IIIB", "IIIC", "IVA", "IVB")
 RANKS = {name: rank for names in (T_CLASSES, N_CLASSES, M_CLASSES) for rank, name in enumerate(names)}
@@ -25,7 +25,7 @@ RANKS = {name: rank for names in (T_CLASSES, N_CLASSES, M_CLASSES) for rank, nam
 
 def categorise(facts: Facts, edition: int) -> list[Reason]:
     """T, N, M and the stage group, whose label is empty if the report leaves it open."""
-    stated = [claim for claim in facts.report.stated if claim.certainty >= v.POSSIBLE]
+    stated = [claim for claim in facts.report.stated if claim.certainty >= t.POSSIBLE]
     answers = [
         _choose(reasons, [claim for claim in stated if claim.name[0] == reasons[0].label[0]], edition)
         for reasons in (t_reasons(facts), n_reasons(facts, edition), m_reasons(facts, edition))
@@ -54,22 +54,26 @@ def _highest(reasons: list[Reason], least: int) -> Reason:
 def _choose(reasons: list[Reason], stated: list[Claim], edition: int) -> Reason:
     if len(reasons) == 1 and not stated:
         return reasons[0]
-    best = _highest(reasons, v.POSSIBLE)
+    best = _highest(reasons, t.POSSIBLE)
+    if stated and stated[-1].name[1] == "X":
+        rule = f"{best.rule}; but the report states {stated[-1].name}"
+        return best._replace(rule=rule, sentences=[stated[-1].sentence, *best.sentences], needs_review=True)
+    stated = [claim for claim in stated if claim.name[1] != "X"]
     if stated:
         # "T2a by size, T3 by invasion" states T3.
         claim = max(stated, key=lambda each: RANKS[_meanings(each.name, edition)[0]])
-        return _against_stated(best, _highest(reasons, v.CERTAIN), claim, edition)
-    doubt = _highest(reasons, v.REMOTE)
+        return _against_stated(best, _highest(reasons, t.CERTAIN), claim, edition)
+    doubt = _highest(reasons, t.REMOTE)
     if RANKS[doubt.label] > RANKS[best.label]:
         rule = f"{best.rule}; raised only as a doubt, and not counted: {doubt.rule.partition(', so')[0]}"
         return best._replace(rule=rule, sentences=[*best.sentences[:2], *doubt.sentences], needs_review=True)
-    return best._replace(needs_review=best.needs_review or best.certainty == v.POSSIBLE)
+    return best._replace(needs_review=best.needs_review or best.certainty == t.POSSIBLE)
 
 
 @cache
 def _meanings(name: str, edition: int) -> list[str]:
     """The categories of this edition that a name may stand for, lowest first: T2 is T2a or T2b."""
-    table = v.data("tables")[str(edition)]
+    table = t.TABLES[str(edition)]
     names = [*T_CLASSES, *table["n"], *table["m"]]
     return [each for each in names if each.startswith(name) or name.startswith(each)]
 
@@ -103,20 +107,24 @@ def _group(answers: list[Reason], stated: list[Claim], edition: int) -> Reason:
         found = Reason(groups[0], f"{categories} is stage {groups[0]} in the {edition}th edition", sentences)
     else:
         span = f"may be stage {groups[0]} to {groups[-1]}" if groups else "has no stage group"
-        found = Reason("", f"{categories} {span}", sentences, needs_review=True)
+        found = Reason("", f"{categories} {span}", sentences, options=groups, needs_review=True)
     if not stated:
         return found
     name, _, sentence, _ = stated[-1]
     agrees = name in groups or (name == "IA" and any(group.startswith(name) for group in groups))
     rule = f"{found.rule}; {'' if agrees else 'but '}the report states stage {name}"
-    return Reason(found.label, rule, [sentence, *sentences], needs_review=found.needs_review or not agrees)
+    return found._replace(
+        rule=rule, sentences=[sentence, *sentences], needs_review=found.needs_review or not agrees
+    )
 
 
 @cache
 def _groups(*categories: Sequence[str], edition: int) -> list[str]:
     """The stage groups that these values of T, N and M can give, in order."""
-    table, found = v.data("tables")[str(edition)], set()
-    for t, n, m in product(*categories):
-        if group := table["m"][m] or (t in table["groups"] and table["groups"][t][table["n"].index(n)]):
+    table, found = t.TABLES[str(edition)], set()
+    for tumour, n, m in product(*categories):
+        if group := table["m"][m] or (
+            tumour in table["groups"] and table["groups"][tumour][table["n"].index(n)]
+        ):
             found.add(group)
     return sorted(found, key=GROUPS.index)

@@ -1,18 +1,19 @@
 """What the tumour invades, as against touches, and what has collapsed behind it."""
 
-from radsift.rules.staging import vocabulary as v
-from radsift.rules.staging.clauses import Clause
-from radsift.rules.staging.findings import Claim, Description
-from radsift.rules.staging.places import ANY_LOBE
-from radsift.rules.staging.terms import Term
+from collections.abc import Sequence
 
-_BRONCHUS = "main bronchus"
+from radsift.extraction import records as r
+from radsift.rules.staging.lesions import Description, Lesion
+from radsift.rules.staging.statements import Claim, Contact, Statement
+from radsift.rules.staging.tables import ANY_LOBE, POSSIBLE
+
+_BRONCHUS = "main_bronchus"
 _AIRWAYS = (_BRONCHUS, "carina", "trachea")
 # A tumour that "extends to" one of these has only reached its surface.
-_SURFACES = ("pleura", "visceral pleura", "parietal pleura", "pericardium", "diaphragm")
-_BONES = ("rib", "vertebra", "chest wall")
-# Tokens between a place and the word that it belongs to.
-_GAP = 3
+_SURFACES = ("pleura", "visceral_pleura", "parietal_pleura", "pericardium", "diaphragm")
+_BONES = ("rib", "spine", "chest_wall")
+_OBSTRUCTIVE = ("obstructive_atelectasis", "obstructive_pneumonitis")
+_COLLAPSES = frozenset(("collapse", "distal_atelectasis", *_OBSTRUCTIVE))
 
 
 class Extension:
@@ -24,119 +25,142 @@ class Extension:
         self._touched: dict[str, Claim] = {}
         self._blocked_at = self._squeezed_at = -2
 
-    def read(self, clause: Clause) -> None:
-        relations = [term for term in clause.terms if term.kind & v.RELATION]
-        structures = _structures(clause)
-        if "blocks" in clause.values(v.RELATION):
-            self._blocked_at = clause.sentence
-        verbs = [_relation_of(structure, relations, structures[-1], clause) for structure in structures]
-        self._touched = {} if structures else self._touched
-        side, bronchi = _side(clause), {term.phrase for term in clause.terms if term.value == _BRONCHUS}
-        for structure, verb in zip(structures, verbs, strict=True):
+    def read(self, lesion: Lesion | None, clause: Sequence[Statement], contacts: Sequence[Contact]) -> None:
+        lead = clause[0]
+        verbs = [each for each in clause if each.kind & r.RELATION]
+        collapses = [each for each in clause if each.name in _COLLAPSES and each.certainty]
+        if verbs and not _is_foreign(lesion, clause):
+            self._relate(verbs, lead, contacts)
+        if lesion and lesion.region == "lung" and lead.context & (r.LESION | r.CANCER) and not lead.link:
             # A tumour "from the main bronchus to the carina" lies in both.
-            is_airway = structure.value in _AIRWAYS and structure.phrase in bronchi
-            self._relate(structure, verb, clause, side, is_airway)
-        for term in relations:
-            is_last = not structures or structures[-1].first < term.first
-            has_object = term in verbs or clause.kinds & v.NODE or (clause.kinds & v.ORGAN and not structures)
-            if term.value == "invades" and is_last and not has_object:
-                self._invade_unnamed(term, clause)
-            elif term.value == "destroys" and structures and term.certainty and not has_object:
+            for head in clause:
+                names = (head.site.structure, head.other_site.structure)
+                if head.is_head and head.certainty and _BRONCHUS in names:
+                    self._report.invasions += [
+                        Claim(name, head.certainty, head.sentence, head.side)
+                        for name in names
+                        if name in _AIRWAYS
+                    ]
+        if collapses:
+            self._collapse(collapses, {each.name for each in clause if each.certainty})
+
+    def _relate(self, verbs: list[Statement], lead: Statement, contacts: Sequence[Contact]) -> None:
+        report, sentence = self._report, lead.sentence
+        if any(verb.name == "blocks" and verb.certainty for verb in verbs):
+            self._blocked_at = sentence
+        structures = [
+            each
+            for each in contacts
+            if each.site.structure and not (lead.context & r.NODE and each.site.station)
+        ]
+        if not contacts and lead.site.structure and not lead.link:
+            # "Chest wall: invaded."
+            structures = [Contact(0, lead.site, lead.side, verbs[0].certainty, verbs[0].name, 0, True)]
+        self._touched = {} if structures else self._touched
+        for _, site, side, certainty, how, _, _ in structures:
+            name = site.structure
+            claim = Claim(name, certainty, sentence, side if name == _BRONCHUS else "")
+            if how == "borders":
+                # Whether a border is "unclear" or "not clear", the tumour lies against the structure.
+                self._touched[name] = claim
+            elif not certainty:
+                if how == "invades":
+                    report.reached.pop(name, None)
+                    report.invasions = [
+                        each for each in report.invasions if each.name != name or not lead.is_addendum
+                    ]
+            elif (
+                how == "invades"
+                or (how == "destroys" and name in _BONES)
+                or (how == "blocks" and name == _BRONCHUS)
+            ):
+                report.invasions.append(claim)
+            elif how != "spares":
+                self._touched[name] = claim
+                if how == "reaches" and name not in _SURFACES:
+                    report.reached[name] = claim
+        used = {each.verb for each in structures}
+        for verb in verbs:
+            if verb.name == "invades" and "invades" not in used and not lead.context & r.NODE:
+                self._invade_unnamed(
+                    verb, [each for each in contacts if each.verb == "invades" and each.is_object]
+                )
+            elif verb.name == "destroys" and structures and verb.certainty and "destroys" not in used:
                 # "The ribs that it touches are destroyed."
-                self._report.invasions += [self._touched[name] for name in _BONES if name in self._touched]
-        if clause.kinds & v.COLLAPSE:
-            self._collapse(clause)
+                report.invasions += [self._touched[name] for name in _BONES if name in self._touched]
 
-    def _relate(self, structure: Term, verb: Term | None, clause: Clause, side: str, is_airway: bool) -> None:
-        name, how = structure.value, verb.value if verb else ""
-        certainty = verb.certainty if verb and structure.certainty else structure.certainty
-        claim = Claim(name, certainty, clause.sentence, side if name == _BRONCHUS else "")
-        is_inside = is_airway and not verb and clause.kinds & (v.LESION | v.CANCER)
-        is_inside = is_inside or (name == _BRONCHUS and how == "blocks")
-        if how == "borders":
-            # Whether a border is "unclear" or "not clear", the tumour lies against the structure.
-            self._touched[name] = claim
-        elif not certainty:
-            if how == "invades":
-                self._report.reached.pop(name, None)
-        elif how == "invades" or (how == "destroys" and name in _BONES) or is_inside:
-            self._report.invasions.append(claim)
-        elif how != "spares":
-            self._touched[name] = claim
-            if how == "reaches" and name not in _SURFACES:
-                self._report.reached[name] = claim
-
-    def _invade_unnamed(self, invasion: Term, clause: Clause) -> None:
+    def _invade_unnamed(self, invasion: Statement, objects: list[Contact]) -> None:
         """An invasion with no structure of its own is of a lobe, or of what was just touched."""
-        lobes = [term for term in clause.all(v.LOBE | v.SEGMENT) if term.value != ANY_LOBE]
-        if clause.is_head_final:
-            lobes = [term for term in lobes if 0 <= invasion.first - term.end <= 2 * _GAP]
-        else:
-            lobes = [term for term in lobes if term.first > invasion.first]
-        if lobes:
+        report, context = self._report, invasion.context
+        if lobes := [each for each in objects if each.site.lobe not in ("", ANY_LOBE)]:
             # Opacities that "involve" a lobe merely lie in it.
-            if clause.has_growth or not clause.kinds & v.LESION:
-                claim = Claim(lobes[-1].value, invasion.certainty, clause.sentence, _side(clause))
-                self._report.invaded_lobes.append(claim)
+            if context & r.GROWTH or not context & r.THING:
+                report.invaded_lobes.append(
+                    Claim(lobes[-1].site.lobe, lobes[-1].certainty, invasion.sentence, lobes[-1].side)
+                )
             return
-        touched = {name: each for name, each in self._touched.items() if clause.sentence - each.sentence <= 2}
-        if not touched and invasion.certainty >= v.POSSIBLE and not clause.kinds & (v.SITES | v.BENIGN):
-            self._report.unplaced["t"] = clause.sentence
+        if any(each.site.organ for each in objects):
+            return
+        touched = {
+            name: each for name, each in self._touched.items() if invasion.sentence - each.sentence <= 2
+        }
+        if (
+            not touched
+            and invasion.certainty >= POSSIBLE
+            and not (context & (r.PLACE | r.DIAGNOSIS) or invasion.is_joined)
+        ):
+            report.notes["unplaced T"] = invasion.sentence
         for name, claim in touched.items():
             # "It extends to the chest wall without invasion."
-            self._report.reached.pop(name, None)
+            report.reached.pop(name, None)
             if invasion.certainty:
-                self._report.invasions.append(claim._replace(certainty=invasion.certainty))
+                report.invasions.append(claim._replace(certainty=invasion.certainty))
 
-    def _collapse(self, clause: Clause) -> None:
+    def _collapse(self, collapses: list[Statement], names: set[str]) -> None:
         """Atelectasis counts if it is called obstructive, fills a lobe, or comes with a mass or a block."""
-        terms, side = clause.all(v.COLLAPSE), _side(clause)
-        if "passive" in clause.values(v.COLLAPSE):
-            self._squeezed_at = clause.sentence
-        if side == "both" or any(term.value in ("passive", "unrelated") for term in terms):
+        report, lead = self._report, collapses[0]
+        self._squeezed_at = lead.sentence if "passive" in names else self._squeezed_at
+        is_slight = (
+            lead.is_mild or lead.site.name == "lung_base" or "linear" in names
+        ) and lead.name not in _OBSTRUCTIVE
+        if lead.side == "bilateral" or "passive" in names or is_slight or lead.site.organ:
             return
-        subject = self._report.recent(clause, 0)
-        is_squeezed = (subject and subject.noun == "effusion") or "touches" in clause.values(v.RELATION)
-        is_passive = clause.sentence - self._squeezed_at <= 1
-        is_blocked = clause.sentence - self._blocked_at <= 1 or (
-            clause.kinds & (v.LESION | v.CANCER | v.STATION) and not is_passive
+        subject, last = report.recent(lead, 0), report.recent(lead)
+        is_squeezed = (subject and subject.noun == "effusion") or "touches" in names
+        is_passive = lead.sentence - self._squeezed_at <= 1
+        is_beside = (
+            lead.context & (r.LESION | r.CANCER)
+            or lead.site.station
+            or (lead.is_joined and subject and subject is report.last_growth())
         )
-        lobes = [lobe for lobe in clause.values(v.LOBE) if lobe != ANY_LOBE]
-        last = self._report.recent(clause)
-        follows_tumour = bool(last and not clause.kinds & v.SITES and last is self._report.last_growth())
-        for term in terms:
-            claim = Claim("", term.certainty, clause.sentence, side)
-            if term.value == "obstructive" or is_blocked:
-                self._report.collapses.append(claim)
-            elif not (is_squeezed or is_passive or clause.kinds & v.BENIGN):
+        is_blocked = lead.sentence - self._blocked_at <= 1 or (is_beside and not is_passive)
+        follows_tumour = bool(last and not lead.own & r.PLACE and last is report.last_growth())
+        for each in collapses:
+            claim = Claim("", each.certainty, each.sentence, each.side)
+            if each.name in _OBSTRUCTIVE or is_blocked:
+                report.collapses.append(claim)
+            elif not (is_squeezed or is_passive or lead.context & r.DIAGNOSIS):
                 # It counts only in the tumour's lobe, or "beyond" the tumour.
-                claim = claim._replace(certainty=min(term.certainty, v.POSSIBLE))
-                names = lobes or [""] * (term.value == "distal" or follows_tumour)
-                self._report.collapses += [claim._replace(name=name) for name in names]
+                lobe = each.site.lobe if lead.own and each.site.lobe != ANY_LOBE else ""
+                if lobe or each.name == "distal_atelectasis" or follows_tumour:
+                    report.collapses.append(
+                        claim._replace(name=lobe, certainty=min(each.certainty, POSSIBLE))
+                    )
 
 
-def _side(clause: Clause) -> str:
-    return next(iter(clause.values(v.SIDE)), "")
-
-
-def _structures(clause: Clause) -> list[Term]:
-    """The clause's own, or else its label's. "Mediastinal nodes" are not the mediastinum."""
-    nodes = [term.first for term in clause.terms if term.kind & v.NODE]
-    structures = [
-        term
-        for term in clause.terms
-        if term.kind & v.STRUCTURE and not any(0 <= node - term.end <= _GAP for node in nodes)
-    ]
-    if structures or clause.kinds & v.LOBE:
-        return structures
-    return [term for term in clause.label if term.kind & v.STRUCTURE]
-
-
-def _relation_of(structure: Term, relations: list[Term], last: Term, clause: Clause) -> Term | None:
-    """Japanese verbs follow their objects. English ones lead, except in "chest wall invasion"."""
-    before = next((term for term in reversed(relations) if term.first <= structure.first), None)
-    after = next((term for term in relations if term.first > structure.first), None)
-    if not before or not after or before.end >= structure.end:
-        return before or after
-    is_noun = after.first == structure.end and after.value in ("invades", "destroys") and structure is last
-    return after if clause.is_head_final or is_noun else before
+def _is_foreign(lesion: Lesion | None, clause: Sequence[Statement]) -> bool:
+    """What a node, a metastasis, a goitre or a catheter extends into does not count towards T."""
+    lead = clause[0]
+    names_tumour = lead.context & r.CANCER or any(each.name == "mass" for each in clause)
+    if not names_tumour and any(each.name == "other_cause" and each.certainty for each in clause):
+        return True
+    if lesion is None or (lesion.region == "node" and lesion.noun == "mass"):
+        return False
+    if lesion.destroys:
+        return bool(lead.site.organ and lead.own)
+    if lesion.region not in ("node", "organ", "other"):
+        return False
+    if lesion.region == "organ" and lead.own and lesion.sentences[0] == lead.sentence:
+        return bool(lesion.noun or lead.context & r.DIAGNOSIS)
+    is_invader = lesion.spread or any(place.system == "bone" for place in lesion.places)
+    return bool(lesion.sentences[0] == lead.sentence or (is_invader and lesion.noun)) and not names_tumour

@@ -5,19 +5,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from radsift.rules.staging import vocabulary as v
-from radsift.rules.staging.clauses import find_clauses
-from radsift.rules.staging.findings import MANY, ONE, UNCOUNTED, Claim, Description, Finding
-from radsift.rules.staging.places import ANY_LOBE, OPPOSITE, Place
+from radsift.extraction import records as r
+from radsift.extraction.reader import Reader
+from radsift.rules.staging import tables as t
+from radsift.rules.staging.gathering import gather
+from radsift.rules.staging.lesions import Description, Lesion
 from radsift.rules.staging.primary import Primary, find_primary
-from radsift.rules.staging.reading import describe
-from radsift.rules.staging.terms import find_phrases
+from radsift.rules.staging.statements import Claim, find_statements
+from radsift.rules.staging.tables import ANY_LOBE, OPPOSITE, Place
 from radsift.text.corpus import Corpus
 
 SAME_LOBE, OTHER_LOBE, OTHER_LUNG = "the same lobe", "another lobe of the same lung", "the other lung"
 SAME_SIDE = "the same lung (lobe not given)"
-# An avid or destructive lesion here is a possible metastasis even where the report does not say so.
-_USUAL_SITES = ("adrenal", "bone", "brain", "liver")
+_REGIONAL = {name: entry for name, entry in t.TABLES["stations"].items() if "n" in entry}
+_USUAL_SITES = t.TABLES["places"]["usual"]
 
 
 class Deposit(NamedTuple):
@@ -57,18 +58,18 @@ class Facts:
             if len({part for part in parts if part.endswith(" spine")}) > 1:
                 parts.discard("bone: spine")
             sides = {each.place.side for each in found} & OPPOSITE.keys()
-            is_many = len(parts) > 1 or len(sides) > 1 or any(each.number == MANY for each in unnamed)
-            counts[system] = MANY if is_many else max(each.number for each in found)
+            is_many = len(parts) > 1 or len(sides) > 1 or any(each.number == r.MANY for each in unnamed)
+            counts[system] = r.MANY if is_many else max(each.number for each in found)
         return counts
 
 
 def read_facts(corpus: Corpus, *, needs_tumour: bool = False) -> Iterator[Facts]:
-    """Each report's facts, from the sentences of a corpus that the stager's analyser has read."""
-    for phrases in find_phrases(corpus, needs_tumour):
-        report, regions = describe(find_clauses(phrases)), defaultdict(list)
-        for finding in report.findings:
-            regions["node" if _is_nodal(finding) else finding.region].append(finding)
-        lungs = [each for each in report.findings if each.region == "lung"]
+    """Each report's facts, from the sentences that the corpus holds."""
+    for statements in find_statements(Reader().read(corpus), needs_tumour):
+        report, regions = gather(*statements), defaultdict(list)
+        for lesion in report.lesions:
+            regions["node" if _is_nodal(lesion) else lesion.region].append(lesion)
+        lungs = [each for each in report.lesions if each.region == "lung"]
         facts = Facts(report, find_primary(report, lungs))
         if facts.primary:
             _find_nodules(facts, facts.primary, regions["lung"])
@@ -79,31 +80,39 @@ def read_facts(corpus: Corpus, *, needs_tumour: bool = False) -> Iterator[Facts]
         yield facts
 
 
-def _is_nodal(finding: Finding) -> bool:
+def _is_nodal(lesion: Lesion) -> bool:
     """A metastasis at the hilum or in the mediastinum is in the nodes."""
-    if not (finding.spread and finding.stations and finding.region == "lung"):
+    if not (lesion.spread and lesion.stations and lesion.region == "lung"):
         return False
-    return all(each.name == ANY_LOBE for each in finding.places)
+    return all(each.name == ANY_LOBE for each in lesion.places)
 
 
-def _certainty(finding: Finding, unexplained: int) -> int:
+def _certainty(lesion: Lesion, unexplained: int) -> int:
     """How firmly a finding is a metastasis. `unexplained` holds if the report gives no opinion."""
-    if finding.spread:
-        return finding.spread if finding.outweighs_benign(finding.spread) else min(finding.spread, v.REMOTE)
-    return v.DENIED if finding.benign else unexplained
+    if lesion.spread:
+        return lesion.spread if lesion.outweighs_benign(lesion.spread) else min(lesion.spread, t.REMOTE)
+    return t.DENIED if lesion.benign else unexplained
 
 
-def _find_extension(facts: Facts, primary: Primary, organs: list[Finding]) -> None:
+def _find_extension(facts: Facts, primary: Primary, organs: list[Lesion]) -> None:
     report = facts.report
     bones = [each for each in organs if each.destroys and not (each.spread or each.benign)]
     of_metastases = {each.sentences[0] for each in organs if each.spread}
-    seeded = {(each.chest_bone, each.sentences[0]) for each in organs if each.spread >= v.PROBABLE}
+    seeded = {
+        each.sentences[0]
+        for each in organs
+        if each.spread >= t.PROBABLE and (each.chest_bone or "chest_wall" in each.marks)
+    }
     facts.invasions = [
-        *(claim for claim in report.invasions if (claim.name, claim.sentence) not in seeded),
-        *(claim for claim in report.reached.values() if claim.sentence not in of_metastases),
-        *(Claim(each.destroys, v.CERTAIN, each.sentences[0]) for each in bones),
         *(
-            claim._replace(name="adjacent lobe")
+            claim
+            for claim in report.invasions
+            if claim.sentence not in seeded or claim.name not in ("rib", "spine")
+        ),
+        *(claim for claim in report.reached.values() if claim.sentence not in of_metastases),
+        *(Claim(each.destroys, t.CERTAIN, each.sentences[0]) for each in bones),
+        *(
+            claim._replace(name="other_lobe")
             for claim in report.invaded_lobes
             if claim.name == "other" or (primary.lobes and claim.name not in (*primary.lobes, "same"))
             if claim.side != OPPOSITE.get(primary.side)
@@ -117,31 +126,35 @@ def _find_extension(facts: Facts, primary: Primary, organs: list[Finding]) -> No
     ]
 
 
-def _find_nodules(facts: Facts, primary: Primary, lungs: list[Finding]) -> None:
-    nodules = [each for each in lungs if each not in primary.findings and not each.is_second_cancer]
+def _find_nodules(facts: Facts, primary: Primary, lungs: list[Lesion]) -> None:
+    nodules = [each for each in lungs if each not in primary.lesions and "second_primary" not in each.marks]
     is_any_placed = any(place != ("", ANY_LOBE) for each in nodules if each.spread for place in each.places)
     is_any_placed = is_any_placed or _apply_summary(nodules)
-    for finding in nodules:
+    for lesion in nodules:
         # A report says "in the same lobe" only of a nodule that matters for T.
-        is_in_same_lobe = any(place.name == "same" for place in finding.places)
-        is_pointed = is_in_same_lobe and finding.noun == "nodule" and not (finding.cancer or finding.texture)
-        if not (certainty := _certainty(finding, v.POSSIBLE if is_pointed else v.DENIED)):
+        is_in_same_lobe = any(place.name == "same" for place in lesion.places)
+        is_pointed = is_in_same_lobe and lesion.noun == "nodule" and not (lesion.cancer or lesion.texture)
+        if not (certainty := _certainty(lesion, t.POSSIBLE if is_pointed else t.DENIED)):
             continue
-        places = {where for place in finding.places for where in _seen_from(primary, place)}
-        if not places and (finding.is_near or not is_any_placed):
-            is_widespread = finding.count == MANY and finding.places and not (finding.is_near or finding.noun)
-            places = (
-                {OTHER_LUNG, OTHER_LOBE} if is_widespread else {SAME_LOBE if finding.is_near else SAME_SIDE}
+        places = {where for place in lesion.places for where in _seen_from(primary, place)}
+        if not places and (lesion.context & r.NEAR or not is_any_placed):
+            is_widespread = (
+                lesion.count == r.MANY and lesion.places and not (lesion.context & r.NEAR or lesion.noun)
             )
-        if finding.is_lymphangitic and not (finding.is_another or is_in_same_lobe):
+            places = (
+                {OTHER_LUNG, OTHER_LOBE}
+                if is_widespread
+                else {SAME_LOBE if lesion.context & r.NEAR else SAME_SIDE}
+            )
+        if "lymphangitic_spread" in lesion.marks and not (lesion.context & r.ANOTHER or is_in_same_lobe):
             # Within the tumour's lobe it counts only where the report sets it apart from the tumour.
             places -= {SAME_LOBE, SAME_SIDE}
-        facts.nodules += [Claim(where, certainty, finding.sentences[0]) for where in sorted(places)]
+        facts.nodules += [Claim(where, certainty, lesion.sentences[0]) for where in sorted(places)]
 
 
-def _apply_summary(nodules: list[Finding]) -> bool:
+def _apply_summary(nodules: list[Lesion]) -> bool:
     """Lets "the lung nodules are metastases" explain those described before it. Says if there were any."""
-    summary = next((each for each in nodules if each.spread >= v.PROBABLE and _is_unplaced(each)), None)
+    summary = next((each for each in nodules if each.spread >= t.PROBABLE and _is_unplaced(each)), None)
     if not summary:
         return False
     earlier = [
@@ -154,15 +167,15 @@ def _apply_summary(nodules: list[Finding]) -> bool:
     return bool(earlier)
 
 
-def _is_unplaced(finding: Finding) -> bool:
-    is_local = finding.is_near or finding.is_lymphangitic
-    return not is_local and all(place == ("", ANY_LOBE) for place in finding.places)
+def _is_unplaced(lesion: Lesion) -> bool:
+    is_local = lesion.context & r.NEAR or "lymphangitic_spread" in lesion.marks
+    return not is_local and all(place == ("", ANY_LOBE) for place in lesion.places)
 
 
 def _seen_from(primary: Primary, place: Place) -> list[str]:
     if primary.side == "left" and place == ("", "middle"):
         place = Place("left", "upper")
-    if place.side == "both":
+    if place.side == "bilateral":
         return [OTHER_LUNG, SAME_LOBE if place.name in primary.lobes else OTHER_LOBE]
     if place.side == "opposite" or (primary.side and place.side == OPPOSITE[primary.side]):
         return [OTHER_LUNG]
@@ -173,58 +186,61 @@ def _seen_from(primary: Primary, place: Place) -> list[str]:
     return [SAME_SIDE] if place != ("", ANY_LOBE) else []
 
 
-def _find_nodes(facts: Facts, nodes: list[Finding]) -> None:
-    regional, threshold = v.data("tables")["stations"], v.data("tables")["size"]["node"]
+def _find_nodes(facts: Facts, nodes: list[Lesion]) -> None:
+    regional, threshold = _REGIONAL, t.TABLES["size"]["node"]
     # Read from the end, so that an impression's "reactive" clears the enlarged nodes of the findings.
     cleared: set[Place] = set()
-    for finding in reversed(nodes):
-        abnormal = v.PROBABLE if finding.size >= threshold else min(finding.abnormal, v.PROBABLE)
-        certainty = _certainty(finding, abnormal) if finding.benign else max(finding.spread, abnormal)
-        if finding.benign > v.POSSIBLE and not finding.spread:
-            cleared.update(finding.stations)
-        for station in finding.stations or [Place("", "")] if certainty else []:
+    is_low_cervical = any(station.name == "supraclavicular" for each in nodes for station in each.stations)
+    for lesion in reversed(nodes):
+        abnormal = t.PROBABLE if lesion.size >= threshold else min(lesion.abnormal, t.PROBABLE)
+        certainty = _certainty(lesion, abnormal) if lesion.benign else max(lesion.spread, abnormal)
+        if lesion.benign > t.POSSIBLE and not lesion.spread:
+            cleared.update(lesion.stations)
+        counted = r.MANY if "stations" in lesion.marks else r.ONE * ("station" in lesion.marks)
+        for station in lesion.stations or [Place("", "")] if certainty else []:
+            # Nodes "in the mediastinum and neck" are the low cervical ones, where the report names those.
+            if station.name == "cervical" and is_low_cervical and len(lesion.stations) > 1:
+                continue
             names = [station.name]
             names += (
                 ["mediastinal"] if station.name in regional and regional[station.name]["n"][0] == "N2" else []
             )
-            if not finding.spread and any(
-                (side, name) in cleared for side in ("", "both", station.side) for name in names
+            if not lesion.spread and any(
+                (side, name) in cleared for side in ("", "bilateral", station.side) for name in names
             ):
                 continue
             if station.name in regional or not station.name:
-                facts.nodes.append(
-                    Deposit(station, finding.stations_counted, certainty, finding.sentences[0])
-                )
+                facts.nodes.append(Deposit(station, counted, certainty, lesion.sentences[0]))
             else:
                 # Large nodes outside the chest have many causes.
-                stated = _certainty(finding, min(certainty, v.REMOTE))
-                number = MANY if finding.count == MANY or station.side == "both" else ONE
+                stated = _certainty(lesion, min(certainty, t.REMOTE))
+                number = r.MANY if lesion.count == r.MANY or station.side == "bilateral" else r.ONE
                 place = Place(station.side, f"lymph nodes: {station.name}")
-                facts.distant.append(Deposit(place, number, stated, finding.sentences[0]))
+                facts.distant.append(Deposit(place, number, stated, lesion.sentences[0]))
     facts.nodes.reverse()
 
 
-def _find_serosal(facts: Facts, findings: list[Finding]) -> None:
-    has_effusion = any(each.noun == "effusion" for each in findings)
-    has_plaques = any(each.benign and each.noun != "effusion" for each in findings)
-    for finding in findings:
+def _find_serosal(facts: Facts, lesions: list[Lesion]) -> None:
+    has_effusion = any(each.noun == "effusion" for each in lesions)
+    has_plaques = any(each.benign and each.noun != "effusion" for each in lesions)
+    for lesion in lesions:
         # One small nodule on the pleura is most often a lymph node or a plaque.
-        is_telling = finding.noun == "mass" or finding.count == MANY or finding.abnormal or has_effusion
-        is_nodular = is_telling and finding.noun in ("nodule", "mass") and not has_plaques
-        if certainty := _certainty(finding, v.POSSIBLE if is_nodular else v.DENIED):
-            layer = "pleural" if finding.region == "pleura" else "pericardial"
-            name = f"malignant {layer} {'effusion' if finding.noun == 'effusion' else 'deposits'}"
-            facts.serosal.append(Claim(name, certainty, finding.sentences[0]))
+        is_telling = lesion.noun == "mass" or lesion.count == r.MANY or lesion.abnormal or has_effusion
+        is_nodular = is_telling and lesion.noun in ("nodule", "mass") and not has_plaques
+        if certainty := _certainty(lesion, t.POSSIBLE if is_nodular else t.DENIED):
+            layer = "pleural" if lesion.region == "pleura" else "pericardial"
+            name = f"malignant {layer} {'effusion' if lesion.noun == 'effusion' else 'deposits'}"
+            facts.serosal.append(Claim(name, certainty, lesion.sentences[0]))
 
 
-def _find_distant(facts: Facts, organs: list[Finding]) -> None:
-    for finding in organs:
-        is_aggressive = finding.abnormal and finding.noun and not finding.destroys
-        is_aggressive = is_aggressive and all(place.system in _USUAL_SITES for place in finding.places)
-        certainty = _certainty(finding, min(finding.abnormal, v.POSSIBLE) if is_aggressive else v.DENIED)
-        for place in finding.places if certainty else []:
-            is_one = finding.sizes or place.side or place.name != place.system or place.name == "adrenal"
-            is_second = finding.is_another and facts.distant and facts.distant[-1].place == place
-            is_many = place.side == "both" or len(set(finding.sizes)) > 1 or is_second
-            number = MANY if is_many else finding.count or (ONE if is_one else UNCOUNTED)
-            facts.distant.append(Deposit(place, number, certainty, finding.sentences[0]))
+def _find_distant(facts: Facts, organs: list[Lesion]) -> None:
+    for lesion in organs:
+        is_aggressive = lesion.abnormal and lesion.noun and not lesion.destroys
+        is_aggressive = is_aggressive and all(place.system in _USUAL_SITES for place in lesion.places)
+        certainty = _certainty(lesion, min(lesion.abnormal, t.POSSIBLE) if is_aggressive else t.DENIED)
+        for place in lesion.places if certainty else []:
+            is_one = lesion.size or place.side or place.name != place.system or place.name == "adrenal"
+            is_second = lesion.context & r.ANOTHER and facts.distant and facts.distant[-1].place == place
+            is_many = place.side == "bilateral" or is_second
+            number = r.MANY if is_many else lesion.count or (r.ONE if is_one else r.UNCOUNTED)
+            facts.distant.append(Deposit(place, number, certainty, lesion.sentences[0]))

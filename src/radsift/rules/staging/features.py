@@ -5,11 +5,11 @@ from itertools import pairwise
 import numpy as np
 
 from radsift.core.arrays import Floats
-from radsift.rules.staging import vocabulary as v
+from radsift.rules.staging import tables as t
 from radsift.rules.staging.categories import RANKS, categorise
 from radsift.rules.staging.facts import OTHER_LOBE, OTHER_LUNG, SAME_LOBE, SAME_SIDE, Facts, read_facts
 from radsift.rules.staging.reasons import n_reasons
-from radsift.text.corpus import Corpus
+from radsift.text.corpus import Corpus, make_analyser
 
 FACT_NAMES = (
     *("tumour size", "solid size", "T2 invasion", "T3 invasion", "T4 invasion", "collapse"),
@@ -26,21 +26,19 @@ def stage_facts(corpus: Corpus) -> tuple[Floats, tuple[str, ...]]:
     Sizes are in mm, findings are certainties from 0 to 1, and the 8th edition's categories are ranks.
     A size or a finding that a report does not give is 0.
     """
-    # The stager has cues of its own, so it analyses the sentences anew.
+    # A saved model's own language tables may be too old to grade hedges, so the sentences are analysed anew.
     spans = corpus.spans(corpus.sentences.first, corpus.sentences.end).tolist()
     texts = [
         "\n\n".join(text[start:end] for start, end in spans[first:stop])
         for text, (first, stop) in zip(corpus.texts, pairwise(corpus.sentences.bounds.tolist()), strict=True)
     ]
-    rows = [
-        _row(facts) for chunk in v.vocabulary().analyser.read_chunks(texts) for facts in read_facts(chunk)
-    ]
+    rows = [_row(facts) for chunk in make_analyser().read_chunks(texts) for facts in read_facts(chunk)]
     return np.array(rows, dtype=np.float32).reshape(-1, len(FACT_NAMES)), FACT_NAMES
 
 
 def _row(facts: Facts) -> list[float]:
-    primary, deposits, nodes = facts.primary, facts.count_distant(v.POSSIBLE), n_reasons(facts, 8)
-    structures = v.data("tables")["invasion"].values()
+    primary, deposits, nodes = facts.primary, facts.count_distant(t.POSSIBLE), n_reasons(facts, 8)
+    structures = t.TABLES["invasion"].values()
     certainties = [
         *([each.certainty for each in facts.invasions if each.name in names] for names in structures),
         [each.certainty for each in facts.collapses],
@@ -50,7 +48,7 @@ def _row(facts: Facts) -> list[float]:
     ]
     return [
         *((primary.whole or 0, primary.solid or 0) if primary else (0, 0)),
-        *(max(found, default=0) / v.CERTAIN for found in certainties),
+        *(max(found, default=0) / t.CERTAIN for found in certainties),
         len(deposits),
         sum(max(number, 1) for number in deposits.values()),
         *(RANKS[each.label] for each in categorise(facts, 8)[:3]),

@@ -1,20 +1,19 @@
 """The staging tables applied to each fact of a report, with the rule in words."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 from typing import NamedTuple
 
-from radsift.rules.staging import vocabulary as v
+from radsift.extraction import records as r
+from radsift.rules.staging import tables as t
 from radsift.rules.staging.facts import OTHER_LOBE, OTHER_LUNG, Deposit, Facts
-from radsift.rules.staging.findings import MANY, UNCOUNTED
-from radsift.rules.staging.places import OPPOSITE, Place
 from radsift.rules.staging.primary import Primary
+from radsift.rules.staging.tables import OPPOSITE, Place
 
 T_CLASSES = ("TX", "T0", "Tis", "T1mi", "T1a", "T1b", "T1c", "T2a", "T2b", "T3", "T4")
 N_CLASSES = ("N0", "N1", "N2", "N2a", "N2b", "N3")
 M_CLASSES = ("M0", "M1a", "M1b", "M1c", "M1c1", "M1c2")
 SIZED = T_CLASSES[T_CLASSES.index("Tis") :]
-_HEDGES = {v.POSSIBLE: "possible ", v.PROBABLE: "suspected "}
+_HEDGES = {t.POSSIBLE: "possible ", t.PROBABLE: "suspected "}
 
 
 class Reason(NamedTuple):
@@ -23,7 +22,7 @@ class Reason(NamedTuple):
     label: str
     rule: str
     sentences: Sequence[int] = ()
-    certainty: int = v.CERTAIN
+    certainty: int = t.CERTAIN
     options: Sequence[str] = ()
     needs_review: bool = False
 
@@ -34,22 +33,34 @@ def _because(what: str, label: str, certainty: int, sentence: int, options: Sequ
 
 def _unplaced(facts: Facts, label: str, what: str) -> list[Reason]:
     """A doubt, so that a sentence which the stager could not read is flagged wherever it might matter."""
-    sentence = facts.report.unplaced.get(label[0].lower())
-    return [] if sentence is None else [_because(f"{what} of no recognised site", label, v.REMOTE, sentence)]
+    sentence = facts.report.notes.get(f"unplaced {label[0]}")
+    return [] if sentence is None else [_because(f"{what} of no recognised site", label, t.REMOTE, sentence)]
 
 
 def t_reasons(facts: Facts) -> list[Reason]:
-    primary, special = facts.primary, facts.report.special
-    if not primary or ("unseen" in special and not (primary.whole or primary.lobes)):
-        return [Reason("T0", "no primary tumour is found, so T0", [*special.values()], needs_review=True)]
-    reasons, categories = [_by_size(primary)], _invasion_categories()
-    if "superficial" in special:
+    primary, special = facts.primary, facts.report.notes
+    is_unseen = "primary_unseen" in special and "primary_unassessed" not in special
+    if not primary or (is_unseen and not (primary.whole or primary.lobes)):
+        return [
+            Reason(
+                "T0",
+                "no primary tumour is found, so T0",
+                [special["primary_unseen"]] if "primary_unseen" in special else [],
+                needs_review=True,
+            )
+        ]
+    reasons, categories = [_by_size(primary)], t.INVASIONS
+    if "superficial_spread" in special:
         reasons = [
-            _because("superficial spread in the bronchial wall", "T1a", v.CERTAIN, special["superficial"])
+            _because(
+                "superficial spread in the bronchial wall", "T1a", t.CERTAIN, special["superficial_spread"]
+            )
         ]
     for name, certainty, sentence, _ in facts.invasions:
-        if name in categories and not (name == "main bronchus" and "superficial" in special):
-            reasons.append(_because(f"invasion of the {name}", categories[name], certainty, sentence))
+        if name in categories and not (name == "main_bronchus" and "superficial_spread" in special):
+            reasons.append(
+                _because(f"invasion of the {name.replace('_', ' ')}", categories[name], certainty, sentence)
+            )
     for _, certainty, sentence, _ in facts.collapses:
         reasons.append(_because("atelectasis or obstructive pneumonitis", "T2a", certainty, sentence))
     for where, certainty, sentence, _ in facts.nodules:
@@ -66,13 +77,8 @@ def t_reasons(facts: Facts) -> list[Reason]:
     ]
 
 
-@cache
-def _invasion_categories() -> dict[str, str]:
-    return {name: label for label, names in v.data("tables")["invasion"].items() for name in names}
-
-
 def _by_size(primary: Primary) -> Reason:
-    whole, solid, limits = primary.whole or 0, primary.solid, v.data("tables")["size"]
+    whole, solid, limits = primary.whole or 0, primary.solid, t.TABLES["size"]
     if not (whole or solid):
         return Reason(
             "TX", "no usable size or extent, so TX", primary.sentences, options=SIZED, needs_review=True
@@ -109,12 +115,12 @@ def _nothing_found(label: str, what: str, sentence: int | None) -> Reason:
 
 def n_reasons(facts: Facts, edition: int) -> list[Reason]:
     side = facts.primary.side if facts.primary else ""
-    reasons = [_nothing_found("N0", "nodal disease", facts.report.cleared.get("n"))]
-    is_any_placed = any(node.place.name and node.certainty >= v.POSSIBLE for node in facts.nodes)
+    reasons = [_nothing_found("N0", "nodal disease", facts.report.notes.get("no N"))]
+    is_any_placed = any(node.place.name and node.certainty >= t.POSSIBLE for node in facts.nodes)
     mediastinal = []
     for node in facts.nodes:
         reason = _by_station(node, side)
-        if reason.label == "N2" and node.certainty >= v.POSSIBLE and edition == 9:
+        if reason.label == "N2" and node.certainty >= t.POSSIBLE and edition == 9:
             mediastinal.append((reason, node))
         elif node.place.name or reason.label == "N3" or not is_any_placed:
             reasons.append(reason)
@@ -125,10 +131,10 @@ def n_reasons(facts: Facts, edition: int) -> list[Reason]:
 
 
 def _by_station(node: Deposit, tumour_side: str) -> Reason:
-    entry = v.data("tables")["stations"].get(node.place.name, {"n": ["N1", "N3"]})
+    entry = t.TABLES["stations"].get(node.place.name, {"n": ["N1", "N3"]})
     near, far = entry["n"]
     side = entry.get("side", node.place.side)
-    is_far = side in ("both", "opposite") or side == OPPOSITE.get(tumour_side)
+    is_far = side in ("bilateral", "opposite") or side == OPPOSITE.get(tumour_side)
     options: Sequence[str] = ()
     what = (
         f"{node.place if near != far and 'side' not in entry else Place('', node.place.name)} nodes".strip()
@@ -149,7 +155,7 @@ def _count_stations(reason: Reason, nodes: list[Deposit]) -> Reason:
         rule = f"{reason.rule}; N2a or N2b needs the number of stations, which the report lacks"
         return reason._replace(rule=rule, needs_review=True)
     label, count = (
-        ("N2b", "several stations") if len(stations) > 1 or counted == MANY else ("N2a", "one station")
+        ("N2b", "several stations") if len(stations) > 1 or counted == r.MANY else ("N2a", "one station")
     )
     options = [label if each == "N2" else each for each in reason.options]
     return reason._replace(label=label, rule=f"{reason.rule}; {count}, so {label}", options=options)
@@ -157,13 +163,13 @@ def _count_stations(reason: Reason, nodes: list[Deposit]) -> Reason:
 
 def _distinct(names: Iterable[str]) -> set[str]:
     """Named stations, less those that may be another name for one of the others."""
-    table = v.data("tables")["stations"]
+    table = t.TABLES["stations"]
     named = {name for name in names if not table[name].get("region")}
     return {name for name in named if named.isdisjoint(table[name].get("within", ()))}
 
 
 def m_reasons(facts: Facts, edition: int) -> list[Reason]:
-    reasons = [_nothing_found("M0", "metastasis", facts.report.cleared.get("m"))]
+    reasons = [_nothing_found("M0", "metastasis", facts.report.notes.get("no M"))]
     reasons += [_because(name, "M1a", certainty, at) for name, certainty, at, _ in facts.serosal]
     for where, certainty, sentence, _ in facts.nodules:
         if where == OTHER_LUNG:
@@ -183,8 +189,8 @@ def _by_count(counts: dict[str, int]) -> tuple[str, str, Sequence[str]]:
     systems = ", ".join(counts)
     if len(counts) > 1:
         return f"metastases in several organ systems ({systems})", "M1c2", ()
-    if MANY in counts.values():
+    if r.MANY in counts.values():
         return f"multiple metastases in one organ system ({systems})", "M1c1", ()
-    if UNCOUNTED in counts.values():
+    if r.UNCOUNTED in counts.values():
         return f"metastasis ({systems}) with no count given, taken as one", "M1b", ("M1b", "M1c")
     return f"single metastasis outside the chest ({systems})", "M1b", ()

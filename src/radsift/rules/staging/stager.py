@@ -1,6 +1,6 @@
 """The guideline stager as a model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,12 +10,12 @@ from radsift.core.errors import InputError
 from radsift.core.labeller import as_texts
 from radsift.core.results import NO_SPAN, Results, no_evidence
 from radsift.core.task import NO_LABEL, Target, Task
+from radsift.rules.staging import tables as t
 from radsift.rules.staging.categories import GROUPS, categorise, grouping
 from radsift.rules.staging.facts import Facts, read_facts
 from radsift.rules.staging.reasons import M_CLASSES, N_CLASSES, T_CLASSES
-from radsift.rules.staging.vocabulary import POSSIBLE, data, vocabulary
 from radsift.text.codes import BODY_SECTIONS
-from radsift.text.corpus import Corpus
+from radsift.text.corpus import Corpus, make_analyser
 from radsift.text.coverage import Coverage
 from radsift.text.language import BUILT_IN_LANGUAGES
 
@@ -31,6 +31,7 @@ class _Staging(NamedTuple):
     rules: tuple[str, ...]
     sentences: list[list[int]]
     needs_review: bool
+    open_groups: Sequence[str]
 
 
 class LungStager:
@@ -43,13 +44,13 @@ class LungStager:
     def __init__(self, edition: int = 8) -> None:
         if edition not in _EDITIONS:
             raise InputError(f"The TNM edition is 8 or 9, not {edition!r}.")
-        self.edition, table = edition, data("tables")[str(edition)]
+        self.edition, table = edition, t.TABLES[str(edition)]
         # The 9th edition keeps N2 and M1c for reports that lack the count.
         n, m = (N_CLASSES, M_CLASSES) if edition == 9 else (tuple(table["n"]), tuple(table["m"]))
         stage = Target("stage", GROUPS, is_ordered=True, derivation=grouping((T_CLASSES, n, m), edition))
         self.task = Task((Target("t", T_CLASSES), Target("n", n), Target("m", m), stage))
         self._codes = [{name: code for code, name in enumerate(each.classes)} for each in self.task.targets]
-        self._analyser = vocabulary().analyser
+        self._analyser = make_analyser()
         self._coverage = Coverage(BUILT_IN_LANGUAGES, self._analyser.languages)
 
     def classify(self, texts: Iterable[Any], *, evidence: bool = True) -> Results:
@@ -57,10 +58,12 @@ class LungStager:
         return Results.join([self._classify(chunk, evidence) for chunk in chunks])
 
     def card(self) -> ModelCard:
-        tables = data("tables")
+        tables = t.TABLES
         table = tables[str(self.edition)]
         sizes = tuple((name, limit) for name, limit in tables["size"]["solid"].items() if np.isfinite(limit))
-        invasions = tuple((name, ", ".join(structures)) for name, structures in tables["invasion"].items())
+        invasions = tuple(
+            (name, ", ".join(structures).replace("_", " ")) for name, structures in tables["invasion"].items()
+        )
         groups = tuple((name, *row) for name, row in table["groups"].items())
         return ModelCard(
             "Lung cancer stager",
@@ -82,18 +85,30 @@ class LungStager:
         )
         problems, shape = whole.problems(BODY_SECTIONS), (len(corpus), len(self.task.targets))
         codes, sentences = np.full(shape, NO_LABEL, np.int32), np.full((*shape, _EVIDENCE_SENTENCES), NO_SPAN)
-        needs_review = np.ones(len(corpus), dtype=bool)
+        needs_review, ranges = np.ones(len(corpus), dtype=bool), np.full((*shape, 2), NO_LABEL, np.int32)
         rules: list[tuple[str | None, ...]] = [(None,) * shape[1]] * shape[0]
         for row, staging in enumerate(stagings):
             if problems[row] or not is_covered[row] or staging is None:
                 problems[row] = problems[row] or (NO_TUMOUR if is_covered[row] else self._coverage.problem)
                 continue
             codes[row], rules[row], needs_review[row] = staging.codes, staging.rules, staging.needs_review
+            if groups := staging.open_groups:
+                ranges[row, -1] = GROUPS.index(groups[0]), GROUPS.index(groups[-1])
             if evidence:
                 sentences[row] = staging.sentences
         spans = corpus.sentence_spans(sentences).astype(np.int32) if evidence else no_evidence(*shape)
         confidence = np.full(shape, np.nan)
-        return Results(self.task, whole.texts, codes, confidence, needs_review, problems, spans, rules=rules)
+        return Results(
+            self.task,
+            whole.texts,
+            codes,
+            confidence,
+            needs_review,
+            problems,
+            spans,
+            rules=rules,
+            ranges=ranges,
+        )
 
     def _stage(self, facts: Facts, evidence: bool) -> _Staging | None:
         if not _has_tumour(facts):
@@ -104,15 +119,18 @@ class LungStager:
             tuple(each.rule for each in answers),
             [_padded(each.sentences) for each in answers] if evidence else [],
             _is_primary_in_doubt(facts) or any(each.needs_review for each in answers),
+            answers[-1].options,
         )
 
 
 def _has_tumour(facts: Facts) -> bool:
     """A primary, or metastases from one that the report looked for and did not find."""
-    if facts.primary or "unseen" not in facts.report.special:
+    if facts.primary or "primary_unseen" not in facts.report.notes:
         return bool(facts.primary)
-    return any(each.certainty >= POSSIBLE for each in (*facts.nodes, *facts.distant)) or any(
-        each.certainty >= POSSIBLE for each in facts.serosal
+    return any(
+        each.certainty >= t.POSSIBLE
+        for found in (facts.nodes, facts.distant, facts.serosal)
+        for each in found
     )
 
 
@@ -122,7 +140,7 @@ def _is_primary_in_doubt(facts: Facts) -> bool:
         not primary
         or primary.is_one_of_several
         or not primary.is_diagnosed
-        or "treated" in facts.report.special
+        or "lung_surgery" in facts.report.notes
     )
 
 
