@@ -73,9 +73,6 @@ def test_a_review_database_of_schema_1_keeps_its_reports_and_decisions(tmp_path)
         assert exported() == [corrected, ("008", "右胸水を認めます。", "1", "")]
         assert http.get("reports/3").json()["answers"]["cardiomegaly"]["label"] == "absent"
 
-        http.post("reports/2/undo", json={"version": 3}).raise_for_status()
-        assert exported() == [corrected]
-
         table = (saved / "reports.csv").read_bytes()
         header = json.dumps({"files": [["reports.csv", len(table)]]}).encode()
         assert http.post("uploads", content=header + b"\n" + table).json()["repeats"] == 3

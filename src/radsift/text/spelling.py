@@ -74,8 +74,9 @@ class Spelling:
         copies, part = np.ones(len(keys), np.int64), np.full(len(keys), -1)
         copies[places], part[places] = sizes[numbers], firsts[numbers]
         moved = np.cumsum(copies) - copies
+        start, end, shape = (column.repeat(copies) for column in (tokens.start, tokens.end, tokens.shape))
         cut = Tokens(
-            *(column.repeat(copies) for column in tokens[:-1]), np.append(moved, copies.sum())[tokens.bounds]
+            tokens.word.repeat(copies), start, end, shape, np.append(moved, copies.sum())[tokens.bounds]
         )
         keys, rank = keys.repeat(copies), np.arange(copies.sum()) - moved.repeat(copies)
         at = np.flatnonzero(part.repeat(copies) >= 0)
