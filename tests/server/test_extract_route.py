@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -37,6 +38,17 @@ def test_http_gives_the_rows_of_the_command(http, run_cli, tmp_path):
         (0, True, True),
         (2, False, False),
     ]
+
+
+def test_single_reports_sent_at_once_get_their_own_findings(http):
+    def listed(size):
+        query = ("finding=lung_nodule", "term=nodule")[size % 2]
+        reply = http.post(f"/v1/extract?{query}", json={"reports": [{"text": f"A {size} mm lung nodule."}]})
+        return [(each["finding"], each["size_mm"]) for each in reply.json()["results"][0]["findings"]]
+
+    with ThreadPoolExecutor(12) as pool:
+        found = list(pool.map(listed, range(2, 26)))
+    assert found == [[(("lung_nodule", "nodule")[size % 2], size)] for size in range(2, 26)]
 
 
 def test_the_query_chooses(http):

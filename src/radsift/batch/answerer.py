@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from radsift.batch.frames import slice_batch
+from radsift.batch.gatherer import Gatherer
 from radsift.core.labeller import Labeller, label_batch
 from radsift.core.reports import ReportBatch
 from radsift.core.results import Results
 from radsift.formats.json_results import Json, results_json
-
-_Waiting = tuple[ReportBatch, asyncio.Future[Json]]
 
 _TURN_SECONDS = 0.1
 _LARGEST_TURN = 2000
@@ -27,8 +26,7 @@ class Answerer:
         self.model = model
         self._thread = ThreadPoolExecutor(1, "radsift-model")
         self._turn_size = 8
-        self._waiting: list[_Waiting] = []
-        self._gatherer: asyncio.Task[None] | None = None
+        self.answer_one = Gatherer(self._answer).answer_one
 
     def turns(self, batch: ReportBatch) -> Iterator[Results]:
         """The results of a batch, part by part. This blocks."""
@@ -37,33 +35,8 @@ class Answerer:
             part = slice_batch(batch, slice(start, start := start + self._turn_size))
             yield self._thread.submit(self._take_turn, part).result()
 
-    async def answer_one(self, report: ReportBatch) -> Json:
-        """Single reports that arrive during a call share the next one, as most of its cost is fixed."""
-        answer: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
-        self._waiting.append((report, answer))
-        if self._gatherer is None or self._gatherer.done():
-            self._gatherer = asyncio.create_task(self._answer_waiting())
-        return await answer
-
-    async def _answer_waiting(self) -> None:
-        while self._waiting:
-            taken, self._waiting = self._waiting, []
-            await self._answer_together(taken)
-
-    async def _answer_together(self, taken: list[_Waiting]) -> None:
-        call = self._thread.submit(label_batch, self.model, ReportBatch.join(report for report, _ in taken))
-        try:
-            results = results_json(await asyncio.wrap_future(call))
-        except Exception as error:
-            if len(taken) > 1:  # One report's failure must not be the others'.
-                for each in taken:
-                    await self._answer_together([each])
-            elif not taken[0][1].cancelled():
-                taken[0][1].set_exception(error)
-            return
-        for (_, answer), result in zip(taken, results, strict=True):
-            if not answer.cancelled():
-                answer.set_result(result)
+    async def _answer(self, batch: ReportBatch) -> list[Json]:
+        return results_json(await asyncio.wrap_future(self._thread.submit(label_batch, self.model, batch)))
 
     def _take_turn(self, part: ReportBatch) -> Results:
         began = time.perf_counter()

@@ -1,7 +1,8 @@
 """`POST /v1/extract`: each report's findings."""
 
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterable
+from functools import lru_cache, partial
+from itertools import chain
 
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
@@ -11,7 +12,9 @@ from starlette.exceptions import HTTPException
 from radsift import __version__
 from radsift.batch.findings import chosen_extractor, extract_batch, listed_terms
 from radsift.batch.frames import slice_batch
+from radsift.batch.gatherer import Gatherer
 from radsift.core.findings import SPANS, VALUES
+from radsift.core.reports import ReportBatch
 from radsift.core.results import Span
 from radsift.formats.clinical.observations import finding_entries
 from radsift.formats.findings import findings_json
@@ -22,12 +25,14 @@ from radsift.server.replies import REPLIES, TAKES_REPORTS, bundle_reply, json_re
 
 MAX_TERMS = 200
 _READ_AT_ONCE = 1000
+_KEPT_CHOICES = 16
 _CHOICES = {
     "finding": "Only these built-in findings, with their finer kinds: a,b. GET /v1/findings names them.",
     "term": f"Words or phrases of your own, listed as findings: a,b. At most {MAX_TERMS}.",
     "status": f"all, or some of {', '.join(VALUES['status'])}. By default present,uncertain.",
 }
-_extractor = lru_cache(maxsize=16)(chosen_extractor)
+_extractor = lru_cache(maxsize=_KEPT_CHOICES)(chosen_extractor)
+_Choices = tuple[tuple[str, ...], ...]
 
 
 def _one_of(name: str) -> str:
@@ -86,7 +91,14 @@ async def extract(request: Request) -> Response:
     findings, terms, status = (tuple(request.query_params.getlist(name)) for name in _CHOICES)
     if len(listed_terms(terms)) > MAX_TERMS:
         raise HTTPException(422, f"A request takes at most {MAX_TERMS} terms. `radsift extract` takes more.")
-    return await run_in_threadpool(_reply, sent, (findings, terms, status), as_fhir)
+    choices, batch = (findings, terms, status), sent.batch
+    if len(batch) == 1:
+        return _reply(sent, [await _gatherer(choices).answer_one(batch)], as_fhir)
+    parts = (
+        slice_batch(batch, slice(at, at + _READ_AT_ONCE)) for at in range(0, len(batch) or 1, _READ_AT_ONCE)
+    )
+    results = chain.from_iterable(map(partial(_listed, choices), parts))
+    return await run_in_threadpool(_reply, sent, results, as_fhir)
 
 
 @router.get("/v1/findings")
@@ -95,14 +107,16 @@ def built_in_findings() -> dict[str, list[str]]:
     return {"findings": sorted(finding_names())}
 
 
-def _reply(sent: Submission, choices: tuple[tuple[str, ...], ...], as_fhir: bool) -> Response:
-    extractor = _extractor(*choices)
+def _listed(choices: _Choices, batch: ReportBatch) -> list[Json]:
+    return findings_json(extract_batch(_extractor(*choices), batch))
 
-    def results() -> Iterator[Json]:
-        for start in range(0, len(sent.batch), _READ_AT_ONCE):
-            part = slice_batch(sent.batch, slice(start, start + _READ_AT_ONCE))
-            yield from findings_json(extract_batch(extractor, part))
 
+@lru_cache(maxsize=_KEPT_CHOICES)
+def _gatherer(choices: _Choices) -> Gatherer:
+    return Gatherer(partial(run_in_threadpool, _listed, choices))
+
+
+def _reply(sent: Submission, results: Iterable[Json], as_fhir: bool) -> Response:
     if as_fhir:
-        return bundle_reply(sent, results(), finding_entries, f"radsift {__version__}")
-    return json_reply(sent, results())
+        return bundle_reply(sent, results, finding_entries, f"radsift {__version__}")
+    return json_reply(sent, results)
