@@ -113,7 +113,7 @@ def _listed(choices: _Choices, batch: ReportBatch) -> list[Json]:
 
 @lru_cache(maxsize=_KEPT_CHOICES)
 def _gatherer(choices: _Choices) -> Gatherer:
-    return Gatherer(partial(run_in_threadpool, _listed, choices))
+    return Gatherer(lambda batch: run_in_threadpool(_listed, choices, batch))
 
 
 def _reply(sent: Submission, results: Iterable[Json], as_fhir: bool) -> Response:
