@@ -99,7 +99,7 @@ def test_every_table_format_gives_the_same(save, workbook, tmp_path):
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)
-@given(st.lists(st.text('ab ,;\t|"\r\n肺', max_size=12), max_size=6), st.sampled_from(",;\t|"))
+@given(st.lists(st.text('ab ,;\t|"\r\n\f\u2028肺', max_size=12), max_size=6), st.sampled_from(",;\t|"))
 def test_any_text_survives_any_separator(tmp_path_factory, texts, separator):
     rows = [[f"r{at}", text] for at, text in enumerate(texts)]
     path = tmp_path_factory.mktemp("in") / "a.csv"

@@ -51,8 +51,10 @@ def delimited_table(path: Path, encoding: str, asked: Collection[str]) -> Table:
 
 
 def _lines(text: str) -> list[str]:
-    """Unlike a string, bytes split at nothing but CR and LF."""
-    return list(map(bytes.decode, text.encode().splitlines(keepends=True)))
+    """A string also splits at form feeds and the like. Bytes do not, but are slower."""
+    if any(map(text.__contains__, "\v\f\x1c\x1d\x1e\x85\u2028\u2029")):
+        return list(map(bytes.decode, text.encode().splitlines(keepends=True)))
+    return text.splitlines(keepends=True)
 
 
 def _header(head: list[str], separator: str, asked: Collection[str]) -> _Header:

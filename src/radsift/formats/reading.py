@@ -197,8 +197,8 @@ def _checked(columns: list[list[str]], names: Sequence[str], rows_above: int) ->
             if BAD_BYTE in cells[row]:
                 cells[row], problem = cells[row].replace(BAD_BYTE, "\ufffd"), problems.BAD_BYTES
             faults[row] = faults[row] or problem
-    # A bare number could be another report's id.
-    ids = [cell.strip() or f"row {row}" for row, cell in enumerate(ids, rows_above + 1)]
+    if not all(ids := list(map(str.strip, ids))):  # A bare number could be another report's id.
+        ids = [cell or f"row {row}" for row, cell in enumerate(ids, rows_above + 1)]
     others = ([cell if cell.strip() else None for cell in cells] for cells in kept)
     return ReportBatch(ids, texts, [fault or None for fault in faults], dict(zip(names, others, strict=True)))
 

@@ -67,10 +67,11 @@ def _answers(result: Json) -> Iterator[Json]:
     for target, answer in result["answers"].items():
         if answer["label"] in (None, "not_mentioned"):
             continue
-        parts: list[tuple[str, Json]] = [("needs_review", {"valueBoolean": result["needs_review"]})]
+        parts: list[tuple[str, Json]] = [("needs_review", {"valueBoolean": answer["needs_review"]})]
         if answer["confidence"] is not None:
             parts.append(("confidence", {"valueQuantity": {"value": answer["confidence"]}}))
-        parts += [(name, {"valueString": answer[name]}) for name in ("certainty", "rule") if answer.get(name)]
+        words = ("certainty", "rule", "review_reason")
+        parts += [(name, {"valueString": answer[name]}) for name in words if answer.get(name)]
         parts += [("evidence", {"valueString": _string(each["text"])}) for each in answer["evidence"]]
         yield _observed(target, str(answer["label"]), parts)
 
