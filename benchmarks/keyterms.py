@@ -25,7 +25,7 @@ from radsift.methods import method_named
 from radsift.methods.keyterms.features import TermCounter, largest_sizes
 from radsift.methods.keyterms.learning import Rows, learn_sizes
 from radsift.methods.keyterms.proposal import propose_terms
-from radsift.methods.keyterms.terms import find_pack
+from radsift.methods.keyterms.saved_pack import find_pack
 from radsift.rules.term_pack import TermPack
 from radsift.text.codes import ABSENT
 from radsift.text.corpus import make_analyser

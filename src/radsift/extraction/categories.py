@@ -9,7 +9,7 @@ import numpy as np
 
 from radsift.extraction import records as r
 from radsift.extraction.mentions import Mentions
-from radsift.text.language import BUILT_IN_LANGUAGES, built_in_table, expand_all
+from radsift.text.language import grammar_phrases
 
 # The lung has no T2c. That is another cancer's, unless its "c" opens "cN0".
 _CODE = r"(?:T(?:is|1mi|1[abc]?|2[ab]?(?!c(?![TNM]))|[034xX])|N(?:2[ab]?|[013xX])|M(?:1c[12]|1[abc]?|[0xX]))"
@@ -57,9 +57,6 @@ def _is_other_code(mentions: Mentions, token: int, sentence: int) -> bool:
 
 @cache
 def _pattern() -> re.Pattern[str]:
-    patterns = [
-        each for name in BUILT_IN_LANGUAGES for each in built_in_table(name, "grammar")["stage"]["group"]
-    ]
-    words = sorted((re.escape(each.strip()) for each in expand_all(patterns, {}, "[stage] group")), key=len)
+    words = sorted((re.escape(each.strip()) for each in grammar_phrases("stage", "group")), key=len)
     stated = rf"(?:y?[cpr])?(?P<codes>(?:{_CODE}[cp]?)+)|c?(?i:{'|'.join(reversed(words))}){_GROUP}"
     return re.compile(rf"(?<![A-Za-z0-9])(?:{stated})(?![A-Za-z0-9]|\.[0-9])")

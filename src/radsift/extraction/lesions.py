@@ -107,12 +107,36 @@ def _shares_place(row: Mention, other: Mention, known: Tables) -> bool:
     if not (one and two) or known.within[one, two] or known.within[two, one]:
         return True
     # An effusion is the same, whether it is placed in the pleura or at the lung's base.
-    return bool(
-        row.finding
-        and not known.concepts[row.finding].is_focal
-        and known.concepts[row.finding].at
-        and known.places[one].organ != known.places[two].organ
-    )
+    finding = row.like if row.term else row.finding
+    is_same = finding and finding == (other.like if other.term else other.finding)
+    is_spread_out = is_same and known.concepts[finding].at and not known.concepts[finding].is_focal
+    return bool(is_spread_out and known.places[one].organ != known.places[two].organ)
+
+
+@inlined
+def _contradicts(denial: Mention, claim: Mention, known: Tables) -> bool:
+    """Not so a denial in one part of the place where the finding lies."""
+    if (
+        denial.status != c.ABSENT
+        or denial.finding != claim.finding
+        or max(denial.section, claim.section) > c.ADDENDUM
+    ):
+        return False
+    is_narrower = claim.place and denial.place != claim.place and known.within[denial.place, claim.place]
+    is_about = _shares_side(claim, denial) and _shares_place(claim, denial, known)
+    return bool(is_about and not is_narrower and _denies_all(denial, claim, known))
+
+
+@compiled
+def pair_rivals(rows: Table, bounds: Ints, known: Tables) -> None:
+    for report in range(len(bounds) - 1):
+        first, end = bounds[report], bounds[report + 1]
+        for at in range(first, end):
+            for other in range(
+                max(first, at - _MEMORY), min(end, at + _MEMORY) if _is_claim(rows[at]) else 0
+            ):
+                if rows[at].finding and _contradicts(rows[other], rows[at], known):
+                    rows[at].rival, rows[other].rival = other, at
 
 
 @compiled
@@ -226,15 +250,7 @@ def _flag_disagreement(rows: Table, first: int, end: int, at: int, known: Tables
         if each.lesion != other or each.finding != row.finding or each.section > c.ADDENDUM:
             continue
         if each.status == c.ABSENT:
-            is_wider = (
-                _denies_all(each, row, known)
-                and not each.change_at
-                and _shares_side(row, each)
-                and _shares_place(row, each, known)
-            )
-            row.is_doubtful |= is_wider and (
-                each.place == row.place or not each.site_first or known.within[row.place, each.place]
-            )
+            row.is_doubtful |= _contradicts(each, row, known) and not each.change_at
         elif _is_claim(each) and row.section == c.IMPRESSION and each.section < c.IMPRESSION:
             is_opposite = row.side in (r.LEFT, r.RIGHT) and each.side == r.BOTH - row.side
             if is_opposite and each.last_section != c.IMPRESSION:

@@ -1,21 +1,23 @@
 """The passes from a `Corpus` to `Mentions`."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from radsift.core.arrays import Ints
+from radsift.core.arrays import Flags, Ints, compiled
+from radsift.core.runs import totals_before
 from radsift.extraction import records as r
 from radsift.extraction.clauses import join_clauses
-from radsift.extraction.concepts import catalogue
-from radsift.extraction.lesions import join_lesions, overrule
+from radsift.extraction.concepts import Catalogue, catalogue
+from radsift.extraction.lesions import join_lesions, overrule, pair_rivals
 from radsift.extraction.lists import share_in_lists
 from radsift.extraction.measures import read_measures
 from radsift.extraction.mentions import Mentions
+from radsift.extraction.patterns import NO_MENTION, BareMentions
 from radsift.extraction.phrases import cut_phrases
 from radsift.extraction.places import read_places
-from radsift.extraction.records import Table
 from radsift.extraction.rows import make_rows
 from radsift.extraction.subjects import link_subjects
 from radsift.extraction.vocabulary import Vocabulary
@@ -23,24 +25,36 @@ from radsift.extraction.words import add_terms, collect_words, confirm_words
 from radsift.text import codes as c
 from radsift.text.corpus import Corpus
 from radsift.text.language import BUILT_IN_LANGUAGES, Language, entries
+from radsift.text.sections import Sentences
 from radsift.text.sizes import find_sizes
 
 # What a user's language table says of sides, and of denials that are only of some kind.
 _HINTS = {"left": (r.SIDE, r.LEFT), "right": (r.SIDE, r.RIGHT), "another": (r.ANOTHER, 0)}
 
 
+class Standing(NamedTuple):
+    """Per bare mention: whether an addendum overrules it, and one that says the opposite, or NO_MENTION."""
+
+    is_overruled: Flags
+    rival: Ints
+
+
 class Reader:
     """Reads the built-in concepts, and `terms` more findings whose words the caller has found."""
 
     def __init__(self, terms: int = 0, tables: Sequence[Language] = ()) -> None:
-        self.catalogue = catalogue(terms)
+        self._terms = terms
         hints = [entry for table in tables if "language" in table for entry in entries(table)]
         self._more = tuple(
             (key, tuple(phrases)) for table, key, phrases in hints if table == "hints" and key in _HINTS
         )
 
-    def read(self, corpus: Corpus, terms: Table | None = None) -> Mentions:
-        """`terms` are words whose values count from 0. The technique's sentences give a study's side."""
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return catalogue(self._terms)
+
+    def read(self, corpus: Corpus, terms: BareMentions | None = None) -> Mentions:
+        """The technique's sentences give no mentions, but do give a study's side."""
         vocabulary, known = _vocabulary(self._more), self.catalogue.tables
         shapes, roles, hints, sentences = (
             corpus.tokens.shape,
@@ -52,8 +66,7 @@ class Reader:
         words = collect_words(matches, vocabulary.kinds, vocabulary.values, sizes, corpus.assertions, roles)
         confirm_words(words, known.places, shapes, roles, hints)
         if terms is not None:
-            terms["value"] += self.catalogue.first_term
-            words = add_terms(words, terms)
+            words = add_terms(words, terms, self.catalogue.first_term)
         words, phrases = cut_phrases(words, sentences, shapes, roles, hints)
         clauses, bounds = join_clauses(words, phrases, sentences, shapes, roles)
         read_places(words, clauses, bounds, sentences, known)
@@ -64,6 +77,27 @@ class Reader:
         if (sentences.section == c.ADDENDUM).any():
             overrule(rows, bounds, _addendum_numbers(corpus), known)
         return Mentions(corpus, rows, bounds, words, clauses)
+
+    def weigh(self, corpus: Corpus, terms: BareMentions) -> Standing:
+        """Attributes are read only for the sentences that may disagree, which most reports have none of."""
+        standing = Standing(np.zeros(len(terms.first), dtype=bool), np.full(len(terms.first), NO_MENTION))
+        is_contested, is_read = _contested(terms, corpus.sentences, self._terms)
+        if not is_contested.any():
+            return standing
+        chosen = np.flatnonzero(is_contested)
+        few = terms._replace(
+            **{name: getattr(terms, name)[chosen] for name in ("first", "end", "finding", "status", "cue")}
+        )
+        few = few._replace(sentence=totals_before(is_read, terms.sentence[chosen]))
+        mentions = self.read(corpus.with_sentences(is_read), few)
+        pair_rivals(mentions.rows, mentions.bounds, self.catalogue.tables)
+        sources = np.append(NO_MENTION, chosen)[mentions.rows["term"]]
+        rows, own = mentions.rows[sources != NO_MENTION], sources[sources != NO_MENTION]
+        # A mention at several sites stands if any of them does.
+        standing.is_overruled[own] = True
+        standing.is_overruled[own[rows["overruled_by"] == 0]] = False
+        standing.rival[own[rows["rival"] > 0]] = sources[rows["rival"][rows["rival"] > 0]]
+        return standing
 
     def join_lesions(self, mentions: Mentions) -> None:
         """Set each finding's `lesion`, and give a lesion's first mention all its attributes."""
@@ -81,3 +115,26 @@ def _addendum_numbers(corpus: Corpus) -> Ints:
     headings = np.cumsum(corpus.marks.heading == c.ADDENDUM + 1)
     is_opened = headings[sentences.first - 1] > np.append(0, headings[sentences.end[:-1] - 1])
     return np.where(sentences.section == c.ADDENDUM, 1 + np.cumsum(is_opened), 0)
+
+
+@compiled
+def _contested(terms: BareMentions, sentences: Sentences, findings: int) -> tuple[Flags, Flags]:
+    """The mentions of findings that a report claims and denies, or adds to, and the sentences to read."""
+    is_contested, is_read = np.zeros(len(terms.first), np.bool_), np.zeros(len(sentences.first), np.bool_)
+    # For each finding, the last report to claim it, to deny it, and to name it in an addendum.
+    claimed, denied, added = np.full(findings, -1), np.full(findings, -1), np.full(findings, -1)
+    for report in range(len(terms.bounds) - 1):
+        for at in range(terms.bounds[report], terms.bounds[report + 1]):
+            section, finding = sentences.section[terms.sentence[at]], terms.finding[at]
+            if section <= c.ADDENDUM and terms.status[at] <= c.UNCERTAIN:
+                (denied if terms.status[at] == c.ABSENT else claimed)[finding] = report
+                added[finding] = report if section == c.ADDENDUM else added[finding]
+        is_added_to = False
+        for at in range(terms.bounds[report], terms.bounds[report + 1]):
+            finding = terms.finding[at]
+            is_added_to |= added[finding] == report
+            if added[finding] == report or claimed[finding] == denied[finding] == report:
+                is_contested[at] = is_read[terms.sentence[at]] = True
+        if is_added_to:
+            is_read[sentences.bounds[report] : sentences.bounds[report + 1]] = True
+    return is_contested, is_read

@@ -8,35 +8,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from radsift.text import codes as c
+
 Table = NDArray[Any]
 
 # A word's kind is a set of bits, so that all the kinds in a phrase or a clause are one number.
 KINDS = (
-    *("side", "place", "position", "thing", "diagnosis", "quality", "texture", "relation", "remark"),
-    *("size", "measure", "count", "change", "severity", "than", "pause", "ignore"),
+    *("side", "place", "position", "thing", "diagnosis", "quality", "texture", "relation", "remark", "term"),
+    *("size", "measure", "count", "change", "severity", "than", "pause", "ignore", "joint", "comma"),
     *("another", "near", "also", "alike", "largest", "inside", "it", "respectively", "advice", "correction"),
-    *(
-        "sequence",
-        "beside",
-        "cancer",
-        "spread",
-        "lesion",
-        "growth",
-        "node",
-        "normal",
-        "station",
-        "plural",
-        "head_last",
-        "verb_last",
-    ),
-    *("listed", "before_place", "before_noun", "joint", "comma", "term"),
+    *("sequence", "narrowing", "beside", "cancer", "spread", "lesion", "growth", "node", "normal", "station"),
+    *("plural", "head_last", "verb_last", "listed", "before_place", "before_noun"),
 )
 (
-    SIDE, PLACE, POSITION, THING, DIAGNOSIS, QUALITY, TEXTURE, RELATION, REMARK,
-    SIZE, MEASURE, COUNT, CHANGE, SEVERITY, THAN, PAUSE, IGNORE,
+    SIDE, PLACE, POSITION, THING, DIAGNOSIS, QUALITY, TEXTURE, RELATION, REMARK, TERM,
+    SIZE, MEASURE, COUNT, CHANGE, SEVERITY, THAN, PAUSE, IGNORE, JOINT, SPOKEN_COMMA,
     ANOTHER, NEAR, ALSO, ALIKE, LARGEST, INSIDE, IT, RESPECTIVELY, ADVICE, CORRECTION,
-    SEQUENCE, BESIDE, CANCER, SPREAD, LESION, GROWTH, NODE, NORMAL, STATION, PLURAL, HEAD_LAST, VERB_LAST,
-    LISTED, BEFORE_PLACE, BEFORE_NOUN, JOINT, SPOKEN_COMMA, TERM,
+    SEQUENCE, NARROWING, BESIDE, CANCER, SPREAD, LESION, GROWTH, NODE, NORMAL, STATION,
+    PLURAL, HEAD_LAST, VERB_LAST, LISTED, BEFORE_PLACE, BEFORE_NOUN,
 ) = (1 << bit for bit in range(len(KINDS)))  # fmt: skip
 HEADS = THING | DIAGNOSIS | QUALITY | RELATION | REMARK
 CONCEPTS = HEADS | TEXTURE | TERM
@@ -81,6 +70,13 @@ CURRENT, PRIOR, SOLID_PART, THICKNESS, SOMETHING_ELSE = range(5)
 OPENS, DESCRIBES, NAMES_AGAIN, EXPLAINS_IT = range(4)
 
 
+# By section and status. Outside the body of a report nothing is present or uncertain: a history is
+# historical.
+STATUS_IN = np.tile(np.arange(len(c.STATUSES), dtype=np.int32), (len(c.SECTIONS), 1))
+STATUS_IN[c.INDICATION :, [c.PRESENT, c.UNCERTAIN]] = c.HYPOTHETICAL
+STATUS_IN[[c.HISTORY, c.EARLIER_REPORT], c.PRESENT] = c.HISTORICAL
+
+
 class Word:
     """A phrase of the vocabulary, or a size, on the tokens `first : end`."""
 
@@ -100,6 +96,7 @@ class Word:
     longest: float
     shortest: float
     start: float  # Of a range.
+    term: int  # For a term of the user's: its place among the bare mentions, from 1.
     row: int  # For a concept: its first mention.
 
 
@@ -156,9 +153,11 @@ class Mention:
     section: int
     concept: int
     finding: int  # The concept that `radsift extract` lists it as, if any.
+    like: int  # For a term of the user's: the finding that the same words make.
     status: int
     cue: int
     kind: int  # Of its own word.
+    term: int
     clause: int
     context: int  # The kinds in its clause.
     subject: int  # The mention that it is said of, or itself.
@@ -187,6 +186,7 @@ class Mention:
     lesion: int  # The first mention of the same finding in the same place.
     last_section: int  # Where the lesion is last mentioned again.
     overruled_by: int
+    rival: int  # A denial of this claim, or a claim that this denies.
     is_doubtful: bool
 
 

@@ -14,7 +14,7 @@ from radsift.text.sections import Sentences
 
 # One word makes at most this many findings: "nodal metastasis" is two.
 _MOST_FINDINGS = 2
-_NARROWING = r.ANOTHER | r.CHANGE | r.SEVERITY | r.SIZE | r.TEXTURE
+_NARROWING = r.NARROWING | r.ANOTHER | r.CHANGE | r.SEVERITY | r.SIZE | r.TEXTURE
 
 
 @compiled
@@ -69,9 +69,8 @@ def _add_clause(
         row.link, row.is_firm, row.is_size_firm = clause.link * is_linked, clause.is_firm, True
         row.change_at = row.change_at or clause.change_from
         row.is_definite = clause.is_definite
-        row.is_narrowed = clause.denied & _NARROWING != 0
         row.subject = subject.first_row + (each - first) * takes_sites if is_linked else each
-        _name(words, row, lead or clause.first, concept, lead != 0)
+        _name(words, clause, row, lead or clause.first, concept, lead != 0)
     clause.first_row, clause.end_row = first, end
     count = end
     for each in range(first, end):
@@ -85,8 +84,8 @@ def _add_clause(
         words[other].row = count
         for each in range(first, end):
             rows[count] = rows[each]
-            rows[count].finding = 0
-            _name(words, rows[count], other, words[other].value, True)
+            rows[count].finding, rows[count].like = 0, rows[each].finding
+            _name(words, clause, rows[count], other, words[other].value, True)
             of = rows[each].concept if clause.noun or not is_linked else rows[rows[each].subject].concept
             added = _add_findings(
                 words, clause, rows, count, count + 1, of * (not words[other].kind & r.THING), known
@@ -126,21 +125,21 @@ def _lead(words: Table, clauses: Table, clause: Clause, known: Tables) -> tuple[
 
 
 @inlined
-def _name(words: Table, row: Mention, at: int, concept: int, is_named: bool) -> None:
+def _name(words: Table, clause: Clause, row: Mention, at: int, concept: int, is_named: bool) -> None:
     word = words[at]
     row.first, row.end, row.concept, row.kind = word.first, word.end, concept, word.kind * is_named
     row.is_told = word.gap & r.EXPLAINS != 0 or (row.link == r.EXPLAINS_IT and row.is_firm)
     row.status, row.cue = word.status, word.cue * (word.status != c.PRESENT)
-    row.status = status_in(row.section, row.status)
-
-
-@inlined
-def status_in(section: int, status: int) -> int:
-    """Outside the body of a report nothing is present or uncertain. A history is historical."""
-    if section < c.INDICATION or status not in (c.PRESENT, c.UNCERTAIN):
-        return status
-    is_past = section in (c.HISTORY, c.EARLIER_REPORT) and status == c.PRESENT
-    return c.HISTORICAL if is_past else c.HYPOTHETICAL
+    row.status, row.term = r.STATUS_IN[row.section, row.status], word.term * is_named
+    row.is_narrowed = False
+    narrowing = _NARROWING | (r.QUALITY | r.DIAGNOSIS) * (word.kind & r.QUALITY == 0)
+    for other in range(clause.first, clause.end if row.status == c.ABSENT else 0):
+        each = words[other]
+        is_outside = each.end <= word.first or (each.kind & r.SIZE and each.first >= word.end)
+        is_gone = each.kind & r.CHANGE and each.value == r.RESOLVED
+        row.is_narrowed |= bool(
+            each.kind & narrowing and not each.kind & r.THING and is_outside and not is_gone
+        )
 
 
 @inlined

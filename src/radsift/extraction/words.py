@@ -4,6 +4,7 @@ import numpy as np
 
 from radsift.core.arrays import Ints, compiled, inlined
 from radsift.extraction import records as r
+from radsift.extraction.patterns import BareMentions
 from radsift.extraction.records import Table
 from radsift.text import codes as c
 from radsift.text.assertions import Assertions
@@ -132,9 +133,12 @@ def _set_aside(words: Table, at: int) -> None:
     than.kind = 0
 
 
-def add_terms(words: Table, terms: Table) -> Table:
+def add_terms(words: Table, mentions: BareMentions, first_concept: int) -> Table:
     """With the user's own terms among them. One that the vocabulary knows too takes no part in its clause."""
-    inner = words[1:-1]
+    terms, inner = np.zeros(len(mentions.first), r.WORD), words[1:-1]
+    for name in ("first", "end", "sentence", "status", "cue"):
+        terms[name] = getattr(mentions, name)
+    terms["value"], terms["term"] = mentions.finding + first_concept, np.arange(1, len(terms) + 1)
     concepts = inner[inner["kind"] & r.CONCEPTS != 0]
     covered = np.append(_order(concepts, "end"), np.iinfo(np.int64).max)
     following = np.append(_order(concepts, "first"), np.iinfo(np.int64).max)

@@ -14,7 +14,6 @@ from radsift.core.findings import Findings
 from radsift.core.labeller import as_texts
 from radsift.core.runs import run_numbers
 from radsift.core.task import NO_LABEL
-from radsift.extraction import records as r
 from radsift.extraction.concepts import catalogue
 from radsift.extraction.mentions import Mentions
 from radsift.extraction.reader import Reader
@@ -78,7 +77,7 @@ class Extractor:
         return Findings.join([self._extract(chunk) for chunk in self._analyser.read_chunks(as_texts(texts))])
 
     def _extract(self, corpus: Corpus) -> Findings:
-        mentions = self._reader.read(corpus, self._term_words(corpus))
+        mentions = self._reader.read(corpus, self._search.mentions(corpus) if self._search else None)
         self._reader.join_lesions(mentions)
         table, reports = mentions.rows[1:], run_numbers(mentions.bounds)
         problems = corpus.problems(c.BODY_SECTIONS)
@@ -93,16 +92,6 @@ class Extractor:
         return Findings(
             self.names, corpus.texts, problems, bounds, names, *_columns(mentions, table[chosen[places]])
         )
-
-    def _term_words(self, corpus: Corpus) -> Table | None:
-        if not self._search:
-            return None
-        found = self._search.mentions(corpus)
-        words = np.zeros(len(found.first), r.WORD)
-        for name in ("first", "end", "sentence", "status", "cue"):
-            words[name] = getattr(found, name)
-        words["value"] = found.finding
-        return words
 
 
 def extract(

@@ -3,39 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from radsift.extraction.patterns import Pattern
 from radsift.text.language import Language
 from radsift.text.word_forms import needs_capitals
 
-PHRASE_KINDS = (
-    "terms",
-    "exclude",
-    "unless",
-    "sites",
-    "descriptors",
-    "normal",
-    "unless_called",
-    "ratios",
-    "capitals",
-)
-TERM, EXCLUDE, UNLESS, SITE, DESCRIPTOR, NORMAL, CALLED, RATIO, CAPITALS = range(len(PHRASE_KINDS))
-
 
 @dataclass(frozen=True)
-class Finding:
-    """`phrases` has a set for each of PHRASE_KINDS. Mentions of the findings it `includes` count too."""
+class Finding(Pattern):
+    """Mentions of the findings that it `includes` count too."""
 
-    name: str
-    phrases: tuple[frozenset[str], ...]
-    within: int = 8
     includes: tuple[str, ...] = ()
     opposite: bool = False
-    above: float = 0.0
-
-    def __post_init__(self) -> None:
-        # The last kinds may be left out, as they are in key-term models saved without them.
-        object.__setattr__(
-            self, "phrases", (*self.phrases, *[frozenset()] * (len(PHRASE_KINDS) - len(self.phrases)))
-        )
 
 
 @dataclass(frozen=True)

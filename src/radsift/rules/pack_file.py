@@ -7,7 +7,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from radsift.core.errors import ModelError
-from radsift.rules.pack import CAPITALS, EXCLUDE, PHRASE_KINDS, Finding, Pack, added_languages, split_capitals
+from radsift.extraction.patterns import CAPITALS, EXCLUDE, PHRASE_KINDS
+from radsift.rules.pack import Finding, Pack, added_languages, split_capitals
 from radsift.text.language import BUILT_IN_LANGUAGES, expand_all, load_languages, read_toml
 from radsift.text.word_forms import with_word_forms
 
@@ -70,7 +71,7 @@ def read_pack(path: Path) -> Pack:
         sets = (frozenset(with_word_forms(terms)), *others, capitals)
         findings.append(
             Finding(
-                name, sets, table.within, _included(name, pack.findings, path), table.opposite, table.above
+                name, sets, table.within, table.above, _included(name, pack.findings, path), table.opposite
             )
         )
     own_files = [path.parent / name for name in pack.languages if name not in BUILT_IN_LANGUAGES]

@@ -8,21 +8,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from radsift.core.arrays import Flags, Ints
+from radsift.core.arrays import Ints
 from radsift.core.card import CardTable, ModelCard
 from radsift.core.errors import InputError
 from radsift.core.labeller import as_texts
 from radsift.core.results import NO_SPAN, Results, no_evidence
-from radsift.core.runs import totals_before
 from radsift.core.task import NO_LABEL, Opposite, Target, Task
-from radsift.rules.mentions import Mentions, find_mentions
-from radsift.rules.pack import CAPITALS, EXCLUDE, Finding, Pack, added_languages, split_capitals
-from radsift.rules.verdicts import NO_MENTION, choose_mentions, in_context
+from radsift.extraction.patterns import CAPITALS, EXCLUDE, NO_MENTION, BareMentions, Patterns
+from radsift.extraction.reader import Reader
+from radsift.rules.pack import Finding, Pack, added_languages, split_capitals
+from radsift.rules.verdicts import choose_mentions
 from radsift.text import codes as c
 from radsift.text.corpus import Analyser, Corpus, make_analyser
 from radsift.text.coverage import Coverage
 from radsift.text.language import BUILT_IN_LANGUAGES, load_languages
-from radsift.text.matching import Matcher, Matches
 from radsift.text.tokens import CONTENT, tokenize
 from radsift.text.word_forms import as_typed
 
@@ -43,11 +42,8 @@ class TermPack:
         self.task = Task(tuple(map(_target, pack.findings)))
         self.analyser = Analyser(pack.tables) if added_languages(pack.tables) else make_analyser()
         self._coverage = Coverage(pack.covered, pack.tables)
-        groups = [phrases for finding in pack.findings for phrases in finding.phrases]
-        self._matcher = Matcher([*groups, pack.topic, pack.other_topics])
-        self._topic_group = len(groups)
-        self._within = np.array([finding.within for finding in pack.findings])
-        self._above = np.array([finding.above for finding in pack.findings])
+        self._patterns = Patterns(pack.findings, [pack.topic, pack.other_topics])
+        self.reader = Reader(len(pack.findings), pack.tables)
         self._is_opposite = np.array([finding.opposite for finding in pack.findings])
         numbers = {finding.name: number for number, finding in enumerate(pack.findings)}
         self._counts_for = np.eye(len(pack.findings), dtype=bool)
@@ -67,9 +63,9 @@ class TermPack:
         chunks = self.analyser.read_chunks(as_texts(texts))
         return Results.join([self._classify(chunk, evidence) for chunk in chunks])
 
-    def mentions(self, corpus: Corpus) -> Mentions:
+    def mentions(self, corpus: Corpus) -> BareMentions:
         """Every mention of every finding in the corpus's sentences."""
-        return find_mentions(corpus, self._matcher.find(corpus), self._within, self._above)
+        return self._patterns.find(corpus)
 
     def card(self) -> ModelCard:
         pack = self.pack
@@ -84,15 +80,15 @@ class TermPack:
 
     def _classify(self, whole: Corpus, evidence: bool) -> Results:
         corpus = whole.only(_SECTIONS_READ)
-        matches = self._matcher.find(corpus)
-        mentions = find_mentions(corpus, matches, self._within, self._above)
+        mentions, (matches, on_topic, off_topic) = self._patterns.find_and_count(corpus, 2)
         # A preliminary or earlier finding that this report passes over may still be there.
         is_unsure = (corpus.sentences.section[mentions.sentence] >= c.PRELIMINARY) & (
             mentions.status != c.ABSENT
         )
         is_unsure |= mentions.is_ambiguous
-        mentions = mentions._replace(status=in_context(corpus, mentions))
-        chosen = choose_mentions(corpus, mentions, self._counts_for, self._is_opposite)
+        mentions = mentions.in_context(corpus)
+        standing = self.reader.weigh(corpus, mentions)
+        chosen = choose_mentions(corpus, mentions, standing, self._counts_for, self._is_opposite)
         codes = np.append(mentions.status, NOT_MENTIONED)[chosen[:, :, 0]]
         is_opposed = (chosen[:, :, 1] != NO_MENTION) & ~self._is_opposite
         is_doubtful = (
@@ -104,11 +100,12 @@ class TermPack:
         lacks_body = np.fromiter(map(bool, problems), dtype=bool, count=len(problems))
         # A request with no report still says what was asked. If it says nothing, there is nothing to judge.
         is_blank = lacks_body & (codes == NOT_MENTIONED).all(axis=1)
-        is_foreign = ~self._coverage.covers(whole, has_term=np.diff(matches.bounds) > 0)
+        is_foreign = ~self._coverage.covers(whole, has_term=matches > 0)
         for row in np.flatnonzero((lacks_body | is_foreign) & ~is_blank).tolist():
             problems[row] = self._coverage.problem if is_foreign[row] else None
         codes[is_blank | is_foreign] = NO_LABEL
-        needs_review = is_doubtful | lacks_body | is_foreign | self._is_off_topic(matches)
+        is_off_topic = (on_topic < off_topic) | ((on_topic == 0) & bool(self.pack.topic))
+        needs_review = is_doubtful | lacks_body | is_foreign | is_off_topic
         confidence, none = np.full(codes.shape, np.nan), no_evidence(*codes.shape)
         results = Results(self.task, whole.texts, codes, confidence, needs_review, problems, none)
         is_hedged, grades = codes == c.UNCERTAIN, np.full(codes.shape, NO_LABEL, dtype=np.int8)
@@ -119,13 +116,6 @@ class TermPack:
         chosen[(codes == NO_LABEL) | (codes == NOT_MENTIONED)] = NO_MENTION
         sentences, terms, cues = _spans(corpus, mentions, chosen)
         return replace(results, evidence=sentences, terms=terms, cues=cues)
-
-    def _is_off_topic(self, matches: Matches) -> Flags:
-        own, other = (
-            np.diff(totals_before(matches.group == self._topic_group + offset, matches.bounds))
-            for offset in (0, 1)
-        )
-        return np.asarray((own < other) | ((own == 0) & bool(self.pack.topic)))
 
 
 def _search_for(name: str) -> Finding:
@@ -144,7 +134,7 @@ def _target(finding: Finding) -> Target:
     return Target(finding.name, ANSWERS, is_status=True, derivation=derivation)
 
 
-def _spans(corpus: Corpus, mentions: Mentions, chosen: Ints) -> tuple[Ints, Ints, Ints]:
+def _spans(corpus: Corpus, mentions: BareMentions, chosen: Ints) -> tuple[Ints, Ints, Ints]:
     """The offsets of the chosen mentions' sentences, terms and cues."""
     sentences, terms, cues = (
         np.vstack([offsets, [NO_SPAN, NO_SPAN]], dtype=np.int32).take(chosen, axis=0)

@@ -62,8 +62,11 @@ class Corpus:
     def only(self, sections: Collection[str]) -> "Corpus":
         """The same reports with just the sentences of these sections."""
         is_wanted = np.array([name in sections for name in codes.SECTIONS])
+        return self.with_sentences(is_wanted[self.sentences.section])
+
+    def with_sentences(self, kept: Flags) -> "Corpus":
+        """The same reports with just these sentences."""
         first, end, section, bounds = self.sentences
-        kept = is_wanted[section]
         if kept.all():
             return self
         kept_bounds = totals_before(kept, bounds)

@@ -104,6 +104,13 @@ def built_in_table(language: str, file: str = "cues") -> Language:
     return read_toml(LANGUAGES_FOLDER / language / f"{file}.toml")
 
 
+def grammar_phrases(table: str, key: str) -> list[str]:
+    """The phrases under one key of grammar.toml, in all built-in languages."""
+    files = (built_in_table(language, "grammar") for language in ("symbols", *BUILT_IN_LANGUAGES))
+    patterns = [pattern for file in files for pattern in file.get(table, {}).get(key, ())]
+    return expand_all(patterns, {}, f"grammar.toml: [{table}] {key}")
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text("utf-8-sig"))

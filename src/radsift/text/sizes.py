@@ -7,7 +7,7 @@ import numpy as np
 
 from radsift.core.arrays import Floats, Hashes, Ints, compiled, inlined
 from radsift.text.corpus import Corpus
-from radsift.text.language import BUILT_IN_LANGUAGES, built_in_table, expand_all
+from radsift.text.language import BUILT_IN_LANGUAGES, built_in_table, grammar_phrases
 from radsift.text.lookup import MISSING, Lookup, extend, make_lookup, slot_of
 from radsift.text.phrases import phrase_keys
 from radsift.text.sections import Sentences
@@ -85,13 +85,12 @@ def _numerals() -> dict[str, int]:
 def _signs() -> Lookup:
     """From each sign to its bits, and from each run that a longer one begins with to 0."""
     bits: dict[int, int] = {}
-    for language in ("symbols", *BUILT_IN_LANGUAGES):
-        for name, patterns in (
-            built_in_table(language, "grammar")["sizes"] | {"numeral": [*_numerals()]}
-        ).items():
-            keys, beginnings, _ = phrase_keys(expand_all(patterns, {}, f"{language}/grammar.toml: {name}"))
-            bits = dict.fromkeys(beginnings.tolist(), 0) | bits
-            bits |= {key: bits.get(key, 0) | 1 << _SIGNS.index(name) for key in keys.tolist()}
+    for place, name in enumerate(_SIGNS):
+        keys, beginnings, _ = phrase_keys(
+            [*_numerals()] if name == "numeral" else grammar_phrases("sizes", name)
+        )
+        bits = dict.fromkeys(beginnings.tolist(), 0) | bits
+        bits |= {key: bits.get(key, 0) | 1 << place for key in keys.tolist()}
     return make_lookup(np.array(list(bits), dtype=np.uint64), np.array(list(bits.values())))
 
 

@@ -20,8 +20,13 @@ from radsift.core.task import NO_LABEL, Task
 from radsift.methods.base import Examples, Method
 from radsift.methods.keyterms.features import NO_SIZE, SIZE, TermCounter, largest_sizes
 from radsift.methods.keyterms.options import KeyTermOptions
+from radsift.methods.keyterms.saved_pack import (
+    find_pack,
+    pack_from_array,
+    pack_to_array,
+    require_pack_languages,
+)
 from radsift.methods.keyterms.scoring import TargetScorer
-from radsift.methods.keyterms.terms import find_pack, pack_from_array, pack_to_array, require_pack_languages
 from radsift.methods.trees import read_trees
 from radsift.rules.staging.features import FACT_NAMES, stage_facts
 from radsift.text.corpus import Corpus

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from radsift.core.arrays import Flags, Floats, Ints
+from radsift.core.arrays import Floats, Ints
+from radsift.extraction.denials import denying_sentences
+from radsift.extraction.patterns import BareMentions, Pattern, Patterns
 from radsift.methods.keyterms.options import KeyTermOptions
-from radsift.methods.keyterms.words import word_matcher
-from radsift.rules.mentions import Mentions
 from radsift.rules.term_pack import TermPack
 from radsift.text.codes import ABSENT
 from radsift.text.corpus import Corpus
-from radsift.text.matching import Matcher
 from radsift.text.sizes import find_sizes
 from radsift.text.word_forms import with_word_forms
 
@@ -25,7 +24,7 @@ class TermCounter:
         self.names = [f"{finding.name} [{count}]" for finding in findings for count in COUNTS]
         self._terms = terms
         self._by_mention = options.negation == "mention"
-        self._focus = Matcher([with_word_forms(options.focus_words)])
+        self._focus = Patterns([Pattern("focus", (frozenset(with_word_forms(options.focus_words)),))])
         self._counts_for = np.array(
             [[one is other or one.name in other.includes for other in findings] for one in findings]
         )
@@ -33,7 +32,9 @@ class TermCounter:
     def count(self, corpus: Corpus) -> Floats:
         """Shape (reports, names). A finding that includes others is their total."""
         mentions = self._terms.mentions(corpus)
-        is_kept = mentions.status != ABSENT if self._by_mention else ~_is_negated(corpus)[mentions.sentence]
+        is_kept = (
+            mentions.status != ABSENT if self._by_mention else ~denying_sentences(corpus)[mentions.sentence]
+        )
         is_in_focus = np.isin(mentions.sentence, self._focus.find(corpus).sentence)
         adds = np.column_stack([np.ones_like(is_kept), is_kept, is_kept & is_in_focus]).astype(np.float32)
         mention, finding = _without_overlaps(mentions, *np.nonzero(self._counts_for[mentions.finding]))
@@ -49,7 +50,7 @@ def largest_sizes(corpus: Corpus) -> Floats:
     return largest
 
 
-def _without_overlaps(mentions: Mentions, mention: Ints, finding: Ints) -> tuple[Ints, Ints]:
+def _without_overlaps(mentions: BareMentions, mention: Ints, finding: Ints) -> tuple[Ints, Ints]:
     """Words count once for a finding, even if it lists both "pleural effusion" and "effusion"."""
     order = np.lexsort((mentions.first[mention], mentions.sentence[mention], finding))
     mention, finding = mention[order], finding[order]
@@ -59,18 +60,3 @@ def _without_overlaps(mentions: Mentions, mention: Ints, finding: Ints) -> tuple
     reached = np.maximum.accumulate(np.append(0, lift + mentions.end[mention]))[:-1]
     is_apart = lift + mentions.first[mention] >= reached
     return mention[is_apart], finding[is_apart]
-
-
-def _is_negated(corpus: Corpus) -> Flags:
-    """Per sentence: whether it has a negation, other than in a conceded clause ("no mass, but ...")."""
-    first, end = corpus.sentences.first, corpus.sentences.end
-    denied_before = np.concatenate(([0], np.cumsum(corpus.assertions.status == ABSENT)))
-    is_negated: Flags = denied_before[end] > denied_before[first]
-    marks = word_matcher("concession", "opens", "closes").find(corpus)
-    is_conceded = np.where(
-        marks.group == 0,
-        denied_before[marks.first] == denied_before[first[marks.sentence]],
-        denied_before[marks.end] == denied_before[end[marks.sentence]],
-    )
-    is_negated[marks.sentence[is_conceded]] = False
-    return is_negated

@@ -16,8 +16,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from radsift.core.errors import InputError
-from radsift.methods.keyterms.words import word_matcher
 from radsift.text.corpus import make_analyser
+from radsift.text.language import grammar_phrases
+from radsift.text.matching import Matcher
 from radsift.text.tokens import IDEOGRAPH, NEW_LINE, SPACED, WORD
 from radsift.text.word_forms import with_word_forms
 
@@ -132,7 +133,7 @@ def _runs(text: str) -> Iterator[tuple[Units, list[int]]]:
     """The units of each run, and their offsets."""
     corpus = make_analyser().read([text])
     _, starts, ends, shapes, _ = corpus.tokens
-    listed = word_matcher("guideline", "stop", "kana").find(corpus)
+    listed = Matcher([grammar_phrases("guideline", key) for key in ("stop", "kana")]).find(corpus)
     is_stop, is_kept_kana = np.zeros((2, len(shapes)), dtype=bool)
     for first, end, group in zip(listed.first, listed.end, listed.group, strict=True):
         (is_kept_kana if group else is_stop)[first:end] = True

@@ -9,8 +9,9 @@ from pydantic import TypeAdapter
 from radsift.core.arrays import Ints
 from radsift.core.errors import InputError
 from radsift.core.runs import expand_runs
+from radsift.extraction.patterns import PHRASE_KINDS
 from radsift.rules import built_in
-from radsift.rules.pack import PHRASE_KINDS, Finding, Pack, added_languages
+from radsift.rules.pack import Finding, Pack, added_languages
 from radsift.rules.pack_file import read_pack
 from radsift.rules.term_pack import TermPack
 from radsift.text.codes import NO_ROLE

@@ -1,39 +1,64 @@
-"""From a pack's matched phrases to mentions of its findings."""
+"""Mentions of the findings that a user defines, in a term pack or a search."""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from radsift.core.arrays import Flags, Floats, Ints, compiled, inlined
 from radsift.core.runs import totals_before
-from radsift.rules.pack import (
-    CALLED,
-    CAPITALS,
-    DESCRIPTOR,
-    EXCLUDE,
-    NORMAL,
-    PHRASE_KINDS,
-    RATIO,
-    SITE,
-    UNLESS,
-)
+from radsift.extraction.records import STATUS_IN
 from radsift.text import codes as c
 from radsift.text.assertions import NO_CUE, is_predicate
 from radsift.text.corpus import Corpus
-from radsift.text.matching import Matches
+from radsift.text.matching import Matcher, Matches
 from radsift.text.ratios import stated_ratio
 from radsift.text.tokens import ALL_CAPS, WORD
 
+PHRASE_KINDS = (
+    "terms",
+    "exclude",
+    "unless",
+    "sites",
+    "descriptors",
+    "normal",
+    "unless_called",
+    "ratios",
+    "capitals",
+)
+TERM, EXCLUDE, UNLESS, SITE, DESCRIPTOR, NORMAL, CALLED, RATIO, CAPITALS = range(len(PHRASE_KINDS))
+NO_MENTION = -1
 _KINDS = len(PHRASE_KINDS)
 _UNLESS_REACH = 30
 _LONGEST_PHRASE = 12
 _SUBJECT_LENGTH = 4
 
 
-class Mentions(NamedTuple):
-    """Like `Matches`, with a finding in place of a group. A site and its descriptor make one mention.
+@dataclass(frozen=True)
+class Pattern:
+    """`phrases` has a set for each of PHRASE_KINDS.
 
-    One `is_ambiguous` when only capitals make it an abbreviation, and its neighbour is in capitals too.
+    `within` is the greatest distance from a site to its descriptor, and `above` the highest normal ratio.
+    """
+
+    name: str
+    phrases: tuple[frozenset[str], ...]
+    within: int = 8
+    above: float = 0.0
+
+    def __post_init__(self) -> None:
+        # The last kinds may be left out, as they are in key-term models saved without them.
+        object.__setattr__(
+            self, "phrases", (*self.phrases, *[frozenset()] * (len(PHRASE_KINDS) - len(self.phrases)))
+        )
+
+
+class BareMentions(NamedTuple):
+    """Mentions before any attribute is read: `Matches`, with a finding in place of a group.
+
+    A site and its descriptor make one mention. One `is_ambiguous` when only capitals make it an abbreviation,
+    and its neighbour is in capitals too.
     """
 
     first: Ints
@@ -45,20 +70,33 @@ class Mentions(NamedTuple):
     bounds: Ints
     is_ambiguous: Flags
 
+    def in_context(self, corpus: Corpus) -> "BareMentions":
+        """With the statuses that their sections allow."""
+        return self._replace(status=STATUS_IN[corpus.sentences.section[self.sentence], self.status])
 
-def find_mentions(corpus: Corpus, matches: Matches, within: Ints, above: Floats) -> Mentions:
-    """Group g of `matches` is kind `g % len(PHRASE_KINDS)` of finding `g // len(PHRASE_KINDS)`.
 
-    `within` has each finding's greatest distance from site to descriptor, and `above` its highest normal
-    ratio. Later groups are passed over.
-    """
-    found, bounds = _mentions(matches, corpus.marks.role, corpus.marks.hints, corpus.tokens.shape, within)
-    if len(ratios := np.flatnonzero(found[:, -1] == RATIO)):
-        found, bounds = _compare_ratios(corpus, found, bounds, ratios, above)
-    first, end, finding, sentence, status, cue, kind = np.ascontiguousarray(found.T)
-    shapes = corpus.tokens.shape
-    is_ambiguous = (kind == CAPITALS) & ((shapes[first - 1] | shapes[end]) & ALL_CAPS != 0)
-    return Mentions(first, end, finding, sentence, status, cue, bounds, is_ambiguous)
+class Patterns:
+    """The `others` are further groups of phrases, which are matched in the same pass and counted."""
+
+    def __init__(self, patterns: Sequence[Pattern], others: Iterable[Iterable[str]] = ()) -> None:
+        self._matcher = Matcher([*(phrases for each in patterns for phrases in each.phrases), *others])
+        self._within = np.array([each.within for each in patterns])
+        self._above = np.array([each.above for each in patterns])
+
+    def find(self, corpus: Corpus) -> BareMentions:
+        return self.find_and_count(corpus, 0)[0]
+
+    def find_and_count(self, corpus: Corpus, others: int) -> tuple[BareMentions, Ints]:
+        """Also shape (1 + others, reports): the matches of any phrase, then those of each of the `others`."""
+        matches, shapes = self._matcher.find(corpus), corpus.tokens.shape
+        found, bounds = _mentions(matches, corpus.marks.role, corpus.marks.hints, shapes, self._within)
+        if len(ratios := np.flatnonzero(found[:, -1] == RATIO)):
+            found, bounds = _compare_ratios(corpus, found, bounds, ratios, self._above)
+        first, end, finding, sentence, status, cue, kind = np.ascontiguousarray(found.T)
+        is_ambiguous = (kind == CAPITALS) & ((shapes[first - 1] | shapes[end]) & ALL_CAPS != 0)
+        groups = (matches.group == len(self._within) * _KINDS + other for other in range(others))
+        counts = np.diff([matches.bounds, *(totals_before(each, matches.bounds) for each in groups)])
+        return BareMentions(first, end, finding, sentence, status, cue, bounds, is_ambiguous), counts
 
 
 def _compare_ratios(
