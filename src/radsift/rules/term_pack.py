@@ -10,6 +10,7 @@ import numpy as np
 
 from radsift.core.arrays import Ints
 from radsift.core.card import CardTable, ModelCard
+from radsift.core.doubts import Doubt, any_doubt, first_doubts
 from radsift.core.errors import InputError
 from radsift.core.labeller import as_texts
 from radsift.core.results import NO_SPAN, Results, no_evidence
@@ -82,18 +83,18 @@ class TermPack:
         corpus = whole.only(_SECTIONS_READ)
         mentions, (matches, on_topic, off_topic) = self._patterns.find_and_count(corpus, 2)
         # A preliminary or earlier finding that this report passes over may still be there.
-        is_unsure = (corpus.sentences.section[mentions.sentence] >= c.PRELIMINARY) & (
-            mentions.status != c.ABSENT
-        )
-        is_unsure |= mentions.is_ambiguous
+        is_earlier = corpus.sentences.section[mentions.sentence] >= c.PRELIMINARY
+        is_earlier &= mentions.status != c.ABSENT
         mentions = mentions.in_context(corpus)
         standing = self.reader.weigh(corpus, mentions)
         chosen = choose_mentions(corpus, mentions, standing, self._counts_for, self._is_opposite)
         codes = np.append(mentions.status, NOT_MENTIONED)[chosen[:, :, 0]]
-        is_opposed = (chosen[:, :, 1] != NO_MENTION) & ~self._is_opposite
-        is_doubtful = (
-            (codes == c.UNCERTAIN) | is_opposed | np.append(is_unsure, False)[chosen[:, :, 0]]
-        ).any(axis=1)
+        causes = {
+            Doubt.CONTRADICTED: (chosen[:, :, 1] != NO_MENTION) & ~self._is_opposite,
+            Doubt.HEDGED: codes == c.UNCERTAIN,
+            Doubt.EARLIER: np.append(is_earlier, False)[chosen[:, :, 0]],
+            Doubt.ABBREVIATION: np.append(mentions.is_ambiguous, False)[chosen[:, :, 0]],
+        }
         codes = np.where(self._is_opposite, _OPPOSITES[codes], codes).astype(np.int32)
 
         problems = whole.problems(c.BODY_SECTIONS)
@@ -105,9 +106,12 @@ class TermPack:
             problems[row] = self._coverage.problem if is_foreign[row] else None
         codes[is_blank | is_foreign] = NO_LABEL
         is_off_topic = (on_topic < off_topic) | ((on_topic == 0) & bool(self.pack.topic))
-        needs_review = is_doubtful | lacks_body | is_foreign | is_off_topic
+        of_reports = {Doubt.UNJUDGED: is_blank | is_foreign, Doubt.NO_BODY: lacks_body}
+        doubts = first_doubts(codes.shape, of_reports | causes | {Doubt.OFF_TOPIC: is_off_topic})
         confidence, none = np.full(codes.shape, np.nan), no_evidence(*codes.shape)
-        results = Results(self.task, whole.texts, codes, confidence, needs_review, problems, none)
+        results = Results(
+            self.task, whole.texts, codes, confidence, any_doubt(doubts), problems, none, doubts=doubts
+        )
         is_hedged, grades = codes == c.UNCERTAIN, np.full(codes.shape, NO_LABEL, dtype=np.int8)
         grades[is_hedged] = corpus.certainties(mentions.cue[chosen[is_hedged, 0]])
         results = replace(results, certainties=grades)
