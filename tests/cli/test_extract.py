@@ -106,6 +106,7 @@ def test_an_input_with_nothing_to_list_is_written(extract, tmp_path, name):
         (["--status", "positive"], "no status named 'positive'"),
         (["--finding", ""], "finding is blank"),
         (["--term", " , "], "term is blank"),
+        (["--finding", "pneumothorax", "--term", "pneumothorax"], "listed twice"),
         (["--keep", "age"], "age"),
         (["--out", "in.csv"], "would replace the input"),
         (["--out", "mine.csv"], "no record of writing it"),

@@ -26,7 +26,11 @@ def chosen_extractor(
     for name, lists in (("finding", findings), ("term", terms)):
         if lists and not listed_terms(lists):
             raise InputError(f"The {name} is blank. Name one, or leave it out to list every finding.")
-    return Extractor(findings, listed_terms(terms), status or LISTED, languages)
+    extractor = Extractor(findings, listed_terms(terms), status or LISTED, languages)
+    for name, count in Counter(extractor.names).items():
+        if count > 1:
+            raise InputError(f"{name} is both a finding and a term, and would be listed twice. Give it once.")
+    return extractor
 
 
 def listed_terms(lists: Sequence[str]) -> list[str]:
@@ -49,7 +53,7 @@ class FindingListing(Listing):
 
     @property
     def counted(self) -> tuple[str, ...]:  # type: ignore[override]
-        return tuple(dict.fromkeys(self.extractor.names))
+        return self.extractor.names
 
     def listed(self, texts: list[str], nested: bool) -> pl.DataFrame:
         return findings_frame(self.extractor.extract(texts), with_spans=nested)

@@ -170,7 +170,7 @@ class _Workbook(TableWriter):
     def _write_text(self, column: int, cell: str, frame: pl.DataFrame) -> None:
         if len(cell.encode("utf-16-le")) // 2 > limits.EXCEL_CELL_CHARACTERS:
             raise _past_excel(
-                f"{frame.columns[column]!r} of report {self._rows:,} is longer than the "
+                f"{frame.columns[column]!r} in row {self._rows + 1:,} is longer than the "
                 f"{limits.EXCEL_CELL_CHARACTERS:,} characters that a cell holds"
             )
         if cell.startswith("<r>") and cell.endswith("</r>"):
