@@ -37,6 +37,9 @@ def overrule(rows: Table, bounds: Ints, addenda: Ints, known: Tables) -> None:
                     continue
                 if row.status == c.ABSENT and not _denies_all(row, each, known):
                     continue
+                # To name a lesion again says nothing yet of what it was taken for.
+                if _is_claim(row) and each.kind & ~row.kind & r.DIAGNOSIS and each.finding != row.finding:
+                    continue
                 if _shares_side(row, each) and _shares_place(row, each, known):
                     each.overruled_by, is_settled = at, is_settled or each.status != c.ABSENT
                 elif _is_claim(each) and not each.overruled_by:
@@ -104,6 +107,8 @@ def _shares_side(row: Mention, other: Mention) -> bool:
 @inlined
 def _shares_place(row: Mention, other: Mention, known: Tables) -> bool:
     one, two = row.place, other.place
+    if row.level and other.level and row.level != other.level:
+        return False
     if not (one and two) or known.within[one, two] or known.within[two, one]:
         return True
     # An effusion is the same, whether it is placed in the pleura or at the lung's base.
@@ -166,7 +171,17 @@ def _join(words: Table, rows: Table, floor: int, at: int, known: Tables) -> None
         best, best_score = (other, score) if score > best_score else (best, best_score)
     if not best:
         return
-    row.lesion, lesion = best, rows[best]
+    lesion = rows[best]
+    if _is_guess(row, lesion, known):
+        row.guess_about, lesion.last_section = best, row.section
+        fill(lesion, row, True)
+        fill(row, lesion, True)
+        return
+    if _is_guess(lesion, row, known):
+        lesion.guess_about, row.last_section = at, row.section
+        fill(row, lesion, True)
+        return
+    row.lesion = best
     lesion.last_section = row.section
     if matches > 1 and (row.side == r.BOTH or not row.side) and not (row.size_at or row.is_firm):
         # "Stable bilateral nodules" sums up all that were described.
@@ -195,6 +210,13 @@ def _join(words: Table, rows: Table, floor: int, at: int, known: Tables) -> None
 
 
 @inlined
+def _is_guess(row: Mention, other: Mention, known: Tables) -> bool:
+    """A liver lesion that may be a cyst is surely a lesion, so each keeps a row and a status of its own."""
+    is_finer = row.finding != other.finding and known.is_a[row.finding, other.finding]
+    return bool(is_finer and row.status == c.UNCERTAIN and other.status == c.PRESENT)
+
+
+@inlined
 def _is_same_size(words: Table, row: Mention, other: Mention) -> bool:
     one, two = words[row.size_at], words[other.size_at]
     slack = _ROUNDING * one.longest
@@ -212,11 +234,12 @@ def _likeness(words: Table, rows: Table, earlier: int, at: int, known: Tables) -
     if not (known.is_a[row.finding, lesion.finding] or known.is_a[lesion.finding, row.finding]):
         return 0
     if _is_claim(row) != _is_claim(lesion) or (
-        not _is_claim(row) and (row.status != lesion.status or row.side != lesion.side)
+        not _is_claim(row)
+        and (row.status != lesion.status or row.side != lesion.side or row.finding != lesion.finding)
     ):
         return 0
     if row.subject == lesion.subject and (row.is_firm or row.clause == lesion.clause):
-        return 64
+        return 64 + (row.finding == lesion.finding)
     if row.clause == lesion.clause or not (_shares_side(row, lesion) and _shares_place(row, lesion, known)):
         return 0
     is_restated = row.section != lesion.section or row.is_definite
@@ -238,7 +261,10 @@ def _likeness(words: Table, rows: Table, earlier: int, at: int, known: Tables) -
             and not (is_same_size and row.sentence != lesion.sentence)
         ):
             return int(not row.size_at and not row.site_first and not row.side)
-    return int(1 + 8 * is_same_size + 4 * (row.side == lesion.side) + 2 * (row.place == lesion.place))
+    is_twin = row.finding == lesion.finding and row.status == lesion.status
+    return int(
+        1 + is_twin + 8 * is_same_size + 4 * (row.side == lesion.side) + 2 * (row.place == lesion.place)
+    )
 
 
 @inlined

@@ -166,6 +166,8 @@ def _split(words: Table, phrases: Table, count: int) -> int:
         cut *= before & r.PLACE != 0 and after & r.PLACE != 0
     elif not after & r.SITE and (is_vague(words[last]) or (is_head_last and is_vague(words[noun]))):
         cut *= words[last].gap & r.EXPLAINS != 0 or (words[noun].kind ^ words[last].kind) & r.LESION != 0
+    if words[last].kind & r.EFFECT:
+        cut = last if words[last].kind & r.TRANSITIVE else cut or noun + 1
     if not cut:
         return count
     phrases[count + 1] = phrase

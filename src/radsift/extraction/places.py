@@ -9,48 +9,71 @@ from radsift.text.sections import Sentences
 
 # In words: how far a place is looked for that settles an ambiguous one.
 _REACH = 12
+# In tokens.
+_LONGEST_TITLE, _LONGEST_SENTENCE = 5, 35
 
 
 @compiled
 def read_places(words: Table, clauses: Table, bounds: Ints, sentences: Sentences, known: Tables) -> None:
     for report in range(len(bounds) - 1):
-        region, study_region, study_side, section = 0, 0, 0, -1
+        region, study_region, study, study_side, section, regions = 0, 0, 0, 0, -1, 0
         for at in range(bounds[report], bounds[report + 1]):
             clause = clauses[at]
             if sentences.section[clause.sentence] != section:
                 region, section = 0, sentences.section[clause.sentence]
+            clause.study = max(study, 0)
+            floor = clauses[bounds[report]].first
+            if clause.label_end == clause.first:
+                _choose_readings(words, clause, clause.label_first, clause.label_end, floor, regions, known)
+                _give_sides(words, clause.label_first, clause.label_end, known)
             if (clause.kinds | clause.denied) & r.SITE:
-                _choose_readings(words, clause, clauses[bounds[report]].first, known)
+                _choose_readings(words, clause, clause.first, clause.end, floor, regions, known)
                 _find_objects(words, clause, known)
                 _find_landmarks(words, clause)
                 _give_sides(words, clause.first, clause.end, known)
-            if clause.label_end == clause.first:
-                _give_sides(words, clause.label_first, clause.label_end, known)
-            is_title = (
-                clause.sentence == sentences.bounds[report] and not (clause.kinds | clause.denied) & r.HEADS
-            )
-            for each in range(clause.first, clause.end):
+            title_end = _title_end(clause, sentences, report)
+            for each in range(
+                clause.label_first if clause.label_end == clause.first else clause.first, clause.end
+            ):
                 word = words[each]
-                if word.kind & r.SITE and not word.is_object and is_meant(words, clause, each):
+                if (
+                    each >= clause.first
+                    and word.kind & r.SITE
+                    and not word.is_object
+                    and is_meant(words, clause, each)
+                ):
                     clause.own |= word.kind
-                if word.kind & r.PLACE:
-                    place = known.places[word.value]
-                    region = place.region or region
-                    if is_title or section == c.TECHNIQUE:
-                        # A study of several regions or of both sides says nothing of any one finding.
-                        study_region = (
-                            place.region if not study_region or study_region == place.region else -1
+                if not word.kind & r.PLACE:
+                    continue
+                place = known.places[word.value]
+                region, regions = place.region or region, regions | 1 << place.region
+                if word.end <= title_end and (each >= clause.first or section == c.TECHNIQUE):
+                    # A study of several regions or of both sides says nothing of any one finding.
+                    own = place.region or place.organ * place.is_apart
+                    study_region = own if not study_region or study_region == own else -1
+                    if place.organ != place.region or place.is_studied:
+                        is_same = study > 0 and known.places[study].organ == place.organ
+                        study = study if is_same else -1 if study else word.value
+                    if place.is_studied and word.side:
+                        is_same = (
+                            study_side > 0 and words[words[study_side].side].value == words[word.side].value
                         )
-                        if place.is_studied and word.side:
-                            is_same = (
-                                study_side > 0
-                                and words[words[study_side].side].value == words[word.side].value
-                            )
-                            study_side = each if is_same or not study_side else -1
-            clause.region, clause.study_side = (
-                study_region if study_region > 0 else region,
-                max(study_side, 0),
-            )
+                        study_side = each if is_same or not study_side else -1
+            clause.region = study_region if study_region > 0 else region
+            clause.study, clause.study_side = max(study, 0), max(study_side, 0)
+
+
+@inlined
+def _title_end(clause: Clause, sentences: Sentences, report: int) -> int:
+    """Up to which token the clause names the study. Dictation with no full stops begins with it."""
+    sentence = clause.sentence
+    first, end = sentences.first[sentence], sentences.end[sentence]
+    is_first = sentence == sentences.bounds[report]
+    if sentences.section[sentence] == c.TECHNIQUE or (
+        is_first and not (clause.kinds | clause.denied) & r.HEADS
+    ):
+        return int(end)
+    return int(first + _LONGEST_TITLE) if is_first and end - first > _LONGEST_SENTENCE else 0
 
 
 @inlined
@@ -62,12 +85,14 @@ def is_meant(words: Table, clause: Clause, at: int) -> bool:
 
 
 @inlined
-def _choose_readings(words: Table, clause: Clause, floor: int, known: Tables) -> None:
+def _choose_readings(
+    words: Table, clause: Clause, first: int, stop: int, floor: int, regions: int, known: Tables
+) -> None:
     """Of a phrase's places in several organs, keep those of the organ that the report is at."""
-    at = clause.first
-    while at < clause.end:
+    at = first
+    while at < stop:
         end, organs, first_place = at, 0, 0
-        while end < clause.end and words[end].first == words[at].first:
+        while end < stop and words[end].first == words[at].first:
             if words[end].kind & r.PLACE:
                 organs += (
                     not first_place
@@ -79,7 +104,9 @@ def _choose_readings(words: Table, clause: Clause, floor: int, known: Tables) ->
             best, best_score = 0, -1 << 30
             for each in range(at, end):
                 score = (
-                    _support(words, clause, floor, each, known) if words[each].kind & r.PLACE else best_score
+                    _support(words, clause, floor, each, regions, known)
+                    if words[each].kind & r.PLACE
+                    else best_score
                 )
                 best, best_score = (each, score) if score > best_score else (best, best_score)
             organ = known.places[words[best].value].organ
@@ -91,10 +118,15 @@ def _choose_readings(words: Table, clause: Clause, floor: int, known: Tables) ->
 
 
 @inlined
-def _support(words: Table, clause: Clause, floor: int, at: int, known: Tables) -> int:
-    """A near place of the same organ counts most, then one of the same region, then the table's order."""
+def _support(words: Table, clause: Clause, floor: int, at: int, regions: int, known: Tables) -> int:
+    """A near place of the same organ counts most, then the study, the `regions` named, and the order."""
     word = words[at]
-    place, score = known.places[word.value], 0
+    place = known.places[word.value]
+    score = (
+        2
+        if clause.study and known.places[clause.study].organ == place.organ
+        else place.region and regions >> place.region & 1
+    )
     if words[at - 1].kind & r.SIDE and words[at - 1].end == word.first and not place.is_sided:
         return int(-len(known.places) - word.value)
     for other in range(max(at - _REACH, floor), min(at + _REACH, len(words))):
@@ -113,7 +145,7 @@ def _support(words: Table, clause: Clause, floor: int, at: int, known: Tables) -
                 2 if near.organ == place.organ else near.region == place.region and word.kind & r.STATION != 0
             )
             score = max(score, likeness * (4 * _REACH * is_own + _REACH - abs(other - at) + 1))
-    for each in words[clause.label_first : clause.label_end]:
+    for each in words[clause.label_first : clause.label_end if at >= clause.first else 0]:
         if each.kind & r.PLACE and known.within[word.value, each.value]:
             score = max(score, 3 * _REACH)
     return int(score * len(known.places) - word.value)

@@ -10,6 +10,7 @@ from radsift.core.arrays import Flags, Ints, compiled
 from radsift.core.runs import totals_before
 from radsift.extraction import records as r
 from radsift.extraction.clauses import join_clauses
+from radsift.extraction.composing import mark_effects
 from radsift.extraction.concepts import Catalogue, catalogue
 from radsift.extraction.lesions import join_lesions, overrule, pair_rivals
 from radsift.extraction.lists import share_in_lists
@@ -21,10 +22,10 @@ from radsift.extraction.places import read_places
 from radsift.extraction.rows import make_rows
 from radsift.extraction.subjects import link_subjects
 from radsift.extraction.vocabulary import Vocabulary
-from radsift.extraction.words import add_terms, collect_words, confirm_words
+from radsift.extraction.words import add_terms, collect_words, confirm_words, mark_levels
 from radsift.text import codes as c
 from radsift.text.corpus import Corpus
-from radsift.text.language import BUILT_IN_LANGUAGES, Language, entries
+from radsift.text.language import Language, entries
 from radsift.text.sections import Sentences
 from radsift.text.sizes import find_sizes
 
@@ -62,9 +63,10 @@ class Reader:
             corpus.marks.hints,
             corpus.sentences,
         )
-        matches, sizes = vocabulary.matcher.find(corpus), find_sizes(corpus)
-        words = collect_words(matches, vocabulary.kinds, vocabulary.values, sizes, corpus.assertions, roles)
+        words = collect_words(*vocabulary.find(corpus), find_sizes(corpus), corpus.assertions, roles)
         confirm_words(words, known.places, shapes, roles, hints)
+        mark_effects(words, known)
+        mark_levels(words, known.places, corpus.tokens.word, shapes)
         if terms is not None:
             words = add_terms(words, terms, self.catalogue.first_term)
         words, phrases = cut_phrases(words, sentences, shapes, roles, hints)
@@ -106,7 +108,7 @@ class Reader:
 
 @cache
 def _vocabulary(more: tuple[tuple[str, tuple[str, ...]], ...]) -> Vocabulary:
-    return Vocabulary(BUILT_IN_LANGUAGES, [(_HINTS[key], phrases) for key, phrases in more])
+    return Vocabulary([(_HINTS[key], phrases) for key, phrases in more])
 
 
 def _addendum_numbers(corpus: Corpus) -> Ints:

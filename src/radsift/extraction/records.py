@@ -18,14 +18,14 @@ KINDS = (
     *("size", "measure", "count", "change", "severity", "than", "pause", "ignore", "joint", "comma"),
     *("another", "near", "also", "alike", "largest", "inside", "it", "respectively", "advice", "correction"),
     *("sequence", "narrowing", "beside", "cancer", "spread", "lesion", "growth", "node", "normal", "station"),
-    *("plural", "head_last", "verb_last", "listed", "before_place", "before_noun"),
+    *("plural", "head_last", "verb_last", "listed", "before_place", "before_noun", "effect", "transitive"),
 )
 (
     SIDE, PLACE, POSITION, THING, DIAGNOSIS, QUALITY, TEXTURE, RELATION, REMARK, TERM,
     SIZE, MEASURE, COUNT, CHANGE, SEVERITY, THAN, PAUSE, IGNORE, JOINT, SPOKEN_COMMA,
     ANOTHER, NEAR, ALSO, ALIKE, LARGEST, INSIDE, IT, RESPECTIVELY, ADVICE, CORRECTION,
     SEQUENCE, NARROWING, BESIDE, CANCER, SPREAD, LESION, GROWTH, NODE, NORMAL, STATION,
-    PLURAL, HEAD_LAST, VERB_LAST, LISTED, BEFORE_PLACE, BEFORE_NOUN,
+    PLURAL, HEAD_LAST, VERB_LAST, LISTED, BEFORE_PLACE, BEFORE_NOUN, EFFECT, TRANSITIVE,
 ) = (1 << bit for bit in range(len(KINDS)))  # fmt: skip
 HEADS = THING | DIAGNOSIS | QUALITY | RELATION | REMARK
 CONCEPTS = HEADS | TEXTURE | TERM
@@ -92,6 +92,7 @@ class Word:
     side: int  # For a place: the word that gives its side.
     verb: int  # For a place: the nearest relation.
     is_object: bool  # For a place or a side: it is the verb's, and not where the subject lies.
+    level: int  # For a place such as "L4-5": a number that no other level has.
     role: int  # For a size.
     longest: float
     shortest: float
@@ -130,6 +131,7 @@ class Clause:
     noun: int
     own: int  # The kinds of its sides and places that are no objects.
     region: int  # The part of the body that the report is at.
+    study: int  # The organ that the study is of, if it is of one.
     study_side: int  # The word for the place of a one-sided study.
     subject: int  # The clause that brought up what this one is about. Itself, if it OPENS.
     link: int
@@ -153,6 +155,7 @@ class Mention:
     section: int
     concept: int
     finding: int  # The concept that `radsift extract` lists it as, if any.
+    rule: int  # That made the finding.
     like: int  # For a term of the user's: the finding that the same words make.
     status: int
     cue: int
@@ -168,6 +171,8 @@ class Mention:
     is_narrowed: bool  # It is only of some kind: "no other nodule", "no large effusion".
     place: int
     other_place: int  # A second organ: "a pleural nodule in the left lung".
+    setting: int  # Where it is taken to lie, when it names no place.
+    level: int
     site_first: int  # Words.
     site_last: int
     side: int
@@ -187,6 +192,7 @@ class Mention:
     last_section: int  # Where the lesion is last mentioned again.
     overruled_by: int
     rival: int  # A denial of this claim, or a claim that this denies.
+    guess_about: int  # The lesion that it is a less certain, finer name for.
     is_doubtful: bool
 
 

@@ -5,15 +5,14 @@ import numpy as np
 from radsift.core.arrays import Ints, compiled, inlined
 from radsift.extraction import records as r
 from radsift.extraction.attributes import describe, fill, has_role
+from radsift.extraction.composing import MOST_FINDINGS, add_findings, withdraw_findings
 from radsift.extraction.concepts import Tables
 from radsift.extraction.records import Clause, Mention, Table
-from radsift.extraction.sites import MOST_SITES, add_site, list_sites
+from radsift.extraction.sites import MOST_SITES, add_level, add_site, list_sites
 from radsift.extraction.subjects import own_side
 from radsift.text import codes as c
 from radsift.text.sections import Sentences
 
-# One word makes at most this many findings: "nodal metastasis" is two.
-_MOST_FINDINGS = 2
 _NARROWING = r.NARROWING | r.ANOTHER | r.CHANGE | r.SEVERITY | r.SIZE | r.TEXTURE
 
 
@@ -30,18 +29,19 @@ def make_rows(
             section = sentences.section[clause.sentence]
             if clause.is_foreign or section in (c.TECHNIQUE, c.COMPARISON):
                 continue
-            needed = count + (clause.end - clause.first + 1) * MOST_SITES * _MOST_FINDINGS
+            needed = count + (clause.end - clause.first + 1) * MOST_SITES * MOST_FINDINGS
             if needed > len(rows):
                 rows = np.concatenate((rows, np.zeros(needed, r.MENTION)))
-            count = _add_clause(words, clauses, at, section, rows, count, known)
+            count = _add_clause(words, clauses, bounds[report], at, section, rows, count, known)
         row_bounds[report + 1] = count
+        withdraw_findings(words, rows, row_bounds[report], count, known)
         _finish(words, rows, row_bounds[report], count, known)
     return rows[:count], row_bounds
 
 
 @inlined
 def _add_clause(
-    words: Table, clauses: Table, at: int, section: int, rows: Table, first: int, known: Tables
+    words: Table, clauses: Table, floor: int, at: int, section: int, rows: Table, first: int, known: Tables
 ) -> int:
     clause, subject = clauses[at], clauses[clauses[at].subject]
     kinds = clause.kinds | clause.denied
@@ -76,7 +76,7 @@ def _add_clause(
     for each in range(first, end):
         # What a clause with no noun says, it says of its subject's.
         of = rows[rows[each].subject].concept if is_linked and (clause.is_firm or not clause.own) else 0
-        count = _add_findings(words, clause, rows, each, count, of * (not clause.noun), known)
+        count = add_findings(words, clauses, floor, rows, each, count, of * (not clause.noun), known)
     words[lead].row = first * (lead != 0)
     for other in range(clause.first, clause.end):
         if other == lead or not words[other].kind & r.CONCEPTS:
@@ -87,8 +87,8 @@ def _add_clause(
             rows[count].finding, rows[count].like = 0, rows[each].finding
             _name(words, clause, rows[count], other, words[other].value, True)
             of = rows[each].concept if clause.noun or not is_linked else rows[rows[each].subject].concept
-            added = _add_findings(
-                words, clause, rows, count, count + 1, of * (not words[other].kind & r.THING), known
+            added = add_findings(
+                words, clauses, floor, rows, count, count + 1, of * (not words[other].kind & r.THING), known
             )
             # A word that makes no finding is mentioned once.
             if rows[count].finding or each == first:
@@ -147,6 +147,7 @@ def _copy_sites(clause: Clause, subject: Clause, rows: Table, first: int) -> int
     for at in range(subject.end_row - subject.first_row):
         row, source = rows[first + at], rows[subject.first_row + at]
         row.place, row.other_place = source.place, source.other_place
+        row.setting, row.level = source.setting, source.level
         fill(row, source, False)
         row.words_first, row.words_end = source.words_first, source.words_end
     return first + subject.end_row - subject.first_row
@@ -198,6 +199,7 @@ def _add_context(words: Table, clauses: Table, clause: Clause, row: Mention, kno
             and not (is_placed and word.kind & r.PLACE and not known.places[word.value].side)
         ):
             add_site(words, row, at, known)
+        add_level(words, row, at)
     study = words[clause.study_side]
     if clause.study_side and not row.side:
         place = row.place or known.concepts[words[clause.noun].value].at
@@ -238,40 +240,6 @@ def _tell_subject(
 
 
 @inlined
-def _add_findings(
-    words: Table, clause: Clause, rows: Table, at: int, count: int, of: int, known: Tables
-) -> int:
-    """Give a mention its finding, and a copy from `count` on for any other. Returns the new count."""
-    row, start = rows[at], count
-    concept = known.concepts[row.concept]
-    place = row.place or concept.at
-    for rule in known.rule_order[concept.first_rule : concept.end_rule]:
-        finding = known.rules[rule].finding
-        is_region = known.places[place].region == place
-        is_there = known.where[rule, place] or (row.other_place and known.where[rule, row.other_place])
-        if (
-            not (is_there or (is_region and known.assumed[rule, place or clause.region]))
-            or not known.of[rule, of]
-        ):
-            continue
-        if known.is_a[row.finding, finding] or (
-            count > start and known.is_a[rows[count - 1].finding, finding]
-        ):
-            continue
-        if known.rules[rule].denies:
-            if row.status != c.PRESENT:
-                continue
-            row.status, row.cue = c.ABSENT, row.first
-        if not row.finding:
-            row.finding = finding
-        elif count - start < _MOST_FINDINGS - 1:
-            rows[count] = row
-            rows[count].finding = finding
-            count += 1
-    return count
-
-
-@inlined
 def _finish(words: Table, rows: Table, first: int, end: int, known: Tables) -> None:
     """Give each mention what later clauses said of its subject, and settle "the same side"."""
     reference = 0
@@ -292,5 +260,6 @@ def _finish(words: Table, rows: Table, first: int, end: int, known: Tables) -> N
         ):
             reference = at
         finding = known.concepts[row.finding]
-        if not (finding.is_sided and known.places[finding.at].is_sided and known.places[row.place].is_sided):
+        place = known.places[row.place or row.setting]
+        if not (finding.is_sided and known.places[finding.at].is_sided and place.is_sided):
             row.side = row.side_at = 0

@@ -88,10 +88,20 @@ def add_site(words: Table, row: Mention, at: int, known: Tables) -> None:
             row.site_last += 1
     elif place.organ != known.places[row.place].organ and place.organ != place.region:
         row.other_place = row.other_place or word.value
+    add_level(words, row, at)
     if place.side and (not row.side or row.side_at < row.words_first):
         row.side, row.side_at = place.side, at
     elif word.side and not row.side:
         _add_side(words, row, word.side)
+
+
+@inlined
+def add_level(words: Table, row: Mention, at: int) -> None:
+    """The site of "foraminal stenosis at L4-5" is its level."""
+    if words[at].level and not row.level:
+        row.level = words[at].level
+        if not row.site_first <= at <= row.site_last:
+            row.site_first = row.site_last = at
 
 
 @inlined

@@ -1,17 +1,20 @@
 """The phrases of the language folders, each with its kind and its value."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from radsift.core.arrays import Ints
+from radsift.core.errors import ModelError
 from radsift.extraction import records as r
 from radsift.extraction.concepts import catalogue
-from radsift.text.language import built_in_table, expand_all
-from radsift.text.matching import Matcher
+from radsift.text.corpus import Corpus
+from radsift.text.language import BUILT_IN_LANGUAGES, LANGUAGES_FOLDER, built_in_table, expand_all
+from radsift.text.matching import Matches, Phrasebook
 from radsift.text.word_forms import with_word_forms
 
 _FILES = ("anatomy", "concepts", "attributes")
@@ -27,32 +30,51 @@ _TABLES: dict[str, tuple[int, Sequence[str]]] = {
     "than": (r.THAN, r.THANS),
 }
 _NOUNS = r.PLACE | r.POSITION | r.THING | r.DIAGNOSIS
+_ORDERS = ("head_last", "verb_last")
 Meaning = tuple[int, int]
 
 
 class Vocabulary:
-    """Group g of `matcher` is a word of `kinds[g]` that means `values[g]`.
+    """`more` has further phrases by their meaning, such as the sides in a user's language table."""
 
-    `more` has further phrases by their meaning, such as the sides in a user's language table.
-    """
+    def __init__(self, more: Sequence[tuple[Meaning, Sequence[str]]]) -> None:
+        self._more, self._arrays = more, np.empty((2, 0), np.int64)
+        self._book = Phrasebook(self._read)
 
-    def __init__(self, languages: Sequence[str], more: Iterable[tuple[Meaning, Sequence[str]]]) -> None:
+    def find(self, corpus: Corpus) -> tuple[Matches, Ints, Ints]:
+        """The matches, and for each of their groups its kind of word and its value."""
+        matches = self._book.find(corpus)
+        if self._arrays.shape[1] < len(self._book.meanings):
+            self._arrays = np.array(self._book.meanings).T.copy()
+        kinds, values = self._arrays
+        return matches, kinds, values
+
+    def _read(self, folders: Sequence[str]) -> dict[Meaning, set[str]]:
         groups: dict[Meaning, set[str]] = defaultdict(set)
-        for meaning, phrases in chain(more, *(_phrases(language).items() for language in languages)):
+        for meaning, phrases in chain(self._more, *(phrases_of(folder).items() for folder in folders)):
             groups[meaning].update(phrases)
-        self.matcher = Matcher(list(groups.values()))
-        self.kinds, self.values = np.array(list(groups)).T.copy()
+        # Of the meanings of one phrase, a noun stands before a verb: "infiltrates".
+        return dict(
+            sorted(
+                groups.items(),
+                key=lambda group: (
+                    group[0][0] & r.RELATION != 0 or not group[0][0] & (_NOUNS | r.SIDE | r.CONCEPTS)
+                ),
+            )
+        )
 
 
 @cache
-def _phrases(language: str) -> dict[Meaning, set[str]]:
-    grammar = built_in_table(language, "grammar")
-    order = r.HEAD_LAST * grammar["order"]["head_last"] | r.VERB_LAST * grammar["order"]["verb_last"]
+def phrases_of(language: str) -> dict[Meaning, set[str]]:
+    """With their word forms. `language` is a built-in one's code, or a user's folder."""
+    grammar = _file(language, "grammar")
+    order = sum(1 << r.KINDS.index(key) for key in _ORDERS if grammar.get("order", {}).get(key))
     forms = grammar.get("forms", {})
     plural, singular = (tuple(forms.get(key, ())) for key in ("plural_endings", "singular_endings"))
     groups: dict[Meaning, set[str]] = defaultdict(set)
     for (kind, value), phrases in _entries(language):
-        for phrase in _inflect(phrases) if forms and kind & _NOUNS and not kind & r.LISTED else phrases:
+        is_inflected = forms and language in BUILT_IN_LANGUAGES and kind & _NOUNS and not kind & r.LISTED
+        for phrase in _inflect(phrases) if is_inflected else phrases:
             is_plural = kind & _NOUNS and phrase.endswith(plural) and not phrase.endswith(singular)
             groups[kind | order | (r.PLURAL if is_plural else 0), value].add(phrase)
     if shortest := forms.get("misspelt_from"):
@@ -62,16 +84,40 @@ def _phrases(language: str) -> dict[Meaning, set[str]]:
     return groups
 
 
-def _entries(language: str) -> Iterator[tuple[Meaning, list[str]]]:
-    files: dict[str, Any] = {name: built_in_table(language, name) for name in _FILES}
-    lists = {name: phrases for file in files.values() for name, phrases in file.get("lists", {}).items()}
-    for name, file in files.items():
-        for table in [table for table in file if table != "lists"]:
-            for key, patterns in file[table].items():
-                yield (
-                    _meaning(table, key),
-                    expand_all(patterns, lists, f"{language}/{name}.toml: [{table}] {key}"),
+def _file(language: str, name: str) -> Mapping[str, Any]:
+    """A folder needs only the files that it has phrases for."""
+    return built_in_table(language, name) if (LANGUAGES_FOLDER / language / f"{name}.toml").exists() else {}
+
+
+def lists_of(language: str) -> dict[str, list[str]]:
+    """The named lists, which the three files of a language share."""
+    return {
+        name: phrases for file in _FILES for name, phrases in _file(language, file).get("lists", {}).items()
+    }
+
+
+def patterns_of(language: str) -> Iterator[tuple[str, str, str, list[str]]]:
+    """Each file's name, table, key and patterns, as they are written."""
+    for name in _FILES:
+        for table, content in _file(language, name).items():
+            if not isinstance(content, dict):
+                raise ModelError(
+                    f"{language}/{name}.toml: {table} must stand under a heading such as [concept]."
                 )
+            yield from ((name, table, *entry) for entry in content.items() if table != "lists")
+
+
+def _entries(language: str) -> Iterator[tuple[Meaning, list[str]]]:
+    lists = lists_of(language)
+    for name, table, key, patterns in patterns_of(language):
+        place = f"{language}/{name}.toml: [{table}] {key}"
+        try:
+            meaning = _meaning(table, key)
+        except (KeyError, ValueError):
+            raise ModelError(
+                f"{place} is no name that radsift knows. See docs/reference/findings.md."
+            ) from None
+        yield meaning, expand_all(patterns, lists, place)
 
 
 def _meaning(table: str, key: str) -> Meaning:

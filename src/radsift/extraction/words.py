@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from radsift.core.arrays import Ints, compiled, inlined
+from radsift.core.arrays import Hashes, Ints, compiled, inlined
 from radsift.extraction import records as r
 from radsift.extraction.patterns import BareMentions
 from radsift.extraction.records import Table
@@ -10,12 +10,13 @@ from radsift.text import codes as c
 from radsift.text.assertions import Assertions
 from radsift.text.matching import Matches
 from radsift.text.sizes import Sizes
-from radsift.text.tokens import SPACED
+from radsift.text.tokens import NUMBER, SPACED
 
 # In tokens: between the places of a list, and in brackets after one.
 _LIST_GAP, _LONGEST_ASIDE = 2, 6
 # Across how many words, and tokens, a "than" can set an explanation aside.
 _RIVALS, _RIVAL_GAP = 8, 10
+_SPARE_BITS = np.uint64(34)
 _LISTED = r.SITE | r.POSITION | r.THING | r.DIAGNOSIS | r.QUALITY | r.SIZE
 # "No cavity in the mass" leaves the mass standing, but "no metastasis in the nodes" clears the nodes.
 _LANDMARKS = r.THING | r.DIAGNOSIS | r.SIZE | r.TEXTURE
@@ -131,6 +132,16 @@ def _set_aside(words: Table, at: int) -> None:
         if word.kind & r.DIAGNOSIS and is_rejected and abs(word.first - than.first) <= _RIVAL_GAP:
             word.kind = r.IGNORE
     than.kind = 0
+
+
+@compiled
+def mark_levels(words: Table, places: Table, hashes: Hashes, shapes: Ints) -> None:
+    """A level is known by its first vertebra, so "L4-5" and "L4/L5" are one."""
+    for word in words:
+        if word.kind & r.PLACE and places[word.value].is_numbered:
+            for token in range(word.end - 1, word.first - 1, -1):
+                if shapes[token] & NUMBER:
+                    word.level = 1 + (hashes[token] >> _SPARE_BITS)
 
 
 def add_terms(words: Table, mentions: BareMentions, first_concept: int) -> Table:

@@ -22,7 +22,7 @@ from radsift.rules.term_pack import TermPack
 from radsift.text import codes as c
 from radsift.text.corpus import Corpus, make_analyser
 from radsift.text.coverage import Coverage
-from radsift.text.language import BUILT_IN_LANGUAGES
+from radsift.text.language import language_names
 
 Names = str | Iterable[str]
 LISTED = ("present", "uncertain")
@@ -57,11 +57,12 @@ class Extractor:
         self._is_listed = np.array([name in statuses or "all" in statuses for name in c.STATUSES])
         self._search = TermPack.from_terms(terms, languages) if terms else None
         terms = tuple(self._search.task.names) if self._search else ()
-        self._analyser = self._search.analyser if self._search else make_analyser(languages)
-        self._reader = Reader(len(terms), self._analyser.languages)
+        self.analyser = self._search.analyser if self._search else make_analyser(languages)
+        self._reader = Reader(len(terms), self.analyser.languages)
         built_in = asked or (() if terms else finding_names())
-        covered = self._search.pack.covered if self._search and not built_in else BUILT_IN_LANGUAGES
-        self._coverage = Coverage(covered, self._analyser.languages)
+        spoken = language_names(self.analyser.languages, with_added=False)
+        covered = self._search.pack.covered if self._search and not built_in else spoken
+        self._coverage = Coverage(covered, self.analyser.languages)
         self.names = (*built_in, *terms)
         known = self._reader.catalogue
         concepts = [
@@ -69,12 +70,12 @@ class Extractor:
             *range(known.first_term, len(known.concepts)),
         ]
         # A finding that was asked for takes in its finer kinds. Otherwise each has its own name alone.
-        self._counts_for = (known.tables.is_a if asked else np.eye(len(known.concepts), dtype=bool))[
+        self.counts_for = (known.tables.is_a if asked else np.eye(len(known.concepts), dtype=bool))[
             :, concepts
         ]
 
     def extract(self, texts: Iterable[Any]) -> Findings:
-        return Findings.join([self._extract(chunk) for chunk in self._analyser.read_chunks(as_texts(texts))])
+        return Findings.join([self._extract(chunk) for chunk in self.analyser.read_chunks(as_texts(texts))])
 
     def _extract(self, corpus: Corpus) -> Findings:
         mentions = self._reader.read(corpus, self._search.mentions(corpus) if self._search else None)
@@ -87,7 +88,11 @@ class Extractor:
         is_read = np.fromiter((problem is None for problem in problems), dtype=bool, count=len(problems))
         is_lesion = table["lesion"] == np.arange(1, len(table) + 1)
         chosen = np.flatnonzero(is_lesion & self._is_listed[table["status"]] & is_read[reports])
-        places, names = np.nonzero(self._counts_for[table["finding"][chosen]])
+        places, names = np.nonzero(self.counts_for[table["finding"][chosen]])
+        # A lesion that may be a cyst is listed once as a lesion.
+        guessed = mentions.rows[table["guess_about"][chosen[places]]]
+        is_new = ~(self.counts_for[guessed["finding"], names] & self._is_listed[guessed["status"]])
+        places, names = places[is_new], names[is_new]
         bounds = np.searchsorted(reports[chosen[places]], np.arange(len(corpus) + 1))
         return Findings(
             self.names, corpus.texts, problems, bounds, names, *_columns(mentions, table[chosen[places]])

@@ -56,10 +56,10 @@ def added_languages(tables: Iterable[Language]) -> list[str]:
     return [table["language"]["name"] for table in tables if "language" in table]
 
 
-def language_names(tables: Sequence[Language]) -> tuple[str, ...]:
-    """Every language that these tables can read."""
+def language_names(tables: Sequence[Language], *, with_added: bool = True) -> tuple[str, ...]:
+    """Every language that these tables can read. One that is added as a single table has no findings."""
     apart = (table["apart"]["code"] for table in tables if "apart" in table)
-    return tuple(dict.fromkeys([*BUILT_IN_LANGUAGES, *apart, *added_languages(tables)]))
+    return tuple(dict.fromkeys([*BUILT_IN_LANGUAGES, *apart, *added_languages(tables) * with_added]))
 
 
 def with_cues(table: Language) -> Language:
