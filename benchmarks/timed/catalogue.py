@@ -180,7 +180,8 @@ def _prediction(method):
 def _built_in(name):
     """The peers look for a pack's findings by name alone, a shorter list than the pack's. None can stage."""
     terms = ",".join(target.replace("_", " ") for target in radsift.load(name).task.names)
-    peers = {} if name.startswith("lung-tnm") else dict.fromkeys(("negspacy", "medspacy"), terms)
+    is_pack = all(target.is_status for target in radsift.load(name).task.targets)
+    peers = dict.fromkeys(("negspacy", "medspacy"), terms) if is_pack else {}
     call, *others = _labelling(name, name, peers, evidence=True, peer_languages=_ENGLISH)
     return [call, *(replace(case, is_lesser=True) for case in others)]
 

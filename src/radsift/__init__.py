@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from radsift.batch.frames import label_frame
     from radsift.core.errors import InputError, ModelError, RadsiftError
     from radsift.core.findings import Finding, Findings, ReportFindings
+    from radsift.core.followups import FollowUp, FollowUps, ReportFollowUps
     from radsift.core.reports import Report
     from radsift.core.results import Answer, Evidence, Result, Results
     from radsift.estimator import ReportClassifier
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from radsift.loading import load
     from radsift.rules.extractor import Extractor, extract
     from radsift.rules.search import find
+    from radsift.rules.tracking import followups
 
 __version__ = "0.1.0"
 __all__ = [
@@ -22,16 +24,20 @@ __all__ = [
     "Extractor",
     "Finding",
     "Findings",
+    "FollowUp",
+    "FollowUps",
     "InputError",
     "ModelError",
     "RadsiftError",
     "Report",
     "ReportClassifier",
     "ReportFindings",
+    "ReportFollowUps",
     "Result",
     "Results",
     "extract",
     "find",
+    "followups",
     "label_frame",
     "load",
     "read_reports",
@@ -49,6 +55,8 @@ _HOMES = {
     "core.findings": ("Finding", "Findings", "ReportFindings"),
     "rules.extractor": ("Extractor", "extract"),
     "rules.search": ("find",),
+    "core.followups": ("FollowUp", "FollowUps", "ReportFollowUps"),
+    "rules.tracking": ("followups",),
 }
 
 

@@ -27,6 +27,14 @@ def load_labeller(model: str | os.PathLike[str]) -> Labeller:
         from radsift.rules.staging import LungStager
 
         return LungStager(edition=int(name[-1]))
+    if name == "rads":
+        from radsift.rules.rads import Categories
+
+        return Categories()
+    if name == "followups":
+        from radsift.rules.recommended import RecommendedTests
+
+        return RecommendedTests()
     if name in BUILT_IN or (path.suffix.lower() == ".toml" and not path.is_dir()):
         from radsift.rules.pack_file import read_pack
         from radsift.rules.term_pack import TermPack

@@ -26,7 +26,10 @@ class Listing(Job):
         """
 
     def rows(self, batch: ReportBatch, nested: bool) -> tuple[pl.DataFrame, Counts]:
-        frame = self.listed(batch.usable_texts, nested)
+        return self.completed(self.listed(batch.usable_texts, nested), batch)
+
+    def completed(self, frame: pl.DataFrame, batch: ReportBatch) -> tuple[pl.DataFrame, Counts]:
+        """From a frame like that of `listed`."""
         reports = frame["id"].cast(pl.Int64)
 
         def spread(name: str, cells: list[str] | list[str | None]) -> pl.Series:

@@ -1,0 +1,103 @@
+"""Stated categories, follow-ups and critical results: agreement with labelled reports, and speed.
+
+python benchmarks/followups.py benchmarks/cases/reports*.jsonl [--errors] [--speed] [--peers]
+
+`--peers` needs radreport and openmed. One core is used throughout.
+"""
+
+import argparse
+import json
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import radsift
+
+Listed = list[list[tuple]]
+_TIMED_REPORTS = 20_000
+
+
+def f1(truth: Iterable[Iterable[tuple]], found: Iterable[Iterable[tuple]]) -> str:
+    hits = wanted = given = 0
+    for own, answered in zip(map(Counter, truth), map(Counter, found), strict=True):
+        hits, wanted, given = hits + (own & answered).total(), wanted + own.total(), given + answered.total()
+    return f"F1 {2 * hits / max(wanted + given, 1):.3f} ({hits} right of {wanted}, {given - hits} wrong)"
+
+
+def categories(texts: list[str]) -> Listed:
+    return [
+        [
+            (name, answer.label)
+            for name, answer in result.items()
+            if answer.label not in (None, "not_mentioned")
+        ]
+        for result in radsift.load("rads").classify(texts)
+    ]
+
+
+def follow_ups(texts: list[str]) -> Listed:
+    return [
+        [(each.test, each.months_min, each.months_max, each.conditional) for each in report]
+        for report in radsift.followups(texts)
+    ]
+
+
+def show_errors(cases: list[dict], truth: Listed, found: Listed) -> None:
+    for case, own, answered in zip(cases, truth, found, strict=True):
+        if Counter(own) != Counter(answered):
+            print(f"\n{case['id']}: wanted {own}, found {answered}\n{case['text']}")
+
+
+def first(listed: Listed, count: int) -> Listed:
+    return [[each[:count] for each in own] for own in listed]
+
+
+def any_listed(listed: Listed) -> Listed:
+    return [[()] if own else [] for own in listed]
+
+
+def reports_a_second(read: Callable[[list[str]], object], texts: list[str], count: int) -> str:
+    """The best of three, in CPU time, after a first call."""
+    many, times = (texts * (count // len(texts) + 1))[:count], []
+    read(texts)
+    for _ in range(3):
+        start = time.process_time()
+        read(many)
+        times.append(time.process_time() - start)
+    return f"{count / min(times):,.0f} reports a second"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("files", nargs="+", type=Path)
+    for name in ("errors", "speed", "peers"):
+        parser.add_argument(f"--{name}", action="store_true")
+    given = parser.parse_args()
+    cases = [
+        json.loads(line) for path in given.files for line in path.read_text("utf-8").splitlines() if line
+    ]
+    texts = [case["text"] for case in cases]
+    stated = [list(case.get("categories", {}).items()) for case in cases]
+    keys = ("test", "months_min", "months_max", "conditional")
+    advised = [[tuple(map(each.get, keys)) for each in case.get("followups", ())] for case in cases]
+    read, listed = categories(texts), follow_ups(texts)
+    print(f"{len(cases)} reports")
+    print("categories:", f1(stated, read))
+    print("has a follow-up:", f1(any_listed(advised), any_listed(listed)))
+    print("test:", f1(first(advised, 1), first(listed, 1)))
+    print("test and interval:", f1(first(advised, 3), first(listed, 3)))
+    print("test, interval and condition:", f1(advised, listed))
+    if given.errors:
+        show_errors(cases, stated, read)
+        show_errors(cases, advised, listed)
+    if given.speed:
+        timed = {name: radsift.load(name).classify for name in ("rads", "critical")} | {
+            "followups": radsift.followups
+        }
+        for name, function in timed.items():
+            print(f"{name}:", reports_a_second(function, texts, _TIMED_REPORTS))
+
+
+if __name__ == "__main__":
+    main()
