@@ -5,6 +5,7 @@ By its language, a block is:
 
     sh, python, pycon   run; pycon as a doctest
     toml                saved under the name in its first line, a comment
+    ini                 a systemd unit, whose command is only parsed
     text, json          what the block before it printed: some of its lines, in order, with ... for anything
     none                equations, on a method's page
 
@@ -195,6 +196,10 @@ class Reader:
         assert outcome.attempted
         assert not outcome.failed, "".join(failures)
         self.names = example.globs
+        return ""
+
+    def ini(self, code):
+        check_parses(Block("sh", "radsift" + re.search(r"ExecStart=\S+((?:.*\\\n)*.*)", code)[1]))
         return ""
 
     def toml(self, code):

@@ -3,6 +3,7 @@ import io
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
 import time
@@ -24,6 +25,65 @@ terms = ["effusion", "胸水"]
 [findings.pneumothorax]
 terms = ["pneumothorax"]
 """
+
+
+class Sender:
+    """A connection to the HL7 feed."""
+
+    def __init__(self, port, tls=None):
+        self.socket, self._rest = socket.create_connection(("127.0.0.1", port), timeout=30), b""
+        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_hostname="127.0.0.1")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.socket.close()
+
+    def write(self, *messages):
+        self.socket.sendall(b"".join(b"\x0b" + each + b"\x1c\r" for each in messages))
+
+    def read(self):
+        """The next frame's content, or None once the server has hung up."""
+        while b"\x1c\r" not in self._rest:
+            if not (data := self.socket.recv(65536)):
+                return None
+            self._rest += data
+        frame, self._rest = self._rest.split(b"\x1c\r", 1)
+        assert frame[:1] == b"\x0b"
+        return frame[1:]
+
+    def code(self):
+        """MSA-1 and MSA-2 of the next acknowledgement."""
+        return tuple(re.search(r"\rMSA\|(\w+)\|([^|\r]*)", self.read().decode()).groups())
+
+    def send(self, message):
+        self.write(message)
+        return self.code()[0]
+
+
+@pytest.fixture(scope="session")
+def sender():
+    return Sender
+
+
+@pytest.fixture(scope="session")
+def oru():
+    """Makes a result message. By default its control id is the accession."""
+
+    def made(
+        accession, text, status="F", hour=10, *, control=None, modes="|", mark=None, sent=None, exam="CXR"
+    ):
+        time = f"20260102{hour:02}0000" if hour else ""
+        return (
+            f"MSH|^~\\&|RIS|MAIN|SIFT|LAB|{sent or time}||ORU^R01|{control or accession}|P|2.5.1|||{modes}\r"
+            f"PID|1||MRN7654321||Surname^Given\rOBR|1||{accession}|{exam}{'|' * 18}{time}|||{status}\r"
+            f"OBX|1|TX|||{text}||||||{mark or status}\r"
+        ).encode()
+
+    return made
 
 
 class Page:
@@ -98,6 +158,31 @@ class Page:
         rows = list(csv.DictReader(io.StringIO(reply.content.decode("utf-8-sig"))))
         return {row["id"]: tuple(map(row.get, columns)) for row in rows} if columns else rows
 
+    def post(self, *reports):
+        """Store one HL7 message, or reports. Gives each one's outcome."""
+        body = {"content": reports[0]} if isinstance(reports[0], bytes) else {"json": {"reports": reports}}
+        reply = self.http.post("/v1/reports", **body).raise_for_status()
+        return [each["outcome"] for each in reply.json()["reports"]]
+
+    def fetch(self, **query):
+        self.wait()
+        return self.http.get("/v1/reports", params=query).raise_for_status().json()
+
+    def stored(self, *fields):
+        """These fields of every stored report, in the order of their numbers."""
+        reports = sorted(self.fetch(text=True, limit=5000)["reports"], key=lambda each: each["number"])
+        return [tuple(map(each.get, fields)) for each in reports]
+
+    def metrics(self):
+        from prometheus_client.parser import text_string_to_metric_families
+
+        families = text_string_to_metric_families(self.http.get("/metrics").raise_for_status().text)
+        return {
+            (each.name.removeprefix("radsift_"), *each.labels.values()): each.value
+            for family in families
+            for each in family.samples
+        }
+
     def retrain(self):
         self.http.post("/worklist/retrain").raise_for_status()
         while (state := self.get("state")["retraining"])["status"] == "training":
@@ -150,16 +235,27 @@ def serve(database):
 
 @pytest.fixture
 def launch(database, tmp_path):
-    """Start the command. The result also has its `process`, sign-in `link` and `log`."""
+    """Start the command. The result also has its `process`, sign-in `link`, `log`, and `connect` for HL7."""
     import httpx
 
     with ExitStack() as stack:
 
-        def start(name, token=""):
+        def start(name, token="", options=()):
             log = tmp_path / "server.log"
             process = stack.enter_context(
                 subprocess.Popen(
-                    [sys.executable, "-m", "radsift", "serve", name, "--port", "0", "--db", database],
+                    [
+                        sys.executable,
+                        "-m",
+                        "radsift",
+                        "serve",
+                        name,
+                        "--port",
+                        "0",
+                        "--db",
+                        database,
+                        *options,
+                    ],
                     stdout=subprocess.PIPE,
                     stderr=stack.enter_context(log.open("a")),
                     text=True,
@@ -176,6 +272,8 @@ def launch(database, tmp_path):
                 )
             )
             page.process, page.link, page.log = process, link, log
+            ports = re.findall(r"MLLP.* on 127.0.0.1:(\d+)", log.read_text())
+            page.connect = lambda tls=None: stack.enter_context(Sender(int(ports[-1]), tls))
             return page
 
         yield start

@@ -235,7 +235,8 @@ def test_the_card_and_the_api_describe_themselves(serve, trained):
     assert card["targets"] == {"label": ["abnormal", "normal"]}
     assert card["facts"] == radsift.load(trained).card().facts
     spec = page.http.get("/openapi.json").json()
-    assert set(spec["paths"]) == {"/v1/classify", "/v1/model", "/healthz"}
+    assert {"/v1/classify", "/v1/reports", "/v1/model", "/healthz"} <= set(spec["paths"])
+    assert not any(path.startswith("/worklist") for path in spec["paths"])
     assert spec["components"]["securitySchemes"]["token"]["scheme"] == "bearer"
     (result,) = classify(page, TEXT).json()["results"]
     assert set(result) == set(spec["components"]["schemas"]["Result"]["properties"])

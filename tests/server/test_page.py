@@ -218,3 +218,27 @@ def test_a_skipped_sample_retraining_and_switching(launch, visit, trained, examp
     press(tab, "Escape")
     expect(tab.locator("#open-card")).to_contain_text("model-2")
     expect(tab.locator("#total")).to_have_text("69 reports to review")
+
+
+def test_a_feed_changes_the_page_without_a_reload_and_never_under_a_key(launch, visit, pack, oru):
+    server = launch(pack, options=["--mllp", "0"])
+    sender, tab = server.connect(), visit(server.link)
+    expect(tab.locator(".empty")).to_be_visible()
+    sender.send(oru("first", "No effusion."))
+    expect(tab.locator("#heading")).to_contain_text("first")
+    sender.send(oru("urgent", "Possible pneumothorax."))
+    expect(tab.locator(".row .id")).to_have_text(["urgent", "first"])
+    expect(tab.locator("#heading")).to_contain_text("first")
+    press(tab, "Enter")
+    expect(tab.locator("#heading")).to_contain_text("urgent")
+
+    press(tab, "ArrowDown")
+    expect(tab.locator("#heading")).to_contain_text("first")
+    sender.send(oru("first", f"Left effusion. {MARKUP}", "C", 11))
+    expect(tab.locator("#text")).to_have_text(f"Left effusion. {MARKUP}")
+    press(tab, "Enter")
+    expect(tab.locator("#message")).to_contain_text("read it again")
+    expect(tab.locator(".row[aria-selected]")).to_contain_text("out of date")
+    tab.click("#outdated summary")
+    expect(tab.locator("#outdated")).to_contain_text("No effusion.")
+    assert server.stored("reviewed") == [(False,), (False,)]

@@ -1,4 +1,4 @@
-"""`serve`: the worklist and the API."""
+"""`serve`: the worklist, the API and the HL7 feed."""
 
 import os
 import re
@@ -25,23 +25,57 @@ def serve(
     allow_host: Annotated[
         list[str] | None, Option(metavar="NAME", help="Another name of this server, such as a proxy's.")
     ] = None,
+    mllp: Annotated[
+        int | None, Option(min=0, max=65535, metavar="PORT", help="Also take HL7 v2 messages on this port.")
+    ] = None,
+    mllp_host: Annotated[
+        str,
+        Option(metavar="ADDRESS", help="Where to listen for HL7. Beyond this machine, give --mllp-allow."),
+    ] = "127.0.0.1",
+    mllp_allow: Annotated[
+        list[str] | None, Option(metavar="ADDRESS", help="A sender that may connect, or a network of them.")
+    ] = None,
+    mllp_cert: Annotated[
+        Path | None, Option(metavar="FILE", help="Take HL7 over TLS, with this certificate.")
+    ] = None,
+    mllp_key: Annotated[
+        Path | None, Option(metavar="FILE", help="Its key, unless that file holds it.")
+    ] = None,
+    mllp_ca: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Senders must show a certificate that this authority signed."),
+    ] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Of the HL7 feed. By default as MSH-18 says, or detected.")
+    ] = None,
 ) -> None:
     """Review reports in the browser, and label them over HTTP. The token is RADSIFT_TOKEN, or a new one."""
-    for module in ("fastapi", "uvicorn"):
+    for module in ("fastapi", "uvicorn", "prometheus_client"):
         import_extra(module, "serve", "Serving")
+    from radsift.formats.streams import check_encoding
+    from radsift.server.mllp.access import make_access
     from radsift.server.running import run
 
+    feed = None
+    if mllp is not None:
+        feed = make_access((mllp_host, mllp), mllp_allow or (), mllp_cert, mllp_key, mllp_ca)
+    elif mllp_allow or mllp_cert or mllp_key or mllp_ca or encoding or mllp_host != "127.0.0.1":
+        raise InputError("The options of the HL7 feed need --mllp PORT.")
+    if encoding:
+        check_encoding(encoding)
     given = os.environ.get("RADSIFT_TOKEN", "").strip()
     if not re.fullmatch("[!-~]*", given):
         raise InputError("RADSIFT_TOKEN must be ASCII without spaces, as it travels in a header.")
     token = given or secrets.token_urlsafe(32)
 
-    def announce(port: int) -> None:
+    def announce(port: int, feed_port: int | None) -> None:
         tell(f"Serving {model}. Reports that you load, and their reviews, are kept in {db}. Ctrl-C stops.")
+        if feed:
+            tell(f"Taking HL7 over MLLP{' with TLS' * bool(feed.tls)} on {feed.address[0]}:{feed_port}.")
         link = f"http://{host}:{port}/"
         print(
             f"Open {link} and sign in with RADSIFT_TOKEN." if given else f"Open {link}?token={token}",
             flush=True,
         )
 
-    run(model, db, token, (host, port), allow_host or (), announce)
+    run(model, db, token, (host, port), allow_host or (), feed, encoding, announce)

@@ -1,7 +1,7 @@
 """Putting the server together."""
 
 from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
@@ -18,6 +18,8 @@ from radsift.server import extract
 from radsift.server.api import api_routes
 from radsift.server.guard import STATIC, Guard, filled_page, refusal
 from radsift.server.messages import describe_faults
+from radsift.server.mllp.listener import Listener
+from radsift.server.reports import report_routes
 from radsift.server.review import review_routes
 from radsift.server.service import Service
 from radsift.worklist.answers import ReportGone
@@ -30,14 +32,18 @@ def create_app(
     model: Labeller, name: str, database: Path, token: str, hosts: Collection[str] = ()
 ) -> ASGIApp:
     """`name` is the MODEL that was loaded. `hosts` are names of this server other than the loopback's."""
-    service = Service(model, name, database)
+    return app_of(Service(model, name, database), token, hosts)
+
+
+def app_of(service: Service, token: str, hosts: Collection[str], feed: Listener | None = None) -> ASGIApp:
+    """The service and the feed start and stop with the app."""
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        service.current.intake.start()
-        yield
-        service.current.intake.stop()
-        service.database.close()
+        service.start()
+        with feed or nullcontext():
+            yield
+        service.stop()
 
     # FastAPI's own docs pages load scripts from the internet, and its telemetry would export error messages.
     app = FastAPI(
@@ -50,6 +56,7 @@ def create_app(
     )
     app.include_router(api_routes(service))
     app.include_router(extract.router)
+    app.include_router(report_routes(service))
     app.include_router(review_routes(service))
     app.mount("/static", StaticFiles(directory=STATIC))
     for kind in (RequestValidationError, ValidationError, RadsiftError, Exception):

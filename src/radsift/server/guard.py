@@ -1,7 +1,6 @@
 """What every request passes through: host, origin, token and size on the way in, headers on the way out."""
 
 import hmac
-import logging
 from collections.abc import Collection
 from hashlib import sha256
 from pathlib import Path
@@ -12,7 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from radsift.core.errors import describe_failure
+from radsift.server.events import log, log_failure
 
 STATIC = Path(__file__).with_name("static")
 REQUEST_BYTES = 32_000_000
@@ -69,8 +68,13 @@ class Guard:
             await send(message)
 
         try:
-            handler = self._refusal(request, signs_in, limit) or self._app
-            await handler(scope, receive_counted, send_with_headers)
+            if refused := self._refusal(request, signs_in, limit):
+                log(
+                    "request_refused",
+                    sender=request.client and request.client.host,
+                    status=refused.status_code,
+                )
+            await (refused or self._app)(scope, receive_counted, send_with_headers)
         except ClientDisconnect:
             pass
         except Exception as error:
@@ -110,10 +114,6 @@ def filled_page(name: str, **values: object) -> str:
 
 def refusal(status: int, message: str) -> Response:
     return JSONResponse({"detail": message}, status)
-
-
-def log_failure(error: BaseException) -> None:
-    logging.getLogger("radsift").error("%s", describe_failure(error, with_place=True))
 
 
 def _host_name(host: str) -> str:

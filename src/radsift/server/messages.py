@@ -2,9 +2,9 @@
 
 import codecs
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, NotRequired, TypeVar
 
 from pydantic import BaseModel, Field, StrictInt, TypeAdapter, ValidationError
 from pydantic_core import from_json
@@ -21,6 +21,7 @@ from radsift.formats.streams import check_encoding
 
 MAX_REPORTS = 50_000
 _HL7_HEADER = re.compile(rb"(?:^(?:\xef\xbb\xbf)?|[\r\n\x0b])MSH[^\w\s]")
+_Shape = TypeVar("_Shape")
 
 
 class Report(TypedDict):
@@ -37,6 +38,7 @@ class Result(BaseModel):
     answers: dict[str, Answer] = Field(description="By target.")
     needs_review: bool
     problem: str | None = Field(description="Why the report has no labels.")
+    fingerprint: str = Field(description="Of the model that answered, and of radsift's version.")
 
 
 class Results(BaseModel):
@@ -54,29 +56,47 @@ class Submission:
     batch: ReportBatch
     links: dict[int, dict[str, Any]] = field(default_factory=dict)
     other_keys: Collection[str] = ()
+    documents: Sequence[Document] = ()
 
 
 def read_submission(body: bytes, content_type: str) -> Submission:
-    """The content decides the format, as senders label HL7 and FHIR in many ways."""
-    if "hl7" in content_type.lower() or _HL7_HEADER.search(body[:1024]):
-        return _from_hl7(body, content_type)
-    try:
-        value = from_json(body.removeprefix(codecs.BOM_UTF8))
-    except ValueError as error:  # It gives the kind and place of the fault, and no content.
-        raise HTTPException(400, f"The body is neither HL7 nor valid JSON in UTF-8: {error}.") from None
-    if isinstance(value, dict) and "resourceType" in value:
-        return _from_fhir(body, value)
-    try:
-        reports = REPORTS.validate_python(value)["reports"]
-    except ValidationError as error:
-        shape = '{"reports": [{"id": ..., "text": ...}]}'
-        raise HTTPException(422, f"{describe_faults(error.errors())} Send {shape}.") from None
+    value: Any = None if is_hl7(body, content_type) else read_json(body)
+    if sent := read_clinical(body, content_type, value):
+        return sent
+    reports = validated(REPORTS, value)["reports"]
     ids = [str(row) if (own := each.get("id")) is None else own for row, each in enumerate(reports, 1)]
     checked = [checked_text(each["text"] or "") for each in reports]
     texts, faults = [text for text, _ in checked], [fault or None for _, fault in checked]
     return Submission(
         ids, ReportBatch(list(map(str, ids)), texts, faults), other_keys=value.keys() - {"reports"}
     )
+
+
+def is_hl7(body: bytes, content_type: str) -> bool:
+    """The content decides the format, as senders label HL7 and FHIR in many ways."""
+    return "hl7" in content_type.lower() or bool(_HL7_HEADER.search(body[:1024]))
+
+
+def read_json(body: bytes) -> Any:
+    try:
+        return from_json(body.removeprefix(codecs.BOM_UTF8))
+    except ValueError as error:  # It gives the kind and place of the fault, and no content.
+        raise HTTPException(400, f"The body is neither HL7 nor valid JSON in UTF-8: {error}.") from None
+
+
+def read_clinical(body: bytes, content_type: str, value: Any) -> Submission | None:
+    """`value` is the body's JSON, unless it is HL7. None is for radsift's own JSON."""
+    if is_hl7(body, content_type):
+        return _from_hl7(body, content_type)
+    return _from_fhir(body, value) if isinstance(value, dict) and "resourceType" in value else None
+
+
+def validated(shape: TypeAdapter[_Shape], value: Any) -> _Shape:
+    try:
+        return shape.validate_python(value)
+    except ValidationError as error:
+        example = '{"reports": [{"id": ..., "text": ...}]}'
+        raise HTTPException(422, f"{describe_faults(error.errors())} Send {example}.") from None
 
 
 def describe_faults(errors: Iterable[Mapping[str, Any]]) -> str:
@@ -129,4 +149,4 @@ def _from_documents(documents: list[Document], links: list[dict[str, Any]], if_n
     ids = [each.id or str(row) for row, each in enumerate(documents, 1)]
     faults = [each.problem for each in documents]
     batch = ReportBatch(ids, [each.text for each in documents], faults)
-    return Submission(list(ids), batch, dict(enumerate(links)))
+    return Submission(list(ids), batch, dict(enumerate(links)), documents=documents)

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from itertools import islice
+from typing import Any
 
 from fastapi import Request, Response
+from pydantic import TypeAdapter
 from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -61,10 +63,19 @@ def _joined(values: Iterable[Json]) -> bytes:
     return b",".join(to_json(part)[1:-1] for part in parts)
 
 
-def _reports_schema() -> Json:
-    schema = REPORTS.json_schema()
+def request_body(reports: TypeAdapter[Any]) -> Json:
+    """For OpenAPI: a list of reports of this shape, or HL7, or FHIR."""
+    schema = reports.json_schema()
     schema["properties"]["reports"]["items"] = schema.pop("$defs")["Report"]
-    return schema
+    example = {"reports": [{"id": "A1", "text": "Small left pleural effusion."}]}
+    return {
+        "required": True,
+        "content": {
+            "application/json": {"schema": schema, "example": example},
+            "x-application/hl7-v2+er7": {"schema": {"type": "string"}},
+            FHIR: {"schema": {"type": "object"}},
+        },
+    }
 
 
 TAKES_REPORTS: Json = {
@@ -76,17 +87,7 @@ TAKES_REPORTS: Json = {
             "schema": {"enum": ["json", "fhir"]},
         }
     ],
-    "requestBody": {
-        "required": True,
-        "content": {
-            "application/json": {
-                "schema": _reports_schema(),
-                "example": {"reports": [{"id": "A1", "text": "Small left pleural effusion."}]},
-            },
-            "x-application/hl7-v2+er7": {"schema": {"type": "string"}},
-            FHIR: {"schema": {"type": "object"}},
-        },
-    },
+    "requestBody": request_body(REPORTS),
 }
 REPLIES: dict[int | str, Json] = {
     200: {"description": "The answers.", "content": {FHIR: {"schema": {"type": "object"}}}},

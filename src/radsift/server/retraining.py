@@ -25,7 +25,7 @@ from radsift.core.reports import ReportBatch
 from radsift.core.results import Results
 from radsift.core.task import NO_LABEL, Label, Target, Task
 from radsift.formats.json_results import Json
-from radsift.server.guard import log_failure
+from radsift.server.events import log, log_failure
 from radsift.server.service import Served, Service
 from radsift.worklist.exporting import decided_reports, labels_by_target
 from radsift.worklist.sample import part_fingerprints, was_trained_on, with_interval
@@ -65,6 +65,7 @@ class Retraining:
         try:
             self._model, figures = _retrain(self._service.current)
             self.state = {"status": "ready", **figures}
+            log("retrained", reports=figures["reports"])
         except RadsiftError as error:
             self.state = {"status": "failed", "failure": str(error)}
         except Exception as error:

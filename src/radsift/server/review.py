@@ -9,6 +9,7 @@ from starlette.concurrency import run_in_threadpool
 
 from radsift.core.card import json_ready
 from radsift.formats.json_results import Json
+from radsift.server.events import log
 from radsift.server.guard import UPLOAD_PATH
 from radsift.server.retraining import Retraining, training_advice
 from radsift.server.service import Service
@@ -63,11 +64,17 @@ def review_routes(service: Service) -> APIRouter:
 
     @router.post("/worklist/reports/{number}/decide")
     def decide(number: Number, decision: Decision) -> Json:
-        return decisions.decide(service.current.worklist, decision, number, decision.version, decision.labels)
+        shown = decisions.decide(
+            service.current.worklist, decision, number, decision.version, decision.labels
+        )
+        log("decided", report=number, answers=len(decision.labels))
+        return shown
 
     @router.post("/worklist/steps/{verb}")
     def take_back(verb: Literal["undo", "redo"], who: decisions.Reviewer) -> Json:
-        return decisions.take_back(service.current.worklist, who, is_redo=verb == "redo")
+        step = decisions.take_back(service.current.worklist, who, is_redo=verb == "redo")
+        log(f"{verb}ne", report=step["report"]["number"])
+        return step
 
     @router.post(UPLOAD_PATH)
     async def upload(request: Request) -> Json:
@@ -83,7 +90,9 @@ def review_routes(service: Service) -> APIRouter:
 
     @router.delete(UPLOAD_PATH + "/{number}")
     def remove(number: Number) -> Json:
-        return remove_upload(service.current.worklist, number)
+        outcome = remove_upload(service.current.worklist, number)
+        log("upload_removed", **outcome)
+        return outcome
 
     @router.get("/worklist/training")
     def training() -> Json:
@@ -103,6 +112,7 @@ def review_routes(service: Service) -> APIRouter:
         with tempfile.TemporaryDirectory(prefix="radsift-") as folder:
             path = Path(folder, f"reviewed.{suffix}")
             export_labels(service.database, service.current.model.task, path)
+            log("exported")
             return Response(path.read_bytes(), media_type="application/octet-stream")
 
     return router

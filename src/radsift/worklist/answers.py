@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from hashlib import sha256
+from itertools import compress
 from sqlite3 import Connection, Row
 
 import numpy as np
+from pydantic_core import from_json
 
 from radsift.core.arrays import Floats
 from radsift.core.errors import InputError
@@ -14,6 +16,7 @@ from radsift.core.results import Results
 from radsift.core.task import NO_LABEL
 from radsift.formats.json_results import Json, results_json
 from radsift.worklist import ranking
+from radsift.worklist.changes import note_answers, note_changes, note_return
 from radsift.worklist.database import Database, scalar
 from radsift.worklist.deriving import derive, remember_derivations, stored_derivations
 from radsift.worklist.packing import pack_codes, pack_result, pack_rows, unpack_codes, unpack_result
@@ -47,14 +50,18 @@ class Worklist:
                 for question in asked
             ]
             # What is stored for a model is laid out by its questions, which earlier models can change.
-            fingerprint = sha256(f"{fingerprint}{asked}".encode()).hexdigest()
+            self.fingerprint = fingerprint
+            fingerprint += ":" + sha256(str(asked).encode()).hexdigest()[:16]
             db.execute("INSERT OR IGNORE INTO models VALUES (NULL, ?, ?)", (fingerprint, title))
             self.model: int = scalar(db, "SELECT number FROM models WHERE fingerprint = ?", fingerprint)
             if self.questions != asked:  # The classes that were added may have had other codes before.
                 db.execute("UPDATE ranks SET version = 0 WHERE model = ? AND version", (self.model,))
-            self._catch_up(db, 0, scalar(db, "SELECT max(number) FROM reports"))
+            self._catch_up(db)
+            note_return(db, self.model)
 
-    def store_answers(self, numbers: list[int], results: Results, draws: Iterable[float | None]) -> None:
+    def store_answers(
+        self, numbers: list[int], revisions: list[int], results: Results, draws: Iterable[float | None]
+    ) -> list[Json]:
         """`draws` are the reports' places in the random order, or None for those kept out of it."""
         judged = np.array([problem is None for problem in results.problems])
         codes, rows = answered_codes(self.questions, results), _with_ranges(results)
@@ -82,23 +89,32 @@ class Worklist:
             "flags": pack_rows(np.hstack([flags, np.zeros_like(others)])),
         }
         packed = list(map(pack_result, rows))
-        # A report may have been removed while the model worked.
-        if_kept = "FROM reports WHERE number = ?1"
         with self.database.writing() as db:
+            # A report may have been removed or corrected while the model worked.
+            query = "SELECT number, revision FROM reports WHERE number IN (SELECT value FROM json_each(?))"
+            current = dict(db.execute(query, (str(numbers),)).fetchall())
+            is_kept = [current.get(number) == own for number, own in zip(numbers, revisions, strict=True)]
             db.executemany(
-                f"INSERT OR IGNORE INTO answers SELECT ?1, {self.model}, ?2 {if_kept}",
-                zip(numbers, packed, strict=True),
+                f"INSERT OR IGNORE INTO answers VALUES (?, {self.model}, ?)",
+                compress(zip(numbers, packed, strict=True), is_kept),
             )
             db.executemany(
                 f"INSERT OR IGNORE INTO ranks (model, {', '.join(ranks)}) "
-                f"SELECT {self.model}, {', '.join('?' * len(ranks))} {if_kept}",
-                zip(*ranks.values(), strict=True),
+                f"VALUES ({self.model}, {', '.join('?' * len(ranks))})",
+                compress(zip(*ranks.values(), strict=True), is_kept),
             )
-            self._catch_up(db, numbers[0], numbers[-1])
+            self._catch_up(db, numbers)
+            note_answers(db, self.model, compress(numbers, is_kept))
+        return rows
+
+    def backlog(self, db: Connection) -> tuple[int, int]:
+        """How many reports are stored, and how many of them wait for this model's answers."""
+        stored = scalar(db, "SELECT count() FROM reports")
+        return stored, stored - scalar(db, "SELECT count() FROM ranks WHERE model = ?", self.model)
 
     def row(self, db: Connection, number: int) -> Row:
         query = (
-            "SELECT number, id, text, problem, reports.version, answered, result "
+            "SELECT number, id, text, problem, status, received, revision, reports.version, answered, result "
             "FROM reports JOIN ranks ON report = number JOIN answers USING (report, model) "
             "WHERE number = ? AND model = ?"
         )
@@ -118,8 +134,14 @@ class Worklist:
         answered, result = unpack_codes(row["answered"]), unpack_result(row["result"])
         settled = settled_codes(self.questions, answered, labels)
         decided = [question.name in labels for question in self.questions]
+        query = "SELECT time, decisions, text FROM outdated WHERE report = ? ORDER BY revision DESC"
+        outdated = db.execute(query, (number,)).fetchone()
         return {
-            **{name: row[name] for name in ("number", "id", "text", "version")},
+            **{
+                name: row[name]
+                for name in ("number", "id", "text", "status", "received", "revision", "version")
+            },
+            "outdated": outdated and {**outdated, "decisions": from_json(outdated["decisions"])},
             **result,
             "answers": {
                 each.name: self.answer(result, answered, at) for at, each in enumerate(self.questions)
@@ -161,20 +183,22 @@ class Worklist:
         """After the reports' decisions have changed: give each a new version, and all that follows."""
         db.executemany("UPDATE reports SET version = version + 1 WHERE number = ?", zip(numbers))
         derive(db, stored_derivations(db), numbers)
-        if numbers:
-            self._catch_up(db, min(numbers), max(numbers))
+        self._catch_up(db, numbers)
+        note_changes(db, numbers)
 
     def _settle_undecided(self, answered: str) -> str:
         return pack_codes(settled_codes(self.questions, unpack_codes(answered), {}))
 
-    def _catch_up(self, db: Connection, first: int, last: int | None) -> None:
+    def _catch_up(self, db: Connection, numbers: Sequence[int] | None = None) -> None:
         """Bring the rows of `ranks` in line with the decisions made since they were written."""
+        among = "1" if numbers is None else "number IN (SELECT value FROM json_each(:numbers))"
+        values = {"numbers": str(list(numbers or ())), "model": self.model}
         query = (
             "SELECT number, reports.version, answered FROM reports JOIN ranks ON report = number "
-            "WHERE number BETWEEN ? AND ? AND +model = ? AND reports.version != ranks.version"
+            f"WHERE {among} AND +model = :model AND reports.version != ranks.version"
         )
         names = {question.name for question in self.questions}
-        for number, version, answered in db.execute(query, (first, last, self.model)).fetchall():
+        for number, version, answered in db.execute(query, values).fetchall():
             labels = self.labels(db, number)
             # This model may have been trained on what was labelled under another, so that leaves its sample.
             query = "SELECT target, model FROM standing WHERE report = ? ORDER BY version"

@@ -1,6 +1,7 @@
 """The review database: one SQLite file that users keep across releases. The output reference describes it."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
@@ -17,6 +18,7 @@ _SCRIPTS = Path(__file__).with_name("schema")
 class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._turn = threading.Lock()
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(0o600)
         try:
@@ -49,9 +51,15 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         """When the block has ended, all of its changes are on the disk; or, after an error, none."""
-        with self.connect() as db, db:
-            db.execute("BEGIN IMMEDIATE")
+        with self.connect() as db, self.transaction(db):
             yield db
+
+    @contextmanager
+    def transaction(self, db: sqlite3.Connection) -> Iterator[None]:
+        """`writing`, on a connection that stays open. A feed would starve SQLite's own wait, which polls."""
+        with self._turn, db:
+            db.execute("BEGIN IMMEDIATE")
+            yield
 
     def close(self) -> None:
         self._anchor.close()
@@ -82,5 +90,5 @@ def scalar(db: sqlite3.Connection, query: str, *values: object) -> Any:
     return db.execute(query, values).fetchone()[0]
 
 
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+def now(precision: str = "seconds") -> str:
+    return datetime.now(UTC).isoformat(timespec=precision)

@@ -38,7 +38,8 @@ def decide(worklist: Worklist, who: Reviewer, number: int, version: int, labels:
     with worklist.database.writing() as db:
         row = worklist.row(db, number)
         if row["version"] != version:
-            raise ReportChanged("This report was changed in another tab. Here is how it stands now.")
+            where = "by its sender or in another tab" if row["revision"] > 1 else "in another tab"
+            raise ReportChanged(f"This report was changed {where}. Here is how it stands now.")
         if labels and row["problem"]:
             raise InputError(f"This report cannot be labelled ({row['problem']}).")
         if labels:

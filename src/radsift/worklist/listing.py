@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from radsift.formats.json_results import Json
 from radsift.worklist import sample
 from radsift.worklist.answers import Worklist
-from radsift.worklist.database import scalar
+from radsift.worklist.changes import last_turn
 from radsift.worklist.packing import pack_codes, unpack_codes, unpack_result
 from radsift.worklist.questions import UNTOLD
 from radsift.worklist.search import matching
@@ -16,9 +16,11 @@ from radsift.worklist.search import matching
 PAGE_ROWS = 90
 _QUOTE_CHARACTERS = 160
 _TRUE = f"'{pack_codes([True])}'"
+_HAS_OUTDATED = "report IN (SELECT report FROM outdated)"
 _ROW = f"""
     SELECT report, id, substr(text, 1, {_QUOTE_CHARACTERS}) AS start, draw < ? AS sampled,
-        {{}} AS is_reviewed, {{}} AS is_flagged, answered, settled, decided, result
+        {{}} AS is_reviewed, {{}} AS is_flagged, answered, settled, decided, result, revision,
+        {_HAS_OUTDATED} AS has_outdated
     FROM reports JOIN ranks ON report = number JOIN answers USING (report, model)
     WHERE number = ? AND model = ?
 """
@@ -33,15 +35,17 @@ class View(BaseModel):
     question:  the place of the one question under review. Statuses and orders are then of its answers.
     label:     the place of a question, and the class code that its answer must have.
     after, after_drawn:  the last reports of the page before, in the order and in the sample.
+    since:     a turn of `changes`, to list only the reports that have changed after it.
     """
 
-    status: Literal["open", "flagged", "reviewed", "untold", "unjudged", "all"] = "open"
-    order: Literal["uncertain", "abnormal", "random", "loaded"] = "uncertain"
+    status: Literal["open", "flagged", "reviewed", "untold", "outdated", "unjudged", "all"] = "open"
+    order: Literal["uncertain", "abnormal", "random", "loaded", "newest"] = "uncertain"
     question: Place | None = None
     label: tuple[Place, Place] | None = None
     search: str = Field("", max_length=200)
     after: Number | None = None
     after_drawn: Number | None = None
+    since: Number | None = None
 
     def part(self, column: str) -> str:
         """SQL for the question's character of a column of `ranks`, or for all of it."""
@@ -62,6 +66,7 @@ class View(BaseModel):
             "flagged": f"judged AND NOT {reviewed} AND {flagged}",
             "reviewed": reviewed,
             "untold": f"version AND instr({self.part('settled')}, '{pack_codes([UNTOLD])}')",
+            "outdated": f"version AND judged AND NOT {reviewed} AND {_HAS_OUTDATED}",
             "unjudged": "NOT judged",
             "all": "1",
         }
@@ -74,6 +79,7 @@ class View(BaseModel):
             "abnormal": "normality" if is_whole else self.part("normalities"),
             "random": "draw",
             "loaded": "report",
+            "newest": "-report",
         }[self.order]
 
 
@@ -93,11 +99,12 @@ def page(worklist: Worklist, view: View) -> Json:
         marked = ranked if is_whole and view.order == "random" else drawn
         end, query = sample.sample_end(db, model), _ROW.format(*view.marks)
         rows = [db.execute(query, (end, number, model)).fetchone() for number in _mixed(ranked, drawn)]
+        turn = last_turn(db)
     following = None
     if len(ranked) == PAGE_ROWS:
         following = {"after": ranked[-1], "after_drawn": drawn[-1] if drawn else view.after_drawn}
     summaries = [_summary(worklist, row, view.question, row["report"] in marked) for row in rows]
-    return {"rows": summaries, "next": following}
+    return {"rows": summaries, "next": following, "turn": turn}
 
 
 def counts(worklist: Worklist, view: View) -> Json:
@@ -112,10 +119,11 @@ def counts(worklist: Worklist, view: View) -> Json:
 def progress(worklist: Worklist) -> Json:
     """How many reports are stored and wait for an answer, and how the sample stands."""
     with worklist.database.reading() as db:
-        stored = scalar(db, "SELECT count() FROM reports")
+        stored, waiting = worklist.backlog(db)
         return {
             "reports": stored,
-            "waiting": stored - scalar(db, "SELECT count() FROM ranks WHERE model = ?", worklist.model),
+            "waiting": waiting,
+            "turn": last_turn(db),
             "accuracy": sample.accuracy(db, worklist),
             "skipped": sample.skipped(db, worklist.model),
         }
@@ -128,6 +136,9 @@ def _filters(worklist: Worklist, db: Connection, view: View) -> tuple[str, list[
     if view.label:
         conditions.append("substr(settled, ?, 1) = ?")
         values += [view.label[0] + 1, pack_codes(view.label[1:])]
+    if view.since is not None:
+        conditions.append("report IN (SELECT report FROM changes WHERE turn > ?)")
+        values.append(view.since)
     if phrase := view.search.strip():
         conditions.append("report IN (SELECT value FROM json_each(?))")
         values.append(matching(worklist.database, db, phrase))
@@ -181,6 +192,8 @@ def _summary(worklist: Worklist, row: Row, question: int | None, is_drawn: bool)
         "confidence": min(shares, default=None),
         "needs_review": bool(row["is_flagged"]),
         "reviewed": bool(row["is_reviewed"]),
+        "revision": row["revision"],
+        "outdated": bool(row["has_outdated"]),
         "random": is_drawn or bool(row["sampled"]),
         "problem": result["problem"],
     }

@@ -13,12 +13,13 @@ _PIECE = re.compile(rf"(\s*)([{_UNSPACED}]|[^\s{_UNSPACED}-]+-?|-)")
 
 def matching(database: Database, db: Connection, phrase: str) -> str:
     """The numbers of the reports, as a JSON array."""
-    return _matching(database, phrase, scalar(db, "SELECT max(number) FROM reports"))
+    newest = (scalar(db, f"SELECT max(number) FROM {table}") for table in ("reports", "received"))
+    return _matching(database, phrase, *newest)
 
 
 @lru_cache(maxsize=4)
-def _matching(database: Database, phrase: str, newest: int | None) -> str:
-    """Cached, as each page and each count of a view asks again. A report's text never changes."""
+def _matching(database: Database, phrase: str, *newest: int | None) -> str:
+    """Cached, as each page and each count of a view asks again, until a report or a version is added."""
     gaps, pieces = zip(*_PIECE.findall(phrase), strict=True)
     source = re.escape(pieces[0])
     for gap, piece in zip(gaps[1:], pieces[1:], strict=True):

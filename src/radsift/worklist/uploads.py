@@ -11,8 +11,10 @@ from radsift.formats import ReadOptions, read_batches
 from radsift.formats.json_results import Json
 from radsift.formats.reading import REPEATED_IDS
 from radsift.worklist.answers import Worklist
+from radsift.worklist.changes import note_changes
 from radsift.worklist.database import Database, now, scalar
 from radsift.worklist.importing import LabelImport
+from radsift.worklist.receiving import digest_of
 from radsift.worklist.sample import sample_end
 
 
@@ -33,7 +35,7 @@ def add_upload(
         db.execute("BEGIN")
         for batch in read_batches(paths, replace(options, optional_columns=labels.columns), notes.append):
             rows = list(zip(batch.ids, batch.problems, batch.texts, strict=True))
-            digests = [blake2b(to_json(row), digest_size=16).digest() for row in rows]
+            digests = list(map(digest_of, rows))
             staged = ((digest, *row) for digest, row in zip(digests, rows, strict=True))
             db.executemany("INSERT INTO staged VALUES (?, ?, ?, ?)", staged)
             labels.stage(batch, digests)
@@ -46,16 +48,15 @@ def add_upload(
             db, "SELECT count(DISTINCT digest) - count(DISTINCT id) FROM staged WHERE problem IS NULL"
         )
         added = labelled = 0
-        db.execute("BEGIN IMMEDIATE")
-        if rows_read and not scalar(db, "SELECT count() FROM uploads WHERE digest = ?", content.digest()):
-            number = scalar(db, "SELECT coalesce(max(number), 0) + 1 FROM uploads")
-            db.execute("INSERT INTO uploads VALUES (?, ?, ?, ?)", (number, name, now(), content.digest()))
-            query = "INSERT OR IGNORE INTO reports (digest, id, problem, text) SELECT * FROM staged"
-            added = db.execute(query).rowcount
-            query = "INSERT OR IGNORE INTO contents SELECT ?, number FROM staged JOIN reports USING (digest)"
-            db.execute(query, (number,))
-            labelled = labels.store(number, name)
-        db.execute("COMMIT")
+        with worklist.database.transaction(db):
+            if rows_read and not scalar(db, "SELECT count() FROM uploads WHERE digest = ?", content.digest()):
+                number = scalar(db, "SELECT coalesce(max(number), 0) + 1 FROM uploads")
+                db.execute("INSERT INTO uploads VALUES (?, ?, ?, ?)", (number, name, now(), content.digest()))
+                query = "INSERT OR IGNORE INTO reports (digest, id, problem, text) SELECT * FROM staged"
+                added = db.execute(query).rowcount
+                query = "SELECT ?, number FROM staged JOIN reports USING (digest)"
+                db.execute(f"INSERT OR IGNORE INTO contents {query}", (number,))
+                labelled = labels.store(number, name)
         labels.count_overruled()
     # The reader's note on repeated ids is for tables, where a copy keeps its row.
     notes = [note for note in notes if not note.startswith(REPEATED_IDS)] + labels.notes()
@@ -76,7 +77,7 @@ def list_uploads(database: Database) -> list[Json]:
 
 
 def remove_upload(worklist: Worklist, upload: int) -> Json:
-    """Remove the upload's labels, and its reports but for those of another upload and those ever reviewed.
+    """Remove the upload's labels, and its reports but for those that came another way too or were reviewed.
 
     Says how many reports were `removed`, were `kept`, and lost labels (`unlabelled`).
     """
@@ -97,9 +98,11 @@ def remove_upload(worklist: Worklist, upload: int) -> Json:
                 "AND report IN leaving AND report NOT IN (SELECT report FROM contents)",
                 (model, sample_end(db, model)),
             )
-        removed = db.execute(
-            "DELETE FROM reports WHERE number IN leaving AND number NOT IN (SELECT report FROM contents) "
-            "AND number NOT IN (SELECT report FROM decisions)"
-        ).rowcount
+        unheld = (
+            "FROM reports WHERE number IN leaving AND number NOT IN (SELECT report FROM contents) "
+            "AND number NOT IN (SELECT report FROM decisions) AND status ISNULL"
+        )
+        note_changes(db, [number for (number,) in db.execute(f"SELECT number {unheld}")])
+        removed = db.execute(f"DELETE {unheld}").rowcount
         worklist.refresh(db, labelled)
     return {"removed": removed, "kept": held - removed, "unlabelled": len(labelled)}

@@ -27,6 +27,7 @@ STATUS_ONLY = f"{problems.NO_TEXT}it only gives a status"
 BARE_CODE = f"{problems.INCOMPLETE}a finding is given as a code without its words"
 LINK = f"{problems.INCOMPLETE}it links to a document, and links are not followed"
 NOT_RADIOLOGY = f"{problems.NOT_RADIOLOGY}it is marked as laboratory, pathology or another kind of note"
+CUT_SHORT = f"{problems.INCOMPLETE}the message is cut short"
 LATER = f"{problems.SUPERSEDED}a later version or copy of this report is in the input"
 OBSOLETE = f"{problems.SUPERSEDED}its sender marked it as replaced"
 

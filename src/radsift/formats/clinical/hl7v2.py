@@ -54,7 +54,7 @@ def parse_hl7(data: bytes, encoding: str | None = None, notify: Notify = ignore)
     is_fragment = segments[0].count(segments[0][3]) > 12 or segments[-1].startswith("DSC")
     is_fragment = is_fragment and any(pointers(body))
     is_cut = has_open_frame(data) or _stops_in_text(segments)
-    problem = f"{problems.INCOMPLETE}the message is cut short" if is_cut else is_fragment and FRAGMENT
+    problem = documents.CUT_SHORT if is_cut else is_fragment and FRAGMENT
     return [each._replace(problem=problem) for each in found] if problem else found
 
 

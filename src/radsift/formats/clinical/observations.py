@@ -48,7 +48,8 @@ def _entries(result: Json, links: Json, model: str, observations: Iterable[Json]
         **links,
         "issued": datetime.now(UTC).isoformat(timespec="seconds"),
         "method": {"text": "Machine-derived from the report's text by radsift"},
-        "device": {"display": model},
+        "device": {"display": model}
+        | ({"identifier": {"value": result["fingerprint"]}} if "fingerprint" in result else {}),
     }
     for own in observations:
         yield _entry(shared | own)

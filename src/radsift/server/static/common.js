@@ -8,6 +8,7 @@ if (linked) {
 }
 const authorization = `Bearer ${localStorage.getItem("token")}`;
 
+export const NO_ANSWER = "The server does not answer.";
 export const $ = (id) => document.getElementById(id);
 export const count = (number) => number.toLocaleString("en");
 export const reports = (number) => `${count(number)} ${number === 1 ? "report" : "reports"}`;
@@ -48,7 +49,7 @@ export function request(method, path, body, { onprogress = null, asBlob = false 
     call.setRequestHeader("Authorization", authorization);
     call.setRequestHeader("Content-Type", body instanceof Blob ? "application/octet-stream" : "application/json");
     call.upload.onprogress = onprogress;
-    call.onerror = () => fail("The server does not answer.");
+    call.onerror = () => fail(NO_ANSWER);
     call.onload = async () => {
       if (call.status === 401) return fail("Signed out. Open the link that radsift serve printed.");
       if (call.status === 200 && asBlob) return resolve(call.response);

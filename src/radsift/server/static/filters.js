@@ -4,7 +4,7 @@ import { $, announce, count, element, questions, reports, request, spaced } from
 import { HAS_FINDINGS, asked, titleOf } from "./questions.js";
 
 const TYPING_MS = 300;
-const TOTALS = { open: "to review", flagged: "flagged", reviewed: "reviewed", untold: "with “cannot tell”", unjudged: "not judged", all: "in all" };
+const TOTALS = { open: "to review", flagged: "flagged", reviewed: "reviewed", untold: "with “cannot tell”", outdated: "with a review out of date", unjudged: "not judged", all: "in all" };
 
 export let view = chosen();
 let typing;

@@ -1,6 +1,6 @@
 // The two tabs, the pasted report, and the counts and progress.
 
-import { $, announce, count, interval, language, model, questions, reports, request, say } from "./common.js";
+import { $, NO_ANSWER, announce, count, interval, language, model, questions, reports, request, say } from "./common.js";
 import { upload } from "./dialogs.js";
 import { drawCounts } from "./filters.js";
 import { drawReport, firstTarget } from "./report.js";
@@ -8,11 +8,11 @@ import { drawRetraining } from "./retrain.js";
 import * as worklist from "./worklist.js";
 
 const POLL_MS = 400;
-const IDLE_POLL_MS = 5000;
+const IDLE_POLL_MS = 2000;
 const TYPING_MS = 200;
 
 let pasted, typing, polling;
-let wasAnswering = false;
+let wasAnswering = false; // What this tab found waiting or has loaded, and not what a feed sends.
 let pollAt = Infinity;
 
 function drawPasted(target = pasted && firstTarget(pasted)) {
@@ -78,17 +78,18 @@ function drawSample({ accuracy, skipped }) {
   $("skipped").onclick = () => worklist.visit(skipped.number);
 }
 
-async function refresh() {
+async function refresh(isLoaded = false) {
   const state = await request("GET", "/worklist/state");
   const { waiting, read, failure, retraining } = state;
   if (state.model !== model) return location.reload();
+  if ($("message").textContent === NO_ANSWER) say("");
   drawSample(state);
   drawProgress(state);
   drawRetraining(retraining);
   // The list is never reordered under a reviewer at work.
-  if (wasAnswering && !waiting && !worklist.isUntouched()) say("All reports are labelled. Reload to list the new ones.");
-  else if (wasAnswering && (!waiting || !document.querySelector(".row"))) worklist.reload();
-  wasAnswering = waiting > 0;
+  if (wasAnswering && worklist.isUntouched() && (!waiting || !document.querySelector(".row"))) worklist.reload();
+  else if (!isLoaded && !(wasAnswering && waiting && worklist.isUntouched())) worklist.catchUp(state.turn);
+  wasAnswering = waiting > 0 && (wasAnswering || isLoaded);
   await drawCounts();
   const isBusy = (waiting && !failure) || read || upload.sent !== null || retraining.status === "training";
   // Other tabs and reviewers change the counts too.
@@ -101,7 +102,11 @@ function refreshIn(delay) {
   pollAt = Date.now() + delay;
   polling = setTimeout(() => {
     pollAt = Infinity;
-    refresh();
+    // The server may be restarting.
+    refresh().catch((error) => {
+      if (error.status !== 401) refreshIn(IDLE_POLL_MS);
+      throw error;
+    });
   }, delay);
 }
 
@@ -115,5 +120,5 @@ addEventListener("unhandledrejection", (event) => {
 addEventListener("click", (event) => event.detail && !event.target.closest("dialog") && event.target.closest("button")?.blur());
 addEventListener("changed", () => refreshIn(POLL_MS / 4));
 for (const name of ["focus", "visibilitychange"]) addEventListener(name, () => refreshIn(POLL_MS));
-addEventListener("loaded", () => refresh().then(worklist.reload));
+addEventListener("loaded", () => refresh(true).then(worklist.reload));
 announce("loaded");

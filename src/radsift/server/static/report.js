@@ -22,19 +22,45 @@ export function firstTarget(report) {
 
 // `actions` has `select`, and for a stored report `choose`. With `isAlone`, the other answers are not shown.
 export function drawReport(report, target, actions, isAlone = false) {
+  drawOutdated(report);
   if (!report) {
     for (const id of ["heading", "problem", "text", "answers"]) $(id).replaceChildren();
     return;
   }
   const shown = isAlone ? [target] : answeredIn(report);
   const flag = report.reviewed ? span("tag done", "reviewed") : report.needs_review && span("tag", "needs review");
-  $("heading").replaceChildren(span("", report.id), flag || "");
+  const status = report.status && report.status !== "final" && span("tag", report.status);
+  $("heading").replaceChildren(span("", report.id), status || "", flag || "");
   $("problem").textContent = report.problem ? `Not judged: ${report.problem}` : "";
   $("text").lang = language(report.text);
   $("text").replaceChildren(...pieces(report, shown, target));
   const rows = shown.map((at) => answerRow(report, at, at === target, actions));
   $("answers").replaceChildren(...rows);
   for (const part of [rows[shown.indexOf(target)], $("text").querySelector(".pointed")]) part?.scrollIntoView({ block: "nearest" });
+}
+
+// The review of an earlier text, until there is a new one.
+function drawOutdated(report) {
+  const outdated = !report?.reviewed && report?.outdated;
+  const mark = outdated ? `${report.number} ${report.revision}` : "";
+  if ($("outdated").dataset.mark === mark) return; // The earlier text stays open.
+  $("outdated").dataset.mark = mark;
+  $("outdated").hidden = !outdated;
+  if (!outdated) return $("outdated").replaceChildren();
+  const reviewers = [...new Set(outdated.decisions.map(({ reviewer }) => reviewer).filter(Boolean))].join(", ");
+  const labels = outdated.decisions.map(({ target, label }) => {
+    const at = questions.findIndex(({ name }) => name === target);
+    const code = questions[at]?.labels.indexOf(label) ?? -1;
+    const words = label === "?" ? "cannot tell" : code < 0 ? label : spaced(questions[at].classes[code]);
+    return { words: `${at < 0 ? spaced(target) : titleOf(at)}: ${words}`, isFound: code >= 0 && isFound(at, code) };
+  });
+  const listed = (some) => element("p", {}, some.map(({ words }) => words).join(" · "));
+  const [found, rest] = [true, false].map((wanted) => labels.filter((each) => labels.length <= FEW_CHOICES || each.isFound ? wanted : !wanted));
+  $("outdated").replaceChildren(
+    element("p", { className: "warning" }, `The review${reviewers && ` by ${reviewers}`} is out of date, as this report changed on ${moment(outdated.time)}.`),
+    listed(found),
+    element("details", {}, element("summary", {}, "What was reviewed"), element("div", { lang: language(outdated.text) }, outdated.text), element("div", {}, listed(rest))),
+  );
 }
 
 // Cut at every edge, so that evidence which overlaps needs no nesting. Offsets count code points.

@@ -8,14 +8,14 @@ const ROWS_AHEAD = 20;
 const QUOTE_CHARACTERS = 160;
 
 const rows = new Map(); // By report number.
-let view, next;
+let view, next, turn;
 
 export const first = () => $("rows").firstChild?.summary?.number;
 export const beside = (number, step) => rows.get(number)?.[step > 0 ? "nextSibling" : "previousSibling"]?.summary.number;
 
 export async function list(wanted) {
   const page = await request("POST", "/worklist/list", wanted);
-  view = wanted;
+  [view, turn] = [wanted, page.turn];
   rows.clear();
   $("rows").replaceChildren();
   $("rows").scrollTop = 0;
@@ -23,16 +23,45 @@ export async function list(wanted) {
   if (!rows.size) $("rows").append(element("p", { className: "empty" }, whyEmpty()));
 }
 
+// Put the reports that have come since in their places, and redraw those that have changed, which it returns.
+// No row moves past another, and none goes.
+export async function catchUp(latest) {
+  if (!view || latest === turn) return [];
+  const page = await request("POST", "/worklist/list", view);
+  const changed = await request("POST", "/worklist/list", { status: "all", order: "loaded", question: view.question, since: turn });
+  turn = page.turn;
+  let following = null;
+  for (const summary of page.rows.toReversed()) {
+    if (!rows.has(summary.number)) {
+      $("rows").querySelector(".empty")?.remove();
+      $("rows").insertBefore(draw(made({ ...summary, isNew: true })), following);
+      next = page.next; // Later pages may have gained reports too.
+    }
+    following = rows.get(summary.number);
+  }
+  next ??= page.next;
+  const listed = changed.rows.filter(({ number }) => rows.has(number));
+  for (const summary of listed) {
+    const row = rows.get(summary.number);
+    const isNew = row.summary.isNew || row.summary.revision !== summary.revision;
+    Object.assign(row.summary, summary, { isNew, random: row.summary.random });
+    draw(row);
+  }
+  return listed.map(({ number }) => number);
+}
+
+export const firstNew = () => [...$("rows").children].find(({ summary }) => summary?.isNew && !summary.reviewed && !summary.problem)?.summary.number;
+
 export async function extend() {
-  const rest = $("rows").scrollHeight - $("rows").scrollTop - $("rows").clientHeight;
-  if (next && rest < ROWS_AHEAD * $("rows").firstChild.offsetHeight) {
+  const rest = () => $("rows").scrollHeight - $("rows").scrollTop - $("rows").clientHeight;
+  while (next && $("rows").offsetHeight && rest() < ROWS_AHEAD * $("rows").firstChild.offsetHeight) {
     append(await request("POST", "/worklist/list", { ...view, ...next }));
   }
 }
 
 // Mark the report on show. One that is not listed, as after an undo, goes to the top.
 export function select(report) {
-  const { number, id, text, settled, ranges, answers, decisions, problem } = report;
+  const { number, id, text, settled, ranges, answers, decisions, problem, revision, outdated } = report;
   if (!rows.has(number)) {
     $("rows").querySelector(".empty")?.remove();
     $("rows").prepend(made({ number, id, problem, quote: text.slice(0, QUOTE_CHARACTERS), confidence: null }));
@@ -40,7 +69,7 @@ export function select(report) {
   const row = rows.get(number);
   const reviewed = view.question === null ? report.reviewed : Object.hasOwn(decisions, questions[view.question].name);
   const certainties = questions.map(({ name }, at) => (settled[at] === report.answered[at] ? answers[name].certainty : null));
-  Object.assign(row.summary, { settled, ranges, reviewed, certainties });
+  Object.assign(row.summary, { settled, ranges, reviewed, certainties, problem, revision, outdated, isNew: false });
   draw(row);
   $("rows").querySelector("[aria-selected]")?.removeAttribute("aria-selected");
   row.ariaSelected = true;
@@ -59,7 +88,7 @@ function append(page) {
 }
 
 function draw(row) {
-  const { id, quote, settled, ranges, confidence, needs_review, reviewed, random, problem } = row.summary;
+  const { id, quote, settled, ranges, confidence, needs_review, reviewed, random, problem, outdated, isNew } = row.summary;
   const isUnlabelled = problem && !reviewed;
   const shown = view.question === null ? [...questions.keys()] : [view.question];
   const hasFinding = shown.some((at) => isFound(at, ranges[at]?.[0] ?? settled[at]));
@@ -67,6 +96,8 @@ function draw(row) {
   row.replaceChildren(
     span(
       "marks",
+      isNew && !reviewed && span("tag random", "new"),
+      outdated && !reviewed && span("tag warning", "out of date"),
       random && span("tag random", "random"),
       needs_review && !reviewed && !problem && span("tag", "flagged"),
       reviewed ? span("done", "✓") : confidence !== null && percent(confidence),

@@ -6,11 +6,14 @@ import { answerOf, asked, choices, follows, isDerived, isUnsettled, titleOf } fr
 import { drawReport, firstTarget } from "./report.js";
 import * as rows from "./rows.js";
 
+const READING_MS = 1500;
+
 let report, target;
 let only = null; // The one question under review, if any.
 let hasDecided = false;
 let queue = Promise.resolve();
 let failures = 0;
+let changedAt = -Infinity; // When the report on show last changed under the reviewer's eyes.
 
 // The server undoes this tab's steps first, and a reload keeps the mark.
 sessionStorage.tab ??= crypto.getRandomValues(new Uint32Array(2)).join("-");
@@ -47,6 +50,16 @@ export const reload = inTurn(async () => {
   await Promise.all([rows.first() ? open(rows.first()) : draw(), drawCounts()]);
 });
 
+// New reports never take the place of the one on show.
+export const catchUp = inTurn(async (turn) => {
+  const changed = await rows.catchUp(turn);
+  if (!report && rows.first()) return open(rows.first());
+  if (!changed.includes(report?.number)) return;
+  const fresh = await request("GET", `/worklist/reports/${report.number}`);
+  if (fresh.revision !== report.revision) say(`${fresh.id} has just been ${fresh.status === "withdrawn" ? "withdrawn" : "changed"} by its sender.`, true);
+  if (fresh.revision !== report.revision || fresh.status !== report.status) show(fresh);
+});
+
 export function draw() {
   if ($("worklist").hidden) return;
   drawReport(report, target, actions, only !== null);
@@ -70,9 +83,10 @@ function show(shown) {
     throw new Error("The server has switched to another model.");
   }
   if (shown.number !== report?.number) {
-    target = only ?? firstTarget(shown);
+    [target, changedAt] = [only ?? firstTarget(shown), -Infinity];
     $("report").scrollTop = 0;
   }
+  if (shown.number === report?.number && shown.revision !== report.revision) changedAt = performance.now();
   report = shown;
   rows.select(report);
   draw();
@@ -84,8 +98,16 @@ async function move(step) {
   if (other) await open(other);
 }
 
+// At the end of the list, any reports that came in above are next.
+async function goOn() {
+  const earlier = report.number;
+  await move(1);
+  if (report.number === earlier && rows.firstNew()) await open(rows.firstNew());
+}
+
 async function decide(labels) {
   const { number, version } = report;
+  if (performance.now() - changedAt < READING_MS) throw new Error("Not saved. This report has just changed, so read it again.");
   say("Saving…");
   try {
     show(await request("POST", `/worklist/reports/${number}/decide`, { ...who(), version, labels }));
@@ -105,7 +127,7 @@ const firstUnsettled = () => underReview().find((at) => isUnsettled(report, at))
 async function choose(label, stays = false) {
   await decide({ [questions[target].name]: label });
   if (stays) return say(`Saved ${report.id} as ${answerOf(report, target)}. Press the key again for its next label.`);
-  if (underReview().length === 1) return move(1);
+  if (underReview().length === 1) return goOn();
   select(firstUnsettled() ?? target);
 }
 
@@ -118,7 +140,7 @@ async function accept() {
   const undecided = underReview().filter((at) => !Object.hasOwn(report.decisions, questions[at].name));
   // Even with nothing to decide, as another tab may have undone what this one shows.
   await decide(Object.fromEntries(undecided.map((at) => [questions[at].name, questions[at].labels[report.settled[at]]])));
-  await move(1);
+  await goOn();
 }
 
 async function takeBack(verb, done) {

@@ -1,6 +1,7 @@
 CREATE TABLE uploads (number INTEGER PRIMARY KEY, name TEXT NOT NULL, time TEXT NOT NULL, digest BLOB);
 CREATE TABLE reports (
     number INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB NOT NULL UNIQUE, version INTEGER NOT NULL DEFAULT 0,
+    revision INTEGER NOT NULL DEFAULT 1, status TEXT, received TEXT,
     id TEXT NOT NULL, problem TEXT, text TEXT NOT NULL
 );
 CREATE TABLE contents (
@@ -48,3 +49,18 @@ CREATE TABLE ranks (
     normalities TEXT, certainties TEXT, flags TEXT, PRIMARY KEY (report, model)
 ) WITHOUT ROWID;
 CREATE INDEX ranks_by_draw ON ranks (model, reviewed, draw);
+
+-- Every version that a feed or program sent. `report` is set on the one that a report now shows.
+CREATE TABLE received (
+    number INTEGER PRIMARY KEY, key TEXT NOT NULL, origin BLOB NOT NULL, time TEXT NOT NULL,
+    report INTEGER, details TEXT NOT NULL, text TEXT NOT NULL
+);
+CREATE INDEX received_by_key ON received (key);
+-- The keys of documents that add to or replace each other, both ways round.
+CREATE TABLE links (key TEXT NOT NULL, other TEXT NOT NULL, PRIMARY KEY (key, other)) WITHOUT ROWID;
+CREATE TABLE outdated (
+    report INTEGER NOT NULL REFERENCES reports ON DELETE CASCADE, revision INTEGER NOT NULL,
+    time TEXT NOT NULL, decisions TEXT NOT NULL, text TEXT NOT NULL, PRIMARY KEY (report, revision)
+);
+-- A report takes a new turn at each change. `model` is null while a new text waits for its answers.
+CREATE TABLE changes (turn INTEGER PRIMARY KEY AUTOINCREMENT, report INTEGER NOT NULL UNIQUE, model INTEGER);

@@ -24,9 +24,10 @@ INSERT INTO contents
     SELECT upload, number FROM reports UNION SELECT upload, report FROM decisions WHERE upload NOTNULL;
 CREATE TABLE new_reports (
     number INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB NOT NULL UNIQUE, version INTEGER NOT NULL DEFAULT 0,
+    revision INTEGER NOT NULL DEFAULT 1, status TEXT, received TEXT,
     id TEXT NOT NULL, problem TEXT, text TEXT NOT NULL
 );
-INSERT INTO new_reports SELECT number, digest, version, id, problem, text FROM reports;
+INSERT INTO new_reports SELECT number, digest, version, 1, NULL, NULL, id, problem, text FROM reports;
 DROP TABLE reports;
 ALTER TABLE new_reports RENAME TO reports;
 
@@ -60,3 +61,18 @@ ALTER TABLE ranks ADD COLUMN decided TEXT NOT NULL DEFAULT '';
 ALTER TABLE ranks ADD COLUMN normalities TEXT;
 ALTER TABLE ranks ADD COLUMN certainties TEXT;
 ALTER TABLE ranks ADD COLUMN flags TEXT;
+
+-- Every version that a feed or program sent. `report` is set on the one that a report now shows.
+CREATE TABLE received (
+    number INTEGER PRIMARY KEY, key TEXT NOT NULL, origin BLOB NOT NULL, time TEXT NOT NULL,
+    report INTEGER, details TEXT NOT NULL, text TEXT NOT NULL
+);
+CREATE INDEX received_by_key ON received (key);
+-- The keys of documents that add to or replace each other, both ways round.
+CREATE TABLE links (key TEXT NOT NULL, other TEXT NOT NULL, PRIMARY KEY (key, other)) WITHOUT ROWID;
+CREATE TABLE outdated (
+    report INTEGER NOT NULL REFERENCES reports ON DELETE CASCADE, revision INTEGER NOT NULL,
+    time TEXT NOT NULL, decisions TEXT NOT NULL, text TEXT NOT NULL, PRIMARY KEY (report, revision)
+);
+-- A report takes a new turn at each change. `model` is null while a new text waits for its answers.
+CREATE TABLE changes (turn INTEGER PRIMARY KEY AUTOINCREMENT, report INTEGER NOT NULL UNIQUE, model INTEGER);
