@@ -14,7 +14,7 @@ from starlette.types import ASGIApp
 from radsift import __version__
 from radsift.core.errors import RadsiftError, describe_failure
 from radsift.core.labeller import Labeller
-from radsift.server import extract
+from radsift.server import extract, followups
 from radsift.server.api import api_routes
 from radsift.server.guard import STATIC, Guard, filled_page, refusal
 from radsift.server.messages import describe_faults
@@ -56,6 +56,7 @@ def app_of(service: Service, token: str, hosts: Collection[str], feed: Listener 
     )
     app.include_router(api_routes(service))
     app.include_router(extract.router)
+    app.include_router(followups.router)
     app.include_router(report_routes(service))
     app.include_router(review_routes(service))
     app.mount("/static", StaticFiles(directory=STATIC))
