@@ -39,7 +39,13 @@ def is_break(tokens: Tokens, marks: Marks, first: int, at: int, colon: int) -> b
         marks.role[at - 1] == codes.EITHER + codes.ABSENT and hints[at - 1] & codes.PLACEHOLDER
     )
     if follows_word and not hints[at - 1] & codes.UNFINISHED and _opens_statement(tokens, marks, at):
-        return not shapes[at] & tk.ALL_CAPS and shapes[at] & tk.SPACED != 0
+        # A table's row with nothing between its cells: "Pleural effusion Absent".
+        is_value = (
+            marks.role[at] >= codes.EITHER
+            and hints[at - 1] & codes.NOUN
+            and not _continues_line(shapes[at + 1])
+        )
+        return not (is_value or shapes[at] & tk.ALL_CAPS) and shapes[at] & tk.SPACED != 0
     is_bullet = hints[at - 1] & codes.BULLET and marks.role[at - 1] != codes.DASH and at - 2 != colon
     return bool(is_bullet and shapes[at - 1] & shapes[at] & tk.SPACED)
 

@@ -104,9 +104,9 @@ def built_in_table(language: str, file: str = "cues") -> Language:
     return read_toml(LANGUAGES_FOLDER / language / f"{file}.toml")
 
 
-def grammar_phrases(table: str, key: str) -> list[str]:
-    """The phrases under one key of grammar.toml, in all built-in languages."""
-    files = (built_in_table(language, "grammar") for language in ("symbols", *BUILT_IN_LANGUAGES))
+def grammar_phrases(table: str, key: str, folders: Sequence[str] = BUILT_IN_LANGUAGES) -> list[str]:
+    """The phrases under one key of these languages' grammar.toml."""
+    files = (built_in_table(language, "grammar") for language in ("symbols", *folders))
     patterns = [pattern for file in files for pattern in file.get(table, {}).get(key, ())]
     return expand_all(patterns, {}, f"grammar.toml: [{table}] {key}")
 

@@ -50,17 +50,17 @@ class _Numbers(NamedTuple):
 
 
 def find_sizes(corpus: Corpus) -> Sizes:
-    tokens = corpus.tokens
-    at, sentence, report = _numbers_with_units(tokens, corpus.sentences, _signs())
-    # Tokens are hashes, so each distinct number is read from the text, once.
-    keys, examples = np.unique(tokens.word[at], return_index=True)
-    places = zip(
-        *(each.tolist() for each in (report[examples], tokens.start[at[examples]], tokens.end[at[examples]])),
-        strict=True,
-    )
-    values = np.array([_value(corpus.texts[row][start:end]) for row, start, end in places], dtype=np.float64)
-    numbers = _Numbers(*make_lookup(keys), values)
-    found, lengths = _read(tokens, at, sentence, numbers, _signs())
+    if not corpus.apart:
+        found, lengths = _find_in(corpus, corpus.sentences, BUILT_IN_LANGUAGES)
+    else:
+        parts, (first, end, section, bounds) = [], corpus.sentences
+        for spelling, own in corpus.by_language():
+            sentences = Sentences(first[own], end[own], section[own], np.searchsorted(own, bounds))
+            parts.append(_find_in(corpus, sentences, (spelling.folder,) if spelling else BUILT_IN_LANGUAGES))
+            parts[-1][0][:, 2] = own[parts[-1][0][:, 2]]
+        found, lengths = map(np.concatenate, zip(*parts, strict=True))
+        order = np.argsort(found[:, 2], kind="stable")
+        found, lengths = found[order], lengths[order]
     first, end, sentence = np.ascontiguousarray(found.T)
     longest, shortest, start = np.ascontiguousarray(lengths.T).round(3)
     return Sizes(
@@ -68,26 +68,42 @@ def find_sizes(corpus: Corpus) -> Sizes:
     )
 
 
-def _value(digits: str) -> float:
+def _find_in(corpus: Corpus, sentences: Sentences, folders: tuple[str, ...]) -> tuple[Ints, Floats]:
+    """Each size's first token, end and sentence, and its lengths."""
+    tokens, signs, numerals = corpus.tokens, _signs(folders), _numerals(folders)
+    at, sentence, report = _numbers_with_units(tokens, sentences, signs)
+    # Tokens are hashes, so each distinct number is read from the text, once.
+    keys, examples = np.unique(tokens.word[at], return_index=True)
+    places = zip(
+        *(each.tolist() for each in (report[examples], tokens.start[at[examples]], tokens.end[at[examples]])),
+        strict=True,
+    )
+    values = [_value(corpus.texts[row][start:end], numerals) for row, start, end in places]
+    return _read(
+        tokens, at, sentence, _Numbers(*make_lookup(keys), np.array(values, dtype=np.float64)), signs
+    )
+
+
+def _value(digits: str, numerals: dict[str, int]) -> float:
     try:
-        return _numerals().get(digits.lower()) or float(digits.replace("．", "."))
+        return numerals.get(digits.lower()) or float(digits.replace("．", "."))
     except ValueError:
         return np.nan
 
 
 @cache
-def _numerals() -> dict[str, int]:
-    tables = (built_in_table(language, "grammar").get("numerals", {}) for language in BUILT_IN_LANGUAGES)
+def _numerals(folders: tuple[str, ...]) -> dict[str, int]:
+    tables = (built_in_table(language, "grammar").get("numerals", {}) for language in folders)
     return {word: value for table in tables for word, value in table.items()}
 
 
 @cache
-def _signs() -> Lookup:
+def _signs(folders: tuple[str, ...]) -> Lookup:
     """From each sign to its bits, and from each run that a longer one begins with to 0."""
     bits: dict[int, int] = {}
     for place, name in enumerate(_SIGNS):
         keys, beginnings, _ = phrase_keys(
-            [*_numerals()] if name == "numeral" else grammar_phrases("sizes", name)
+            [*_numerals(folders)] if name == "numeral" else grammar_phrases("sizes", name, folders)
         )
         bits = dict.fromkeys(beginnings.tolist(), 0) | bits
         bits |= {key: bits.get(key, 0) | 1 << place for key in keys.tolist()}
