@@ -60,7 +60,7 @@ def answer_batch(
     """`with_labels`, the columns named after targets move into the results. The flags say which cells."""
     if not with_labels:
         return batch, label_batch(model, batch, evidence=evidence), None
-    codes = np.column_stack([_codes(target, batch) for target in model.task.targets])
+    codes = np.column_stack([given_codes(target, batch) for target in model.task.targets])
     kept = {name: cells for name, cells in batch.columns.items() if name not in model.task.names}
     # The evidence tells whether a finding that is no target stands against `no_finding`.
     needs_evidence = any(has_others(target.derivation) for target in model.task.targets)
@@ -77,7 +77,7 @@ def _known_labels(target: Target) -> dict[str | None, int]:
     return known
 
 
-def _codes(target: Target, batch: ReportBatch) -> Ints:
+def given_codes(target: Target, batch: ReportBatch) -> Ints:
     cells, known = batch.columns.get(target.name) or [None] * len(batch), _known_labels(target)
     code_of = {}
     for cell in dict.fromkeys(cells):

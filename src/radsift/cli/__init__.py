@@ -10,6 +10,7 @@ import typer
 
 from radsift import __version__
 from radsift.cli import (
+    cohort,
     compare,
     demo,
     evaluate,
@@ -45,6 +46,7 @@ for command in (
     find.find,
     extract.extract,
     followups.followups,
+    cohort.cohort,
     read.read,
     vectors.vectors,
     terms.terms,

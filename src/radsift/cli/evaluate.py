@@ -14,6 +14,7 @@ from radsift.cli.options import (
     SecondReader,
     Seed,
     Showing,
+    Uncertain,
     by_target,
     names,
 )
@@ -37,14 +38,7 @@ def evaluate(
     second_reader: SecondReader = None,
     group: Group = None,
     positive: Positive = None,
-    uncertain: Annotated[
-        str,
-        Option(
-            metavar="positive|probable|negative",
-            help="How a term pack's 'uncertain' counts against 0/1 labels. 'probable' counts only "
-            "probable and differential findings as 1.",
-        ),
-    ] = "positive",
+    uncertain: Uncertain = "positive",
     seed: Seed = 0,
 ) -> None:
     """Score a model against labelled reports, with intervals."""

@@ -37,7 +37,23 @@ Group = Annotated[str | None, Option(metavar="COL", help="The patient column. No
 Positive = Annotated[str | None, Option(metavar="LABEL", help="The disease class of two-class targets.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Languages = Annotated[
-    list[Path] | None, Option("--language", metavar="FILE", help="A TOML table of extra cues and headings.")
+    list[Path] | None,
+    Option(
+        "--language",
+        metavar="CODE|FILE",
+        help="The reports' language, such as de. Or your own language table or folder.",
+    ),
+]
+Uncertain = Annotated[
+    str,
+    Option(
+        metavar="positive|probable|negative",
+        help="How a term pack's 'uncertain' counts against 0/1 labels. 'probable' counts only "
+        "probable and differential findings as 1.",
+    ),
+]
+DateOrder = Annotated[
+    str | None, Option(metavar="ORDER", help="dmy, mdy or ymd, where 03/04/25 could be any.")
 ]
 SecondReader = Annotated[
     str | None,
@@ -70,6 +86,7 @@ class Reading:
         columns: Sequence[str | None] = (),
         optional: Sequence[str] = (),
         must_agree: bool = True,
+        from_label_files: bool = False,
     ) -> Iterator[ReportBatch]:
         from radsift.formats import ReadOptions, read_batches
 
@@ -78,6 +95,7 @@ class Reading:
         options = ReadOptions(
             **given,
             must_agree=must_agree,
+            from_label_files=from_label_files,
             columns=tuple(dict.fromkeys(filter(None, columns))),
             optional_columns=tuple(optional),
         )

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from radsift.core.arrays import Flags
 from radsift.core.errors import InputError
 from radsift.core.labels import label_key
 from radsift.core.results import CERTAINTIES, Results
@@ -21,14 +22,19 @@ _IN_WORDS = {
 }
 
 
-def as_yes_or_no(results: Results, labels: LabelColumns, uncertain: str) -> tuple[Results, str | None]:
-    """The results with 0 and 1 for each target whose labels are not statuses, and the rule in words."""
+def counts_as_present(results: Results, uncertain: str) -> Flags:
+    """Shape (reports, targets): whether a status is a finding, by one of UNCERTAIN_RULES."""
     if uncertain not in UNCERTAIN_RULES:
         raise InputError(f"--uncertain is one of: {', '.join(UNCERTAIN_RULES)}.")
     is_positive = results.codes == ANSWERS.index("present")
     if results.certainties is not None:
         is_positive |= np.isin(results.certainties, list(map(CERTAINTIES.index, UNCERTAIN_RULES[uncertain])))
-    values = np.where(results.codes == NO_LABEL, NO_LABEL, is_positive)
+    return np.asarray(is_positive)
+
+
+def as_yes_or_no(results: Results, labels: LabelColumns, uncertain: str) -> tuple[Results, str | None]:
+    """The results with 0 and 1 for each target whose labels are not statuses, and the rule in words."""
+    values = np.where(results.codes == NO_LABEL, NO_LABEL, counts_as_present(results, uncertain))
     targets, codes = list(results.task.targets), results.codes.copy()
     for at, target in enumerate(targets):
         if target.name in labels and set(ANSWERS).isdisjoint(map(label_key, set(labels[target.name]))):

@@ -21,6 +21,7 @@ class ReadOptions:
     optional_columns:  other columns wanted if the first input or a label file has them.
     labels:            tables, joined by id, that fill and correct wanted columns in order.
     must_agree:        refuse inputs that hold the same report with different values in `columns`.
+    from_label_files:  take the optional columns from `labels` alone, and never from the inputs.
     encoding:          of text files without a byte-order mark. By default it is detected.
     sheet:             of a workbook. By default, the only one that holds reports.
     line:              the column that numbers the rows of a report that is split over several.
@@ -33,6 +34,7 @@ class ReadOptions:
     optional_columns: tuple[str, ...] = ()
     labels: tuple[Path, ...] = ()
     must_agree: bool = False
+    from_label_files: bool = False
     encoding: str | None = None
     sheet: str | None = None
     line: str | None = None

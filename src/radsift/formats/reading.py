@@ -101,6 +101,9 @@ def _batches(inputs: Sequence[Path], options: ReadOptions, notify: Notify) -> It
                 faults.update(problem.partition(":")[0] for problem in filter(None, batch.problems))
                 sound = compress(batch.ids, map(not_, batch.problems))
                 hashes.write(array("q", list(map(hash, sound))))
+                for name in options.optional_columns if options.from_label_files else ():
+                    if name in batch.columns and name not in options.columns:
+                        batch.columns[name] = [None] * len(batch)
                 own = {name: list(cells) for name, cells in batch.columns.items()}
                 for each in labels:
                     each.apply(batch, own)

@@ -48,12 +48,12 @@ def print_evaluation(evaluation: Evaluation, console: Console) -> None:
     errors = tables.disagreement_table(evaluation, _DISAGREEMENTS)
     console.print(_plain(tables.scope(evaluation)))
     shown = [*tables.overviews(evaluation), *details, *tables.reader_tables(evaluation), errors]
-    _print(shown, evaluation.notes, console)
+    print_tables(shown, evaluation.notes, console)
 
 
 def print_comparison(comparison: Comparison, console: Console) -> None:
     console.print(_plain(tables.scope(comparison.methods[0].evaluation)))
-    _print(tables.comparison_tables(comparison), comparison.notes, console)
+    print_tables(tables.comparison_tables(comparison), comparison.notes, console)
 
 
 def print_card(card: ModelCard, console: Console) -> None:
@@ -64,10 +64,10 @@ def print_card(card: ModelCard, console: Console) -> None:
     for name, value in card.facts.items():
         facts.add_row(_plain(name), _plain(figure(value)))
     console.print(facts)
-    _print(tables.card_tables(card), card.notes, console)
+    print_tables(tables.card_tables(card), card.notes, console)
 
 
-def _print(shown: Iterable[Table], notes: Sequence[str], console: Console) -> None:
+def print_tables(shown: Iterable[Table], notes: Sequence[str], console: Console) -> None:
     for table in (table for table in shown if table.rows):
         console.print()
         console.print(_plain(table.title, "bold"))

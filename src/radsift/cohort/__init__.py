@@ -1,0 +1,1 @@
+"""How many reports or patients have each label, and which."""

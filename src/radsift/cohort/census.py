@@ -1,0 +1,113 @@
+"""A model's answers for a whole archive, without its texts."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from radsift.batch.frames import uses_all_cores
+from radsift.batch.given_labels import given_codes, holds_answers
+from radsift.batch.workers import threads
+from radsift.core.arrays import Flags, Ints
+from radsift.core.errors import InputError
+from radsift.core.labeller import Labeller, label_batch
+from radsift.core.labels import label_key
+from radsift.core.progress import progress
+from radsift.core.reports import ReportBatch
+from radsift.core.task import NO_LABEL, Target, Task
+from radsift.evaluation.statuses import counts_as_present
+from radsift.formats.parallel import ahead
+from radsift.text.dates import read_dates
+from radsift.worklist.sample import was_trained_on
+
+RANDOM_SAMPLE = "random_sample"
+"""The column in which the worklist's export tells its random sample from reports that a reviewer chose."""
+
+# One report in this many is checked against the training set, to see how many such the sample should have.
+_CHECKED_ONE_IN = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Census:
+    """`answers` and `given` are (reports, targets) class codes, and a status is only present or absent.
+
+    `reports` has each one's `id`, `needs_review` and `problem`, and any `patient` and `date`. `is_sampled`
+    says which labels were drawn at random, and `is_trained_on` is 1 or 0 where that was checked, or -1.
+    """
+
+    task: Task
+    answers: Ints
+    given: Ints
+    is_sampled: Flags
+    is_trained_on: Ints
+    reports: pl.DataFrame
+
+
+def take_census(
+    model: Labeller,
+    batches: Iterable[ReportBatch],
+    group: str | None = None,
+    date: str | None = None,
+    date_order: str | None = None,
+    uncertain: str = "positive",
+    cores: int | None = None,
+) -> Census:
+    """A batch's columns that are named after targets hold the sample's labels."""
+    targets, columns = model.task.targets, {"patient": group, "date": date}
+    task = Task(
+        tuple(
+            replace(each, classes=("absent", "present"), positive=1) if each.is_status else each
+            for each in targets
+        )
+    )
+
+    def count(batch: ReportBatch) -> Census:
+        if holds_answers(model.task, batch.columns):
+            raise InputError("--labels holds a model's answers. Give a sample that a person has labelled.")
+        results = label_batch(model, batch, evidence=False)
+        is_status = np.array([target.is_status for target in targets])
+        answers = results.codes
+        if is_status.any():
+            answers = np.where(
+                is_status & (answers != NO_LABEL), counts_as_present(results, uncertain), answers
+            )
+        given = np.column_stack([_given(target, batch, uncertain) for target in targets])
+        is_drawn = [label_key(cell) != "0" for cell in batch.columns.get(RANDOM_SAMPLE, [None])]
+        is_sampled = (given != NO_LABEL).any(axis=1) & is_drawn
+        is_trained_on = np.full(len(batch), -1, dtype=np.int8)
+        checked = np.flatnonzero(is_sampled | (np.arange(len(batch)) % _CHECKED_ONE_IN == 0))
+        is_trained_on[checked] = was_trained_on(model, [batch.texts[row] for row in checked.tolist()])
+        cells = {"id": batch.ids, "problem": results.problems}
+        cells |= {name: batch.columns[column] for name, column in columns.items() if column}
+        reports = pl.DataFrame(cells, dict.fromkeys(cells, pl.String)).with_columns(
+            needs_review=results.needs_review
+        )
+        return Census(
+            task, answers.astype(np.int16), given.astype(np.int16), is_sampled, is_trained_on, reports
+        )
+
+    parts = []
+    with (
+        threads(count, 1 if uses_all_cores(model) else cores) as workers,
+        progress("Labelling reports") as advance,
+    ):
+        for done in ahead(map(workers.start, batches), workers.count):
+            parts.append(done())
+            advance(len(parts[-1].reports))
+    reports = pl.concat([part.reports for part in parts])
+    if date:
+        reports = reports.with_columns(date=pl.Series(read_dates(reports["date"], date_order, reports["id"])))
+    answers, given, is_sampled, is_trained_on = (
+        np.concatenate([getattr(part, name) for part in parts])
+        for name in ("answers", "given", "is_sampled", "is_trained_on")
+    )
+    return Census(task, answers, given, is_sampled, is_trained_on, reports)
+
+
+def _given(target: Target, batch: ReportBatch, uncertain: str) -> Ints:
+    codes = given_codes(target, batch)
+    if not target.is_status:
+        return codes
+    found = ["present", *(["uncertain"] if uncertain != "negative" else [])]
+    return np.array([*(label in found for label in target.classes), NO_LABEL])[codes]
