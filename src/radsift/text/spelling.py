@@ -123,7 +123,7 @@ class Spelling:
     @cached_property
     def _ending(self) -> re.Pattern[str]:
         shortest = self._rules.get("shortest_stem", 4)
-        return re.compile(f"(?<=.{{{shortest}}})(?:{_any_of(self._rules.get('endings', ()))})$")
+        return re.compile(f"(?<=.{{{shortest}}})(?:{_any_of(self._rules.get('endings', ()))})+$")
 
     @cached_property
     def _stems(self) -> frozenset[str]:
