@@ -172,7 +172,7 @@ def kills(model, database, count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="chest-xray")
-    parser.add_argument("--seconds", type=float, default=3, help="For each row of speed. 0 leaves them out.")
+    parser.add_argument("--seconds", type=float, default=3, help="For each row of speed.")
     parser.add_argument("--kills", type=int, default=20)
     options = parser.parse_args()
     load_labeller(options.model).classify(TEXTS[:10])
@@ -183,7 +183,7 @@ def main():
     }
     with tempfile.TemporaryDirectory() as folder:
         table, databases = [], (Path(folder, f"{number}.db") for number in itertools.count())
-        for connections in (1, 8) if options.seconds else ():
+        for connections in (1, 8):
             own = {
                 name: speed(*listener, next(databases), connections, options.seconds)
                 for name, listener in listeners.items()

@@ -91,6 +91,7 @@ def test_what_cannot_be_read_is_refused_with_its_cause_and_the_connection_goes_o
     sender, secret = feed()(), oru("A1", "SECRET")
     for message, code, cause in [
         (b"SECRET", "AR", "no MSH segment"),
+        (b"", "AR", "no MSH segment"),
         (
             secret.replace(b"|||\r", b"|||||UNICODE UTF-8\r", 1).replace(b"SECRET", b"SECRET\xff"),
             "AE",
@@ -119,6 +120,21 @@ def test_frames_are_the_same_however_they_are_split_and_padded():
         cuts, frames = [0, *sorted(chance.choices(range(len(data)), k=8)), len(data)], Frames()
         found = [frame for start, end in pairwise(cuts) for frame in frames.add(data[start:end])]
         assert found == [(message, None) for message in messages]
+
+
+def test_every_damaged_message_is_answered(feed, oru):
+    chance, sender = random.Random(0), feed()()
+    for number in range(400):
+        message = bytearray(
+            oru(f"A{number}", CLEAR, modes="|||" + chance.choice(["", "UNICODE UTF-8", "ISO IR87"]))
+        )
+        for _ in range(3):
+            at = chance.randrange(chance.choice([12, len(message)]))
+            message[at : at + chance.randint(0, 2)] = chance.choice(
+                [b"|", b"^", b"\\M2442\\", b"\xff", b"\x1b$B", b"\x1c.", b"\n", b"\0"]
+            )
+        sender.write(message)
+        assert b"Send it again" not in sender.read(), message
 
 
 def test_batches_and_frames_that_start_again(feed, oru, stored):

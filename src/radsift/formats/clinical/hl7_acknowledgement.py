@@ -10,6 +10,7 @@ from radsift.formats.options import ignore
 
 _HEADER_BYTES = 4000
 _LINE_END = re.compile(rb"[\r\n\x0b\x1c]")
+_DELIMITERS = re.compile(rb"MSH[!-~]{5}")
 _UNKNOWN = b"MSH|^~\\&"
 # Table 0357.
 _CONDITIONS = {
@@ -35,9 +36,9 @@ class Header:
     """The MSH segment of a message, of which the start is enough. Without one, every field is empty."""
 
     def __init__(self, message: bytes) -> None:
-        body = unframed(message[:_HEADER_BYTES]) or b""
-        self.is_found = bool(body) and body[3:8].isascii()
-        line = _LINE_END.split(body, 1)[0] if self.is_found else _UNKNOWN
+        line = _LINE_END.split(unframed(message[:_HEADER_BYTES]) or b"", 1)[0]
+        self.is_found = bool(_DELIMITERS.match(line))
+        line = line if self.is_found else _UNKNOWN
         declared = None if line.isascii() and b"\x1b" not in line else decode_message(line, None, ignore)[1]
         # Latin-1 gives the sender its own bytes back.
         self._encoding = declared or "latin-1"

@@ -63,6 +63,8 @@ def read_frame(frame: Frame, encoding: str | None) -> list[Message]:
         cause = "The message holds the byte 0x1C without 0x0D after it, so its end is not known."
         return [Message(Header(frame.data)).refuse("unreadable", cause)]
     parts = [part for found in split_messages([frame.data]) for part in found]
+    if not parts and not _is_batch(frame):
+        parts = [frame.data]
     # A frame that starts again was given up by its sender.
     cut = [following.startswith(START) for following in parts[1:]] + [False]
     messages = [
@@ -97,6 +99,10 @@ def reply_to(frame: Frame, messages: Sequence[Message]) -> bytes:
             each.ack, FAULTS[each.refusal]._replace(cause=each.cause) if each.refusal else None
         )
     ]
-    if frame.data.lstrip().startswith((b"FHS", b"BHS")):
+    if _is_batch(frame):
         replies = [batch_of(replies)]
     return b"".join([START + reply + END for reply in replies])
+
+
+def _is_batch(frame: Frame) -> bool:
+    return frame.data.lstrip().startswith((b"FHS", b"BHS"))

@@ -32,12 +32,14 @@ export async function catchUp(latest) {
   turn = page.turn;
   let following = null;
   for (const summary of page.rows.toReversed()) {
-    if (!rows.has(summary.number)) {
+    const row = rows.get(summary.number);
+    if (!row) {
       $("rows").querySelector(".empty")?.remove();
-      $("rows").insertBefore(draw(made({ ...summary, isNew: true })), following);
+      following = $("rows").insertBefore(draw(made({ ...summary, isNew: true })), following);
       next = page.next; // Later pages may have gained reports too.
+    } else if (view.order !== "uncertain" || !(summary.random || row.summary.random)) {
+      following = row; // One that was drawn at random says nothing about the order.
     }
-    following = rows.get(summary.number);
   }
   next ??= page.next;
   const listed = changed.rows.filter(({ number }) => rows.has(number));
@@ -96,7 +98,7 @@ function draw(row) {
   row.replaceChildren(
     span(
       "marks",
-      isNew && !reviewed && span("tag random", "new"),
+      isNew && !reviewed && !problem && span("tag random", "new"),
       outdated && !reviewed && span("tag warning", "out of date"),
       random && span("tag random", "random"),
       needs_review && !reviewed && !problem && span("tag", "flagged"),
