@@ -126,7 +126,7 @@ def _document(header: Segment, order: _Order, last: dict[str, Segment], encoding
         status=status,
         time=documents.seconds(request[22]) or documents.seconds(header[7]),
         is_addendum=is_addition or documents.reads_as_addendum(text),
-        part=code,
+        part=code.strip(),
         patient=patient or order.patient[2],
         issuer=order.patient.components(3 if patient else 2)[3].strip(delimiters).partition(delimiters[4])[0],
         accession=accession,
