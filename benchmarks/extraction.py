@@ -50,6 +50,11 @@ WORST_LAST = {
     "severity": ("mild", "moderate", "severe"),
 }
 ATTRIBUTES = ("side", "size_mm", "prior_size_mm", "change", "severity")
+# The findings that the cases are labelled for.
+LABELLED = """aneurysm atelectasis atherosclerosis bronchiectasis cardiomegaly consolidation emphysema fracture
+    ground_glass_opacity hiatal_hernia lung_mass lung_nodule lymphadenopathy metastasis pericardial_effusion
+    pleural_effusion pleural_thickening pneumonia pneumothorax pulmonary_edema pulmonary_embolism
+    pulmonary_fibrosis"""
 TIMED_REPORTS = 30_000
 
 
@@ -135,7 +140,8 @@ def summarise(report):
 def score_cases(rows):
     """An attribute is scored for the findings that were found, wherever the label or the answer has it."""
     counts = Counter()
-    for row, report in zip(rows, radsift.extract(row["text"] for row in rows), strict=True):
+    reports = radsift.extract((row["text"] for row in rows), LABELLED.split())
+    for row, report in zip(rows, reports, strict=True):
         found = summarise(report)
         for name in (found.keys() | row["findings"].keys()) - set(row["unsure"]):
             label, answer = row["findings"].get(name), found.get(name)

@@ -20,9 +20,10 @@ from sklearn.preprocessing import normalize
 from radsift.classifier.settings import make_settings
 from radsift.classifier.training_set import prepare
 from radsift.core.reports import ReportBatch
+from radsift.extraction.summaries import largest_sizes
 from radsift.formats import ReadOptions, read_batches
 from radsift.methods import method_named
-from radsift.methods.keyterms.features import TermCounter, largest_sizes
+from radsift.methods.keyterms.features import TermCounter
 from radsift.methods.keyterms.learning import Rows, learn_sizes
 from radsift.methods.keyterms.proposal import propose_terms
 from radsift.methods.keyterms.saved_pack import find_pack

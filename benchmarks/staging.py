@@ -5,11 +5,14 @@ cases/staging*.jsonl are model-written and model-labelled reports, with categori
 
 import csv
 import json
+import time
 from pathlib import Path
 
 from common import data_folder, one_core, print_table, read_set
 
 one_core()
+
+import numpy as np
 
 from radsift.evaluation.radnlp import score_radnlp
 from radsift.rules.staging import LungStager
@@ -24,41 +27,43 @@ def read_radnlp(language):
 
 
 def score(rows, edition, columns=("t", "n", "m")):
-    """The fine measures, the coarse joint one, and how well `needs_review` catches the errors."""
+    """RadNLP's fine measures, its coarse joint one, and how well `needs_review` catches the errors.
+
+    Those measures know only the 8th edition's categories. The exact one tells N2a from N2b, and TX from T0.
+    """
     results = LungStager(edition).classify(row["text"] for row in rows)
     labels = {name: [row[column] for row in rows] for name, column in zip("tnm", columns, strict=True)}
     scores = score_radnlp(results, labels)
     fine, joint = scores.fine, scores.fine.joint
-    kept = (~results.needs_review).nonzero()[0]
-    unflagged = score_radnlp(
-        results.take(kept), {name: [labels[name][row] for row in kept] for name in labels}
+    is_wrong = (
+        np.array([[each[name].label for name in "tnm"] for each in results]) != np.array([*labels.values()]).T
     )
+    is_wrong = is_wrong.any(axis=1)
     figures = (fine.t, fine.n, fine.m, scores.coarse.joint)
     return [
         len(rows),
         f"{joint.value:.3f} [{joint.low:.2f}, {joint.high:.2f}]",
         *(f"{each.value:.3f}" for each in figures),
         f"{results.needs_review.mean():.2f}",
-        f"{unflagged.fine.joint.value:.3f}",
+        f"{1 - is_wrong.mean():.3f}",
+        f"{results.needs_review[is_wrong].sum()} of {is_wrong.sum()}",
     ]
 
 
 def main():
-    measures = ["Reports", "Joint", "T", "N", "M", "Coarse joint", "Flagged", "Joint, unflagged"]
+    measures = ["Reports", "Joint", "T", "N", "M", "Coarse joint", "Flagged", "Exact", "Inexact, flagged"]
     radnlp = {name: read_radnlp(language) for language, name in LANGUAGES.items()}
     print_table(
         ["RadNLP training set", *measures], [[name, *score(rows, 8)] for name, rows in radnlp.items()]
     )
 
     table = []
-    paths = sorted(Path(__file__).with_name("cases").glob("staging*.jsonl"))
-    for path in paths:
+    for path in sorted(Path(__file__).with_name("cases").glob("staging*.jsonl")):
         rows = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
-        parts = {"both": rows}
-        if path == paths[-1]:
-            parts |= {
-                name: [row for row in rows if row["language"] == code] for code, name in LANGUAGES.items()
-            }
+        parts = {"all": rows}
+        if "final" in path.stem:
+            for code in sorted({row["language"] for row in rows}):
+                parts[LANGUAGES[code]] = [row for row in rows if row["language"] == code]
         for edition in (8, 9):
             columns = ("t", f"n{edition}", f"m{edition}")
             table += [
@@ -74,5 +79,26 @@ def main():
     )
 
 
+def time_stager():
+    """One pass over reports that the process has not met, since the stager remembers its rules' wording."""
+    stager = LungStager(9)
+    stager.classify(["A 25 mm carcinoma in the right upper lobe. cT1cN0M0. ADDENDUM: No effusion."])
+    paths = Path(__file__).with_name("cases").glob("staging?.jsonl")
+    sets = {
+        "Model-written": [
+            json.loads(line)["text"] for path in paths for line in path.read_text("utf-8").splitlines()
+        ],
+        "RadNLP": [row["text"] for language in LANGUAGES for row in read_radnlp(language)],
+        "CT-RATE": read_set("ctrate/findings18")[0],
+    }
+    table = []
+    for name, texts in sets.items():
+        start = time.process_time()
+        stager.classify(texts)
+        table.append([name, len(texts), f"{len(texts) / (time.process_time() - start):,.0f}"])
+    print_table(["One core", "Reports", "Reports a second"], table)
+
+
 if __name__ == "__main__":
+    time_stager()
     main()

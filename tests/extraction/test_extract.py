@@ -165,3 +165,14 @@ def test_any_words_give_the_same_findings_whatever_the_neighbours(texts):
     for text, report in zip(texts, radsift.extract(texts, status="all"), strict=True):
         assert report == radsift.extract(text, status="all")[0]
         assert all(span.text for found in report for span in found.spans.values())
+
+
+def test_the_evidence_is_the_sentence_with_the_size():
+    [[found]] = radsift.extract("FINDINGS: A nodule in the lingula.\nIMPRESSION: 7 mm lingular nodule.")
+    assert found.evidence.text == "7 mm lingular nodule."
+
+
+def test_a_report_without_full_stops_is_not_quoted_whole_for_each_finding():
+    [report] = radsift.extract("".join(f"a {size} mm nodule in the left lung, " for size in range(1, 400)))
+    assert len(report) > 100
+    assert max(len(found.evidence.text) for found in report) < 2100

@@ -48,6 +48,7 @@ class Place:
     is_rough: bool  # It gives way to another part of its organ: "the apex of the lower lobe".
     is_apart: bool  # A study of it is of no region.
     is_numbered: bool  # Its phrases name levels, which are different sites: "L4-5".
+    is_paired: bool  # In the plural, it is on both sides.
     implies_nodes: bool
     kind: int
 
@@ -57,6 +58,7 @@ class Concept:
     at: int
     is_focal: bool
     is_diffuse: bool
+    is_lasting: bool  # It stays in view, so "a remote fracture" is there on this study.
     is_sided: bool
     first_rule: int
     end_rule: int
@@ -186,6 +188,7 @@ class Catalogue:
                 entry.get("nodes") == "implied",
             )
             row["kind"] = r.PLACE | r.STATION * ("nodes" in entry)
+        table["is_paired"] = [entry.get("paired", False) for entry in places.values()]
         table["is_rough"] = self.parts_of(*_having(places, "rough", True))
         table["is_apart"] = self.parts_of(*_having(places, "apart", True))
         table["is_numbered"] = self.parts_of(*_having(places, "numbered", True))
@@ -199,6 +202,7 @@ class Catalogue:
             table["kind"][self.first_finding : self.first_term] == 0
         )
         table["is_focal"] = self.kinds_of(*_having(concepts, "focal", True))
+        table["is_lasting"] = self.kinds_of(*_having(concepts, "lasting", True))
         table["is_diffuse"] = self.kinds_of(*_having(concepts, "diffuse", True))
         table["is_sided"] = ~self.kinds_of(*_having(concepts, "sided", False))
         homes = np.array([self.places[entry.get("at", "")] for entry in concepts.values()])

@@ -200,9 +200,29 @@ def _join(words: Table, rows: Table, floor: int, at: int, known: Tables) -> None
         and not _is_same_size(words, row, lesion)
     )
     lesion.is_doubtful |= row.is_doubtful or bool(is_opposed)
+    if (
+        row.size_at
+        and row.is_size_firm
+        and not lesion.size_at
+        and words[row.size_at].sentence == row.sentence
+    ):
+        # The sentence that is quoted is the one with the size.
+        lesion.first, lesion.end, lesion.sentence = row.first, row.end, row.sentence
+        lesion.side_at = row.side_at if row.side == lesion.side else lesion.side_at
     fill(lesion, row, True)
-    if row.side == r.BOTH and matches == 1:
-        lesion.side, lesion.side_at = row.side, row.side_at
+    if (
+        row.side == r.BOTH
+        and lesion.side != r.BOTH
+        and matches == 1
+        and row.words_first <= row.side_at < row.words_end
+    ):
+        lesion.is_doubtful |= row.section != lesion.section
+        lesion.side, lesion.side_at, lesion.site_first, lesion.site_last = (
+            row.side,
+            row.side_at,
+            row.site_first,
+            row.site_last,
+        )
     if row.status == c.PRESENT and lesion.status == c.UNCERTAIN:
         lesion.status, lesion.cue = row.status, row.cue
     if known.is_a[row.finding, lesion.finding]:
@@ -239,7 +259,7 @@ def _likeness(words: Table, rows: Table, earlier: int, at: int, known: Tables) -
     ):
         return 0
     if row.subject == lesion.subject and (row.is_firm or row.clause == lesion.clause):
-        return 64 + (row.finding == lesion.finding)
+        return int(64 + (row.finding == lesion.finding))
     if row.clause == lesion.clause or not (_shares_side(row, lesion) and _shares_place(row, lesion, known)):
         return 0
     is_restated = row.section != lesion.section or row.is_definite

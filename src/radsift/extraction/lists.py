@@ -42,6 +42,18 @@ def _take_from_next(words: Table, clauses: Table, at: int, known: Tables) -> Non
             clause.change_from = _predicate_change(words, after)
         if is_listed or is_continued:
             clause.change_from = clause.change_from or after.change_from
+    has_side = (
+        is_listed
+        and _is_placed_after(words, after)
+        and after.own & r.SIDE
+        and _is_denial(after) == _is_denial(clause)
+    )
+    if has_side and not (
+        clause.own & r.SIDE
+        or clause.kinds & r.HEAD_LAST
+        or known.concepts[words[clause.noun].value].is_diffuse
+    ):
+        clause.side_from = at + 1
     if clause.own or clause.is_firm or clause.places_from or clause.kinds & r.HEAD_LAST:
         return
     if _is_denial(after) != _is_denial(clause):
@@ -83,7 +95,7 @@ def _take_from_last(words: Table, clauses: Table, at: int, known: Tables) -> Non
     if is_shared and not clause.own and _can_lie_in(words, clause, own_place(words, clauses[lender]), known):
         clause.places_from = lender
     elif is_listed or clause.opener in (r.WITH, r.SPLIT) or clause.kinds & (r.NEAR | r.INSIDE):
-        clause.side_from = lender
+        clause.side_from = clause.side_from or lender
 
 
 @inlined

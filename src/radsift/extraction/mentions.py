@@ -65,10 +65,8 @@ class Mentions:
 
     def stated_sides(self, rows: Table) -> Ints:
         """Places in SIDES, with "the same side" and "the opposite side" as the report puts them."""
-        words = self.words[rows["side_at"]]
-        return np.where(
-            (words["kind"] & r.SIDE != 0) & (words["value"] > r.BOTH), words["value"], rows["side"]
-        )
+        kinds, values = (self.words[name][rows["side_at"]] for name in ("kind", "value"))
+        return np.where((kinds & r.SIDE != 0) & (values > r.BOTH), values, rows["side"])
 
     def is_left_open(self, rows: Table) -> Flags:
         """Whether a mention's sentence, or a next one that names no place, advises another look."""

@@ -81,6 +81,7 @@ class Patterns:
     def __init__(self, patterns: Sequence[Pattern], others: Iterable[Iterable[str]] = ()) -> None:
         self._matcher = Matcher([*(phrases for each in patterns for phrases in each.phrases), *others])
         self._within = np.array([each.within for each in patterns])
+        self._has = np.array([[bool(phrases) for phrases in each.phrases] for each in patterns])
         self._above = np.array([each.above for each in patterns])
 
     def find(self, corpus: Corpus) -> BareMentions:
@@ -89,7 +90,9 @@ class Patterns:
     def find_and_count(self, corpus: Corpus, others: int) -> tuple[BareMentions, Ints]:
         """Also shape (1 + others, reports): the matches of any phrase, then those of each of the `others`."""
         matches, shapes = self._matcher.find(corpus), corpus.tokens.shape
-        found, bounds = _mentions(matches, corpus.marks.role, corpus.marks.hints, shapes, self._within)
+        found, bounds = _mentions(
+            matches, corpus.marks.role, corpus.marks.hints, shapes, self._within, self._has
+        )
         if len(ratios := np.flatnonzero(found[:, -1] == RATIO)):
             found, bounds = _compare_ratios(corpus, found, bounds, ratios, self._above)
         first, end, finding, sentence, status, cue, kind = np.ascontiguousarray(found.T)
@@ -116,15 +119,19 @@ def _compare_ratios(
 
 
 @compiled
-def _mentions(matches: Matches, roles: Ints, hints: Ints, shapes: Ints, within: Ints) -> tuple[Ints, Ints]:
+def _mentions(
+    matches: Matches, roles: Ints, hints: Ints, shapes: Ints, within: Ints, has: Flags
+) -> tuple[Ints, Ints]:
     found, bounds = np.empty((len(matches.first), 7), np.int32), np.zeros(len(matches.bounds), np.int64)
     count = 0
     for report in range(len(bounds) - 1):
         for at in range(matches.bounds[report], matches.bounds[report + 1]):
             finding, kind = divmod(matches.group[at], _KINDS)
-            if finding >= len(within) or kind in (EXCLUDE, UNLESS, SITE, CALLED) or _is_excluded(matches, at):
+            if finding >= len(within) or kind in (EXCLUDE, UNLESS, SITE, CALLED):
                 continue
-            if kind == CAPITALS and not shapes[matches.first[at]] & ALL_CAPS:
+            if (kind == CAPITALS and not shapes[matches.first[at]] & ALL_CAPS) or (
+                has[finding, EXCLUDE] and _is_excluded(matches, at)
+            ):
                 continue
             first, end, status, cue = matches.first[at], matches.end[at], matches.status[at], matches.cue[at]
             if kind in (DESCRIPTOR, NORMAL):
@@ -134,9 +141,10 @@ def _mentions(matches: Matches, roles: Ints, hints: Ints, shapes: Ints, within: 
                 first, end = min(first, matches.first[site]), max(end, matches.end[site])
                 if kind == NORMAL:
                     status, cue = c.ABSENT, matches.first[at]
-            elif _nearest(matches, roles, hints, shapes, at, UNLESS, _UNLESS_REACH) >= 0 or _is_called(
-                matches, roles, hints, at
-            ):
+            elif (
+                has[finding, UNLESS]
+                and _nearest(matches, roles, hints, shapes, at, UNLESS, _UNLESS_REACH) >= 0
+            ) or (has[finding, CALLED] and _is_called(matches, roles, hints, at)):
                 continue
             found[count, 0], found[count, 1], found[count, 2] = first, end, finding
             found[count, 3], found[count, 4] = matches.sentence[at], status

@@ -53,6 +53,7 @@ def cut_phrases(
             is_with = role == c.WITH or (is_with and role not in (c.COMMA, c.STOP, c.RELATIVE))
             has_verb |= role == c.VERB
             gap |= _gap(role) | r.STRANGER * (role in (c.VERB, c.TOPIC) and gap & r.UNKNOWN != 0)
+            gap |= r.MASKED * (hints[token] & c.PLACEHOLDER != 0 and not role)
             if not kinds and token >= reached and _is_unknown(shapes, roles, hints, token):
                 gap |= r.UNKNOWN
                 if is_open and words[kept - 1].end == token:
@@ -153,6 +154,9 @@ def _split(words: Table, phrases: Table, count: int) -> int:
             cut = at if is_said or (words[at - 1].kind & r.SIZE and words[noun + 1].gap & r.TOPIC) else cut
         elif words[at].gap & r.BREAK or words[at - 1].kind & (r.RELATION | r.NEAR):
             cut = at
+        elif cut and words[at - 1].kind & r.PLACE and words[at].gap & (r.UNKNOWN | r.MASKED):
+            # The place before it was the first noun's: "opacity at the bases XXXX to atelectasis".
+            cut = at if words[cut].gap & r.PREPOSITION else cut
     if words[noun].kind & words[last].kind & r.NODE:
         return count
     is_apart = between & (r.SITE | r.SIZE | r.SEVERITY) or (words[noun].kind | words[last].kind) & r.NODE

@@ -64,11 +64,13 @@ class Reader:
             corpus.sentences,
         )
         words = collect_words(*vocabulary.find(corpus), find_sizes(corpus), corpus.assertions, roles)
-        confirm_words(words, known.places, shapes, roles, hints)
+        confirm_words(words, known.places, known.concepts, shapes, roles, hints)
         mark_effects(words, known)
         mark_levels(words, known.places, corpus.tokens.word, shapes)
         if terms is not None:
-            words = add_terms(words, terms, self.catalogue.first_term)
+            words = add_terms(
+                words, terms, np.lexsort((terms.end, terms.sentence)), self.catalogue.first_term
+            )
         words, phrases = cut_phrases(words, sentences, shapes, roles, hints)
         clauses, bounds = join_clauses(words, phrases, sentences, shapes, roles)
         read_places(words, clauses, bounds, sentences, known)
@@ -80,10 +82,13 @@ class Reader:
             overrule(rows, bounds, _addendum_numbers(corpus), known)
         return Mentions(corpus, rows, bounds, words, clauses)
 
-    def weigh(self, corpus: Corpus, terms: BareMentions) -> Standing:
-        """Attributes are read only for the sentences that may disagree, which most reports have none of."""
+    def weigh(self, corpus: Corpus, terms: BareMentions, can_disagree: Flags) -> Standing:
+        """Attributes are read only for the sentences that may disagree, which most reports have none of.
+
+        For a finding that `can_disagree`, the first mention that claims it is set against each denial.
+        """
         standing = Standing(np.zeros(len(terms.first), dtype=bool), np.full(len(terms.first), NO_MENTION))
-        is_contested, is_read = _contested(terms, corpus.sentences, self._terms)
+        is_contested, is_read = _contested(terms, corpus.sentences, can_disagree)
         if not is_contested.any():
             return standing
         chosen = np.flatnonzero(is_contested)
@@ -93,12 +98,13 @@ class Reader:
         few = few._replace(sentence=totals_before(is_read, terms.sentence[chosen]))
         mentions = self.read(corpus.with_sentences(is_read), few)
         pair_rivals(mentions.rows, mentions.bounds, self.catalogue.tables)
-        sources = np.append(NO_MENTION, chosen)[mentions.rows["term"]]
-        rows, own = mentions.rows[sources != NO_MENTION], sources[sources != NO_MENTION]
+        term, overruled_by, rival = (mentions.rows[name] for name in ("term", "overruled_by", "rival"))
+        sources = np.append(NO_MENTION, chosen)[term]
         # A mention at several sites stands if any of them does.
-        standing.is_overruled[own] = True
-        standing.is_overruled[own[rows["overruled_by"] == 0]] = False
-        standing.rival[own[rows["rival"] > 0]] = sources[rows["rival"][rows["rival"] > 0]]
+        standing.is_overruled[sources[(term > 0) & (overruled_by > 0)]] = True
+        standing.is_overruled[sources[(term > 0) & (overruled_by == 0)]] = False
+        opposed = np.flatnonzero((term > 0) & (rival > 0))
+        standing.rival[sources[opposed]] = sources[rival[opposed]]
         return standing
 
     def join_lesions(self, mentions: Mentions) -> None:
@@ -120,11 +126,12 @@ def _addendum_numbers(corpus: Corpus) -> Ints:
 
 
 @compiled
-def _contested(terms: BareMentions, sentences: Sentences, findings: int) -> tuple[Flags, Flags]:
+def _contested(terms: BareMentions, sentences: Sentences, can_disagree: Flags) -> tuple[Flags, Flags]:
     """The mentions of findings that a report claims and denies, or adds to, and the sentences to read."""
     is_contested, is_read = np.zeros(len(terms.first), np.bool_), np.zeros(len(sentences.first), np.bool_)
-    # For each finding, the last report to claim it, to deny it, and to name it in an addendum.
-    claimed, denied, added = np.full(findings, -1), np.full(findings, -1), np.full(findings, -1)
+    # For each finding, the last report to claim it, to deny it, to name it in an addendum, and so far to have
+    # called it present.
+    claimed, denied, added, asserted = np.full((4, len(can_disagree)), -1)
     for report in range(len(terms.bounds) - 1):
         for at in range(terms.bounds[report], terms.bounds[report + 1]):
             section, finding = sentences.section[terms.sentence[at]], terms.finding[at]
@@ -135,8 +142,11 @@ def _contested(terms: BareMentions, sentences: Sentences, findings: int) -> tupl
         for at in range(terms.bounds[report], terms.bounds[report + 1]):
             finding = terms.finding[at]
             is_added_to |= added[finding] == report
-            if added[finding] == report or claimed[finding] == denied[finding] == report:
+            is_opposed = can_disagree[finding] and claimed[finding] == denied[finding] == report
+            is_opposed &= terms.status[at] == c.ABSENT or asserted[finding] != report
+            if added[finding] == report or is_opposed:
                 is_contested[at] = is_read[terms.sentence[at]] = True
+                asserted[finding] = report if terms.status[at] == c.PRESENT else asserted[finding]
         if is_added_to:
             is_read[sentences.bounds[report] : sentences.bounds[report + 1]] = True
     return is_contested, is_read

@@ -3,6 +3,7 @@
 Row 0 of a table is blank, so that 0 can stand for "none" in any field that names a row.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -59,8 +60,8 @@ MEASURES = (
 
 # What stands between a word and the one before it. UNKNOWN_NEXT is about the token after it, and a STRANGER
 # is an unknown word that is the subject of a verb or a topic.
-PREPOSITION, VERB, DEFINITE, TOPIC, EXPLAINS, BREAK, UNKNOWN, UNKNOWN_NEXT, CONJOINED, STRANGER = (
-    1 << bit for bit in range(10)
+PREPOSITION, VERB, DEFINITE, TOPIC, EXPLAINS, BREAK, UNKNOWN, UNKNOWN_NEXT, CONJOINED, STRANGER, MASKED = (
+    1 << bit for bit in range(11)
 )
 # What opens a phrase.
 START, COMMA, AND, OR, WITH, STOP, SPLIT, RESUMED = range(8)
@@ -162,6 +163,7 @@ class Mention:
     kind: int  # Of its own word.
     term: int
     clause: int
+    run: int
     context: int  # The kinds in its clause.
     subject: int  # The mention that it is said of, or itself.
     link: int
@@ -196,9 +198,9 @@ class Mention:
     is_doubtful: bool
 
 
-def layout(record: type) -> np.dtype[Any]:
-    """Whole numbers take four bytes, but for the sets of kinds."""
-    wide = ("kind", "kinds", "denied", "own", "context")
+def layout(record: type, wide: Sequence[str] = ()) -> np.dtype[Any]:
+    """Whole numbers take four bytes, but for the sets of kinds and the other `wide` fields."""
+    wide = (*wide, "kind", "kinds", "denied", "own", "context")
     fields = [
         (name, np.int32 if kind is int and name not in wide else kind)
         for name, kind in record.__annotations__.items()

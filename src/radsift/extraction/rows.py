@@ -68,7 +68,7 @@ def _add_clause(
         row.sentence, row.section, row.clause, row.context = clause.sentence, section, at, clause.kinds
         row.link, row.is_firm, row.is_size_firm = clause.link * is_linked, clause.is_firm, True
         row.change_at = row.change_at or clause.change_from
-        row.is_definite = clause.is_definite
+        row.is_definite, row.run = clause.is_definite, clause.run
         row.subject = subject.first_row + (each - first) * takes_sites if is_linked else each
         _name(words, clause, row, lead or clause.first, concept, lead != 0)
     clause.first_row, clause.end_row = first, end
@@ -200,6 +200,19 @@ def _add_context(words: Table, clauses: Table, clause: Clause, row: Mention, kno
         ):
             add_site(words, row, at, known)
         add_level(words, row, at)
+    # A label for both sides leaves open which one is meant.
+    if (
+        row.side == r.BOTH
+        and clause.label_first <= row.side_at < clause.label_end
+        and not clause.kinds & r.NODE
+    ):
+        row.side = row.side_at = 0
+    # "At the bases" is on both sides, and "in the upper and lower lobes" need not be.
+    for at in range(row.site_first, row.site_last + 1 if is_placed and not row.side else 0):
+        word = words[at]
+        is_alone = words[at - 1].first != word.first != words[at + 1].first and not word.gap & r.CONJOINED
+        if word.kind & r.PLACE and word.kind & r.PLURAL and known.places[word.value].is_paired and is_alone:
+            row.side, row.side_at = r.BOTH, at
     study = words[clause.study_side]
     if clause.study_side and not row.side:
         place = row.place or known.concepts[words[clause.noun].value].at
@@ -260,6 +273,9 @@ def _finish(words: Table, rows: Table, first: int, end: int, known: Tables) -> N
         ):
             reference = at
         finding = known.concepts[row.finding]
+        home, region = known.places[finding.at].region, known.places[row.place].region
+        if home and region and home != region:
+            row.place = row.site_first = row.site_last = 0
         place = known.places[row.place or row.setting]
         if not (finding.is_sided and known.places[finding.at].is_sided and place.is_sided):
             row.side = row.side_at = 0

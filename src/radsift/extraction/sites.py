@@ -115,7 +115,11 @@ def _add_side(words: Table, row: Mention, at: int) -> None:
 def _is_joined(words: Table, left: int, right: int) -> bool:
     one, other = words[left], words[right]
     is_site = one.kind & _SITE_WORDS and other.kind & _SITE_WORDS and one.is_object == other.is_object
-    is_near = other.first - one.end <= _SITE_GAP and one.phrase == other.phrase and not other.gap & r.VERB
+    is_near = (
+        other.first - one.end <= _SITE_GAP
+        and one.phrase == other.phrase
+        and not other.gap & (r.VERB | r.UNKNOWN)
+    )
     return bool(is_site and is_near)
 
 

@@ -169,7 +169,11 @@ def _link_noun(
         and before.sentence == clause.sentence
         and clause.opener in (r.OR, r.AND, r.COMMA)
         and before.run == clause.run
-        and (clause.opener == r.OR or noun.status == c.UNCERTAIN)
+        and (
+            clause.opener == r.OR
+            or noun.status == c.UNCERTAIN
+            or (clause.opener == r.AND and clause.kinds & r.SEVERITY == 0)
+        )
     ):
         _tie(clauses, at, at - 1, r.EXPLAINS_IT, True)
         return
@@ -177,12 +181,18 @@ def _link_noun(
     is_told = gaps & r.EXPLAINS and (clause.opener not in (r.AND, r.WITH) or gaps & r.VERB)
     is_equated = gaps & r.VERB and (clause.opener == r.SPLIT or clause.kinds & r.IT)
     if distance == 0:
-        explains = is_hedged or is_told or is_equated
+        # De-identification may have masked the hedge: "basal opacity, XXXX atelectasis".
+        is_masked = (
+            gaps & r.MASKED
+            and (clause.opener in (r.COMMA, r.SPLIT) or clause.kinds & r.IT)
+            and words[subject.noun].kind & r.LESION
+        )
+        explains = is_hedged or is_told or is_equated or is_masked
     else:
         is_diagnosis = noun.kind & r.DIAGNOSIS and (
             is_hedged or (clause.kinds & r.HEAD_LAST and not clause.kinds & (r.SEVERITY | r.NEAR))
         )
-        explains = (clause.kinds & r.IT and (is_told or is_equated)) or (
+        explains = (clause.kinds & r.IT and (is_told or is_equated or gaps & r.MASKED)) or (
             is_diagnosis and words[subject.noun].kind & r.LESION
         )
     if distance <= 1 and explains and not clause.kinds & r.SIZE and noun.status != c.ABSENT:

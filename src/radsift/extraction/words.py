@@ -75,8 +75,13 @@ def _denies(role: int) -> bool:
 
 
 @compiled
-def confirm_words(words: Table, places: Table, shapes: Ints, roles: Ints, hints: Ints) -> None:
-    """Blank the kind of each word that counts only next to another, where that one is missing."""
+def confirm_words(
+    words: Table, places: Table, concepts: Table, shapes: Ints, roles: Ints, hints: Ints
+) -> None:
+    """Blank the kind of each word that counts only next to another, where that one is missing.
+
+    A thing that stays in view is present, however old it is called.
+    """
     for at in range(1, len(words) - 1):
         word, after = words[at], words[at + 1]
         if word.kind & (r.BEFORE_PLACE | r.BEFORE_NOUN):
@@ -84,6 +89,8 @@ def confirm_words(words: Table, places: Table, shapes: Ints, roles: Ints, hints:
             wanted |= r.THING if word.kind & r.BEFORE_NOUN else 0
             is_next = after.first - word.end <= (roles[word.end] == c.DEFINITE) and after.kind & wanted
             word.kind *= is_next != 0 and not after.kind & r.LISTED * (word.kind & r.BEFORE_NOUN != 0)
+        elif word.kind & r.THING and word.status == c.HISTORICAL and roles[word.cue] == c.FORMER:
+            word.status = c.PRESENT if concepts[word.value].is_lasting else word.status
         elif word.kind & r.THAN:
             _set_aside(words, at)
         elif word.kind & r.JOINT:
@@ -144,23 +151,27 @@ def mark_levels(words: Table, places: Table, hashes: Hashes, shapes: Ints) -> No
                     word.level = 1 + (hashes[token] >> _SPARE_BITS)
 
 
-def add_terms(words: Table, mentions: BareMentions, first_concept: int) -> Table:
-    """With the user's own terms among them. One that the vocabulary knows too takes no part in its clause."""
-    terms, inner = np.zeros(len(mentions.first), r.WORD), words[1:-1]
-    for name in ("first", "end", "sentence", "status", "cue"):
-        terms[name] = getattr(mentions, name)
-    terms["value"], terms["term"] = mentions.finding + first_concept, np.arange(1, len(terms) + 1)
-    concepts = inner[inner["kind"] & r.CONCEPTS != 0]
-    covered = np.append(_order(concepts, "end"), np.iinfo(np.int64).max)
-    following = np.append(_order(concepts, "first"), np.iinfo(np.int64).max)
-    is_known = following[np.searchsorted(covered, _order(terms, "first"), side="right")] < _order(
-        terms, "end"
-    )
-    terms["kind"] = np.where(is_known, r.TERM, r.TERM | r.THING)
-    # A term stands where its noun does, after any side or place inside it.
-    terms = terms[np.argsort(_order(terms, "end"), kind="stable")]
-    return np.insert(words, 1 + np.searchsorted(_order(inner, "first"), _order(terms, "end")), terms)
-
-
-def _order(words: Table, token: str) -> Ints:
-    return np.asarray(words["sentence"].astype(np.int64) << 32 | words[token])
+@compiled
+def add_terms(words: Table, terms: BareMentions, order: Ints, first_concept: int) -> Table:
+    """With the user's own terms among them, each where its noun stands: `order` sorts them by their ends."""
+    merged, at = np.zeros(len(words) + len(order), r.WORD), 1
+    for count in range(len(order)):
+        each = order[count]
+        while at < len(words) - 1 and (words[at].sentence, words[at].first) < (
+            terms.sentence[each],
+            terms.end[each],
+        ):
+            merged[at + count] = words[at]
+            at += 1
+        word = merged[at + count]
+        word.first, word.end, word.sentence = terms.first[each], terms.end[each], terms.sentence[each]
+        word.status, word.cue, word.term = terms.status[each], terms.cue[each], each + 1
+        word.kind, word.value = r.TERM | r.THING, terms.finding[each] + first_concept
+        # One that the vocabulary knows too takes no part in its clause.
+        for other in range(at - 1, 0, -1):
+            if words[other].sentence != word.sentence or words[other].end <= word.first:
+                break
+            word.kind = r.TERM if words[other].kind & r.CONCEPTS else word.kind
+    for rest in range(at, len(words)):
+        merged[rest + len(order)] = words[rest]
+    return merged

@@ -26,6 +26,8 @@ from radsift.text.language import language_names
 
 Names = str | Iterable[str]
 LISTED = ("present", "uncertain")
+# In characters, on each side of a finding's words.
+_EVIDENCE_REACH = 1000
 
 
 def finding_names() -> tuple[str, ...]:
@@ -77,9 +79,14 @@ class Extractor:
     def extract(self, texts: Iterable[Any]) -> Findings:
         return Findings.join([self._extract(chunk) for chunk in self.analyser.read_chunks(as_texts(texts))])
 
-    def _extract(self, corpus: Corpus) -> Findings:
+    def mentions(self, corpus: Corpus) -> Mentions:
+        """With the terms among them, and lesions joined."""
         mentions = self._reader.read(corpus, self._search.mentions(corpus) if self._search else None)
         self._reader.join_lesions(mentions)
+        return mentions
+
+    def _extract(self, corpus: Corpus) -> Findings:
+        mentions = self.mentions(corpus)
         table, reports = mentions.rows[1:], run_numbers(mentions.bounds)
         problems = corpus.problems(c.BODY_SECTIONS)
         has_finding = np.bincount(reports[table["finding"] > 0], minlength=len(corpus)) > 0
@@ -147,6 +154,8 @@ def _columns(mentions: Mentions, rows: Table) -> tuple[Ints, Ints, Ints, Any, An
     size_at = rows["size_at"] * ~np.isnan(size)
     prior_at = np.where(rows["prior_at"] > 0, rows["prior_at"], size_at) * ~np.isnan(prior)
     spans = [corpus.sentence_spans(rows["sentence"]), corpus.spans(rows["first"], rows["end"])]
+    # Each finding of a report without full stops would quote all of it.
+    spans[0] = np.clip(spans[0], spans[1][:, :1] - _EVIDENCE_REACH, spans[1][:, 1:] + _EVIDENCE_REACH)
     spans += [corpus.cue_spans(rows["cue"]), mentions.spans(rows["side_at"] * (rows["side"] > 0))]
     spans += [mentions.spans(rows["site_first"], rows["site_last"])]
     spans += map(mentions.spans, (size_at, prior_at, rows["change_at"], rows["severity_at"]))

@@ -86,7 +86,7 @@ class TermPack:
         is_earlier = corpus.sentences.section[mentions.sentence] >= c.PRELIMINARY
         is_earlier &= mentions.status != c.ABSENT
         mentions = mentions.in_context(corpus)
-        standing = self.reader.weigh(corpus, mentions)
+        standing = self.reader.weigh(corpus, mentions, ~self._is_opposite)
         chosen = choose_mentions(corpus, mentions, standing, self._counts_for, self._is_opposite)
         codes = np.append(mentions.status, NOT_MENTIONED)[chosen[:, :, 0]]
         causes = {
@@ -117,7 +117,11 @@ class TermPack:
         results = replace(results, certainties=grades)
         if not evidence:
             return results
-        chosen[(codes == NO_LABEL) | (codes == NOT_MENTIONED)] = NO_MENTION
+        chosen[is_blank | is_foreign] = NO_MENTION
+        opposites = np.flatnonzero(self._is_opposite)
+        chosen[:, opposites] = np.where(
+            codes[:, opposites, np.newaxis] == NOT_MENTIONED, NO_MENTION, chosen[:, opposites]
+        )
         sentences, terms, cues = _spans(corpus, mentions, chosen)
         return replace(results, evidence=sentences, terms=terms, cues=cues)
 
@@ -138,14 +142,11 @@ def _target(finding: Finding) -> Target:
     return Target(finding.name, ANSWERS, is_status=True, derivation=derivation)
 
 
-def _spans(corpus: Corpus, mentions: BareMentions, chosen: Ints) -> tuple[Ints, Ints, Ints]:
-    """The offsets of the chosen mentions' sentences, terms and cues."""
-    sentences, terms, cues = (
-        np.vstack([offsets, [NO_SPAN, NO_SPAN]], dtype=np.int32).take(chosen, axis=0)
-        for offsets in (
-            corpus.sentence_spans(mentions.sentence),
-            corpus.spans(mentions.first, mentions.end),
-            corpus.cue_spans(mentions.cue),
-        )
-    )
-    return sentences, terms, cues
+def _spans(corpus: Corpus, mentions: BareMentions, chosen: Ints) -> Ints:
+    """The offsets of the chosen mentions' sentences, terms and cues, on a new first axis."""
+    cells = np.flatnonzero(chosen != NO_MENTION)
+    at, spans = chosen.ravel()[cells], np.full((3, chosen.size, 2), NO_SPAN, dtype=np.int32)
+    spans[0, cells] = corpus.sentence_spans(mentions.sentence[at])
+    spans[1, cells] = corpus.spans(mentions.first[at], mentions.end[at])
+    spans[2, cells] = corpus.cue_spans(mentions.cue[at])
+    return spans.reshape(3, *chosen.shape, 2)

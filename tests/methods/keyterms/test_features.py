@@ -1,6 +1,7 @@
 import pytest
 
-from radsift.methods.keyterms.features import TermCounter, largest_sizes
+from radsift.extraction.summaries import largest_sizes
+from radsift.methods.keyterms.features import TermCounter
 from radsift.methods.keyterms.options import KeyTermOptions
 from radsift.methods.keyterms.saved_pack import find_pack
 from radsift.rules.term_pack import TermPack

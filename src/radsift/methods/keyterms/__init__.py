@@ -17,8 +17,9 @@ from radsift.core.arrays import Arrays, Flags, Floats, arrays_under, prefixed
 from radsift.core.card import ModelCard
 from radsift.core.errors import InputError
 from radsift.core.task import NO_LABEL, Task
+from radsift.extraction.summaries import NO_SIZE, largest_sizes
 from radsift.methods.base import Examples, Method
-from radsift.methods.keyterms.features import NO_SIZE, SIZE, TermCounter, largest_sizes
+from radsift.methods.keyterms.features import SIZE, TermCounter
 from radsift.methods.keyterms.options import KeyTermOptions
 from radsift.methods.keyterms.saved_pack import (
     find_pack,

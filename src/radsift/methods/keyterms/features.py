@@ -1,21 +1,18 @@
-"""What is read from a report: three counts for each term and group, and the largest stated size."""
+"""What is read from a report: three counts for each term and group."""
 
 import numpy as np
 
 from radsift.core.arrays import Floats, Ints
-from radsift.extraction.denials import denying_sentences
 from radsift.extraction.patterns import BareMentions, Pattern, Patterns
+from radsift.extraction.summaries import denying_sentences
 from radsift.methods.keyterms.options import KeyTermOptions
 from radsift.rules.term_pack import TermPack
 from radsift.text.codes import ABSENT
 from radsift.text.corpus import Corpus
-from radsift.text.sizes import find_sizes
 from radsift.text.word_forms import with_word_forms
 
 COUNTS = ("all", "not negated", "focus")
 SIZE = "largest size in mm [stated, or else estimated]"
-NO_SIZE = 0
-_LONGEST_MM = 10_000
 
 
 class TermCounter:
@@ -41,13 +38,6 @@ class TermCounter:
         counts = np.zeros((len(corpus), len(self._counts_for), len(COUNTS)), dtype=np.float32)
         np.add.at(counts, (corpus.sentence_reports()[mentions.sentence[mention]], finding), adds[mention])
         return counts.reshape(len(corpus), len(self.names))
-
-
-def largest_sizes(corpus: Corpus) -> Floats:
-    """Per report: the greatest length that it states, in mm, or NO_SIZE."""
-    sizes, largest = find_sizes(corpus), np.full(len(corpus), NO_SIZE, dtype=np.float32)
-    np.maximum.at(largest, corpus.sentence_reports()[sizes.sentence], np.minimum(sizes.longest, _LONGEST_MM))
-    return largest
 
 
 def _without_overlaps(mentions: BareMentions, mention: Ints, finding: Ints) -> tuple[Ints, Ints]:

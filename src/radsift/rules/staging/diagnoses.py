@@ -1,159 +1,186 @@
 """Giving "cancer", "metastasis" and other explanations to the lesions that they explain."""
 
-from collections.abc import Sequence
-
+from radsift.core.arrays import inlined
 from radsift.extraction import records as r
+from radsift.extraction.records import Clause
+from radsift.rules.staging import lesions as ls
 from radsift.rules.staging import tables as t
-from radsift.rules.staging.lesions import MASS_SIZE, NOUNS, Description, Lesion
-from radsift.rules.staging.statements import Statement
+from radsift.rules.staging.lesions import Case, Lesion
 
 # A diagnosis of cancer can follow its lesion by this many sentences.
 _REACH = 3
 # A mediastinal mass is no likelier to be the primary than a lung nodule of this size, in mm.
-_MEDIASTINAL_WEIGHT = 10
-_CANCERS = ("lung_cancer", "cancer", "primary")
+_MEDIASTINAL_WEIGHT = 10.0
 
 
-def add_diagnoses(
-    report: Description, lesion: Lesion | None, lead: Statement, said: Sequence[Statement]
-) -> None:
+@inlined
+def add_diagnoses(case: Case, at: int, clause: Clause, end: int, names: int) -> None:
     # "Primary lung cancer" is one diagnosis, in its most telling words.
-    cancers = [each for each in said if each.name in _CANCERS]
-    cancer = min(cancers, key=lambda each: _CANCERS.index(each.name)) if cancers else None
-    for each in said:
-        if each.kind & r.SPREAD:
-            if each.name == "malignant" and cancer and lesion and lesion.region == "lung":
+    cancer = names & t.LUNG_CANCER or names & t.CANCER or names & t.PRIMARY
+    lesion, done = case.lesions[at], 0
+    for each in range(clause.first_row, end):
+        kind, said = case.rows[each].kind, case.said[each]
+        if not (said.certainty and kind & r.DIAGNOSIS) or said.name & done:
+            continue
+        done |= said.name
+        if said.name == t.MALIGNANT and lesion.region == ls.LUNG:
+            is_primary = (lesion.noun in (ls.NO_NOUN, ls.MASS) and not lesion.size) or not ls.is_lesser(
+                case, lesion
+            )
+            if not cancer and is_primary:
+                _call_cancer(case, at, each, clause)
+            if cancer or is_primary:
                 continue
-            _call_spread(report, lesion, each)
-        elif each is cancer:
-            _call_cancer(report, lesion, each)
-        elif lesion and each.name == "second_primary":
-            lesion.marks |= {each.name}
-            lesion.cancer = max(lesion.cancer, min(each.certainty, t.POSSIBLE))
-        elif lesion and each.kind & (r.DIAGNOSIS | r.CANCER) == r.DIAGNOSIS and each.certainty > t.UNLIKELY:
-            _call_benign(report, lesion, each)
+        if kind & r.SPREAD:
+            _call_spread(case, at, each)
+        elif cancer and said.name == cancer:
+            _call_cancer(case, at, each, clause)
+        elif at and said.name == t.SECOND_PRIMARY:
+            lesion.names, lesion.cancer = (
+                lesion.names | said.name,
+                max(lesion.cancer, min(said.certainty, t.POSSIBLE)),
+            )
+        elif at and not kind & r.CANCER and said.certainty > t.UNLIKELY:
+            _call_benign(case, at, each)
+            done ^= said.name
 
 
-def _call_benign(report: Description, lesion: Lesion, said: Statement) -> None:
-    is_later = lesion.sentences[0] < said.sentence
-    if said.name == "benign_look" and is_later and lesion.abnormal == t.CERTAIN:
+@inlined
+def _call_benign(case: Case, at: int, number: int) -> None:
+    lesion, row, said = case.lesions[at], case.rows[number], case.said[number]
+    is_later = lesion.sentence < row.sentence
+    if said.name == t.BENIGN_LOOK and is_later and lesion.abnormal == t.CERTAIN:
         return
     # "A mass with adjacent scarring" names a second thing. "A nodule, probably scarring" explains the first.
-    is_own = (not is_later and lesion.run == said.run) or said.is_told
-    is_settled = lesion.has_verdict or said.context & (r.NEAR | r.PLACE)
-    is_second = said.name == "other_cause" and said.certainty == t.CERTAIN and not is_own
-    if is_second and (is_settled or (lesion.region == "lung" and not report.is_lesser(lesion))):
+    is_second = (
+        said.name == t.OTHER_CAUSE
+        and said.certainty == t.CERTAIN
+        and not row.is_told
+        and (is_later or lesion.run != row.run)
+    )
+    is_settled = ls.has_verdict(lesion) or row.context & (r.NEAR | r.PLACE)
+    if is_second and (is_settled or (lesion.region == ls.LUNG and not ls.is_lesser(case, lesion))):
         return
-    certainty = t.POSSIBLE if said.name in ("benign_look", "indeterminate") else said.certainty
-    certainty = min(certainty, t.PROBABLE) if said.is_told else certainty
-    for each in report.listed_with(lesion, said):
-        if each is lesion or (each.region == lesion.region and each.noun != "mass"):
-            each.call_benign(certainty)
+    certainty = t.POSSIBLE if said.name & (t.BENIGN_LOOK | t.INDETERMINATE) else said.certainty
+    listed = ls.listed_with(case, at, row)
+    for back in range(min(at, ls.MEMORY)):
+        each = case.lesions[at - back]
+        if not back or (listed >> back & 1 and each.region == lesion.region and each.noun != ls.MASS):
+            ls.call_benign(each, min(certainty, t.PROBABLE if row.is_told else t.CERTAIN))
 
 
-def _call_spread(report: Description, lesion: Lesion | None, said: Statement) -> None:
-    name, certainty = said.name, said.certainty
-    if name == "seeding" and not (lesion and lesion.region in ("organ", "pleura", "pericardium")):
-        if lesion and lesion.noun and not lesion.spread and report.may_be_spread(lesion):
-            lesion.region = "pleura"
+@inlined
+def _call_spread(case: Case, at: int, number: int) -> None:
+    row, name, certainty, lesion = (
+        case.rows[number],
+        case.said[number].name,
+        case.said[number].certainty,
+        case.lesions[at],
+    )
+    if name == t.SEEDING and lesion.region not in (ls.ORGAN, ls.PLEURA, ls.PERICARDIUM):
+        if lesion.noun and not lesion.spread and ls.may_be_spread(case, lesion):
+            lesion.region = ls.PLEURA
         else:
-            lesion = report.subject = report.add(said, "pleura")
-    if (
-        lesion
-        and lesion.region == "lung"
-        and "chest_wall" in lesion.marks
-        and not (lesion.is_thoracic or lesion.cancer)
-    ):
-        lesion.region, lesion.places = "organ", [t.Place("", "chest wall")]
-    is_firm = certainty >= t.POSSIBLE and name != "malignant"
-    if is_firm and (not lesion or lesion.region == "other"):
-        report.notes["unplaced M"] = said.sentence
-    if not lesion:
+            at = case.report.subject = ls.add_lesion(case, row, ls.PLEURA)
+    elif lesion.region == ls.LUNG and lesion.wall and not (lesion.is_thoracic or lesion.cancer):
+        lesion.region = ls.ORGAN
+        ls.add_site(case, at, lesion.wall, 0, False)
+    lesion, is_firm = case.lesions[at], certainty >= t.POSSIBLE and name != t.MALIGNANT
+    if is_firm and lesion.region in (ls.NO_REGION, ls.OTHER):
+        ls.note(case, ls.UNPLACED_M, row.sentence)
+    if not at:
         return
-    if "second_primary" in lesion.marks and certainty > lesion.cancer and name != "malignant":
-        lesion.cancer, lesion.marks = t.DENIED, lesion.marks - {"second_primary"}
-    if lesion.region == "lung" and lesion.cancer and not lesion.stations and name != "malignant":
-        lesion = report.unexplained_nodule(said) or lesion
-    if name == "lymphangitic_spread":
-        lesion.marks |= {name}
-        if lesion.context & r.NEAR or not (lesion.places and report.may_be_spread(lesion)):
-            return
-    if (
-        name == "malignant"
-        and lesion.region == "lung"
-        and ((lesion.noun in ("", "mass") and not lesion.size) or not report.is_lesser(lesion))
+    if lesion.names & t.SECOND_PRIMARY and certainty > lesion.cancer and name != t.MALIGNANT:
+        lesion.cancer, lesion.names = t.DENIED, lesion.names ^ t.SECOND_PRIMARY
+    if lesion.region == ls.LUNG and lesion.cancer and not lesion.stations and name != t.MALIGNANT:
+        at = ls.unexplained_nodule(case, row.sentence) or at
+    lesion = case.lesions[at]
+    lesion.names |= name & t.LYMPHANGITIC
+    if name == t.LYMPHANGITIC and (
+        lesion.context & r.NEAR or not (lesion.has_place and ls.may_be_spread(case, lesion))
     ):
-        _call_cancer(report, lesion, said)
         return
-    for each in report.listed_with(lesion, said):
-        if certainty == t.UNLIKELY:
+    listed, is_taken = ls.listed_with(case, at, row), False
+    for back in range(min(at, ls.MEMORY)):
+        each = case.lesions[at - back]
+        if listed >> back & 1 and certainty == t.UNLIKELY:
             each.benign = max(each.benign, t.PROBABLE)
-        elif _can_take(report, each, said, is_subject=each is lesion):
+        elif listed >> back & 1 and _can_take(case, each, name, not back, row.link):
             each.spread = max(each.spread, certainty)
-    if is_firm and not lesion.spread and not any(each.spread for each in report.latest(lesion.region)):
-        report.notes["unplaced M"] = said.sentence
-    is_one_gland = any(place.name == "adrenal" and place.side for place in lesion.places)
-    if not (lesion.count or is_one_gland) and name == "metastasis":
-        lesion.count = r.MANY if said.kind & r.PLURAL else r.ONE
+    for other in ls.remembered(case):
+        is_taken |= case.lesions[other].region == lesion.region and case.lesions[other].spread != 0
+    if is_firm and not (is_taken or lesion.spread):
+        ls.note(case, ls.UNPLACED_M, row.sentence)
+    if name == t.METASTASIS and not (lesion.count or (lesion.traits & t.ADRENAL and lesion.side)):
+        lesion.count = r.MANY if row.kind & r.PLURAL else r.ONE
 
 
-def _can_take(report: Description, lesion: Lesion, said: Statement, is_subject: bool) -> bool:
+@inlined
+def _can_take(case: Case, lesion: Lesion, name: int, is_subject: bool, link: int) -> bool:
     """Whether a word for metastasis can be meant for this lesion."""
-    if lesion.noun == "effusion":
-        return said.name in ("malignant", "seeding") or (is_subject and not said.link)
-    if lesion.region != "lung":
-        return True
-    if is_subject:
-        return bool(lesion.stations) or not lesion.cancer
-    return lesion.noun not in ("vague", "mass") and report.is_lesser(lesion)
+    if lesion.noun == ls.EFFUSION:
+        return name & (t.MALIGNANT | t.SEEDING) != 0 or (is_subject and not link)
+    if lesion.region != ls.LUNG or is_subject:
+        return lesion.region != ls.LUNG or lesion.stations > 0 or not lesion.cancer
+    return lesion.noun not in (ls.VAGUE, ls.MASS) and ls.is_lesser(case, lesion)
 
 
-def _call_cancer(report: Description, lesion: Lesion | None, said: Statement) -> None:
-    is_spread = said.context & r.SPREAD
+@inlined
+def _call_cancer(case: Case, at: int, number: int, clause: Clause) -> None:
+    lesion, row, said, growth = case.lesions[at], case.rows[number], case.said[number], ls.last_growth(case)
+    is_spread = row.context & r.SPREAD
     # A mass that fills the pleural cavity may be the tumour itself.
-    if (
-        lesion
-        and lesion.region == "pleura"
-        and lesion.noun == "mass"
-        and not (is_spread or lesion.spread or report.last_growth())
-    ):
-        lesion.region = "lung"
-    if lesion and lesion.region not in ("lung", "other"):
-        if said.name == "cancer" and lesion.sentences[0] == said.sentence and not is_spread:
-            # "An adrenal mass, biopsy-proven carcinoma."
-            lesion.spread = max(lesion.spread, said.certainty)
-            return
-        if lesion.region == "node":
-            lesion.cancer = max(lesion.cancer, said.certainty)
-    elif is_spread and lesion and lesion.noun and report.last_growth() not in (None, lesion):
+    if lesion.region == ls.PLEURA and lesion.noun == ls.MASS and not (is_spread or lesion.spread or growth):
+        lesion.region = ls.LUNG
+    is_elsewhere = lesion.region not in (ls.NO_REGION, ls.LUNG, ls.OTHER)
+    if is_elsewhere and said.name == t.CANCER and lesion.sentence == row.sentence and not is_spread:
+        # "An adrenal mass, biopsy-proven carcinoma."
+        lesion.spread = max(lesion.spread, said.certainty)
+        return
+    if lesion.region == ls.NODE:
+        lesion.cancer = max(lesion.cancer, said.certainty)
+    elif not is_elsewhere and is_spread and lesion.noun and growth and growth != at:
         # In "肺癌の肺内転移" the cancer is not the nodule.
         return
-    tumour, is_pleural = _diagnosed(report, lesion, said), lesion is not None and lesion.region == "pleura"
-    if tumour is None and (said.name != "primary" or not lesion or is_pleural):
-        tumour = report.add(said, "lung")
-    if tumour and said.certainty == t.UNLIKELY:
+    found = _diagnosed(case, at, number)
+    if not found and (said.name != t.PRIMARY or not at or lesion.region == ls.PLEURA):
+        found = ls.add_lesion(case, row, ls.LUNG)
+    tumour = case.lesions[found]
+    if found and said.certainty == t.UNLIKELY:
         tumour.benign = max(tumour.benign, t.PROBABLE)
-    elif tumour:
+    elif found:
         tumour.cancer = max(tumour.cancer, said.certainty)
-        if not lesion or lesion.region in ("lung", "other"):
-            report.subject = tumour
-            tumour.sentences += [said.sentence] * (tumour.sentences[-1] != said.sentence)
-        tumour.is_thoracic |= said.name == "lung_cancer" or bool(said.site.lobe and said.own) or is_pleural
+        if not is_elsewhere:
+            case.report.subject = found
+            ls.add_sentence(tumour, row.sentence)
+        is_in_lung = clause.own != 0 and case.places[said.place].traits & t.LUNG != 0
+        tumour.is_thoracic |= said.name == t.LUNG_CANCER or is_in_lung or lesion.region == ls.PLEURA
 
 
-def _diagnosed(report: Description, lesion: Lesion | None, said: Statement) -> Lesion | None:
+@inlined
+def _diagnosed(case: Case, at: int, number: int) -> int:
     """A diagnosis is of the lesion that it comes with, or else of the chief one that has none yet."""
-    if lesion and lesion.region == "lung":
-        is_own = lesion.sentences[0] == said.sentence and lesion.places and said.context & (r.LESION | r.SITE)
-        if lesion.benign or (is_own and (lesion.size or lesion.noun != "vague")):
-            return lesion
-    lungs = [each for each in report.latest("lung") if not each.benign]
-    unexplained = [
-        each for each in lungs if not each.has_verdict and said.sentence - each.sentences[-1] <= _REACH
-    ]
-    return max(unexplained or [each for each in lungs if each.cancer], key=_prominence, default=None)
-
-
-def _prominence(lesion: Lesion) -> tuple[float, int]:
-    size = lesion.size or MASS_SIZE * (lesion.noun == "mass")
-    return min(size, _MEDIASTINAL_WEIGHT) if lesion.is_mediastinal else size, NOUNS[lesion.noun]
+    lesion, row = case.lesions[at], case.rows[number]
+    is_own = lesion.sentence == row.sentence and lesion.has_place and row.context & (r.LESION | r.SITE)
+    if lesion.region == ls.LUNG and (
+        lesion.benign or (is_own and (lesion.size > 0 or lesion.noun != ls.VAGUE))
+    ):
+        return at
+    best, best_score = 0, (False, -1.0, 0)
+    for other in ls.remembered(case):
+        each = case.lesions[other]
+        is_unexplained = not ls.has_verdict(each) and row.sentence - each.latest <= _REACH
+        size = each.size or ls.MASS_SIZE * (each.noun == ls.MASS)
+        score = (
+            is_unexplained,
+            min(size, _MEDIASTINAL_WEIGHT) if ls.is_mediastinal(each) else size,
+            int(each.noun),
+        )
+        if (
+            each.region == ls.LUNG
+            and not each.benign
+            and (is_unexplained or each.cancer)
+            and score > best_score
+        ):
+            best, best_score = other, score
+    return best

@@ -5,10 +5,11 @@ from itertools import pairwise
 import numpy as np
 
 from radsift.core.arrays import Floats
+from radsift.rules.staging import lesions as ls
 from radsift.rules.staging import tables as t
 from radsift.rules.staging.categories import RANKS, categorise
-from radsift.rules.staging.facts import OTHER_LOBE, OTHER_LUNG, SAME_LOBE, SAME_SIDE, Facts, read_facts
-from radsift.rules.staging.reasons import n_reasons
+from radsift.rules.staging.facts import Facts, read_facts, unpack
+from radsift.rules.staging.reasons import count_distant, invaded, n_reasons
 from radsift.text.corpus import Corpus, make_analyser
 
 FACT_NAMES = (
@@ -17,7 +18,7 @@ FACT_NAMES = (
     *("N1 nodes", "N2 nodes", "N3 nodes", "distant organ systems", "distant metastases"),
     *("guideline T", "guideline N", "guideline M"),
 )
-_NODULES = ((SAME_LOBE, SAME_SIDE), (OTHER_LOBE,), (OTHER_LUNG,))
+_KINDS = ([ls.COLLAPSE], [ls.SAME_LOBE, ls.SAME_LUNG], [ls.OTHER_LOBE], [ls.OTHER_LUNG], [ls.SEROSAL])
 
 
 def stage_facts(corpus: Corpus) -> tuple[Floats, tuple[str, ...]]:
@@ -32,24 +33,28 @@ def stage_facts(corpus: Corpus) -> tuple[Floats, tuple[str, ...]]:
         "\n\n".join(text[start:end] for start, end in spans[first:stop])
         for text, (first, stop) in zip(corpus.texts, pairwise(corpus.sentences.bounds.tolist()), strict=True)
     ]
-    rows = [_row(facts) for chunk in make_analyser().read_chunks(texts) for facts in read_facts(chunk)]
+    rows = [_row(facts) for chunk in make_analyser().read_chunks(texts) for facts in read_facts(chunk)[1]]
     return np.array(rows, dtype=np.float32).reshape(-1, len(FACT_NAMES)), FACT_NAMES
 
 
 def _row(facts: Facts) -> list[float]:
-    primary, deposits, nodes = facts.primary, facts.count_distant(t.POSSIBLE), n_reasons(facts, 8)
-    structures = t.TABLES["invasion"].values()
+    tumour, nodes, distant = map(unpack, facts.facts)
+    deposits, reasons, both = (
+        count_distant(distant, t.POSSIBLE),
+        n_reasons(facts.side, nodes, 8),
+        tumour + distant,
+    )
     certainties = [
-        *([each.certainty for each in facts.invasions if each.name in names] for names in structures),
-        [each.certainty for each in facts.collapses],
-        *([each.certainty for each in facts.nodules if each.name in places] for places in _NODULES),
-        [each.certainty for each in facts.serosal],
-        *([each.certainty for each in nodes if each.label == name] for name in ("N1", "N2", "N3")),
+        *(
+            [each[3] for each in tumour if invaded(*each[:2]) in names]
+            for names in t.TABLES["invasion"].values()
+        ),
+        *([each[3] for each in both if each[0] in kinds] for kinds in _KINDS),
+        *([each.certainty for each in reasons if each.label == name] for name in ("N1", "N2", "N3")),
     ]
     return [
-        *((primary.whole or 0, primary.solid or 0) if primary else (0, 0)),
+        *(facts.primary.whole, max(facts.primary.solid, 0)),
         *(max(found, default=0) / t.CERTAIN for found in certainties),
-        len(deposits),
-        sum(max(number, 1) for number in deposits.values()),
-        *(RANKS[each.label] for each in categorise(facts, 8)[:3]),
+        *(len(deposits), sum(max(number, 1) for number in deposits.values())),
+        *(RANKS[each.label] for each in categorise(facts, 8)[0][:3]),
     ]

@@ -1,18 +1,29 @@
-"""The staging tables applied to each fact of a report, with the rule in words."""
+"""The staging tables applied to each fact of a report, with the rule in words.
 
+A reason's `sentences` are places among the facts that it was given.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from radsift.extraction import records as r
+from radsift.extraction.concepts import catalogue
+from radsift.rules.staging import lesions as ls
 from radsift.rules.staging import tables as t
-from radsift.rules.staging.facts import OTHER_LOBE, OTHER_LUNG, Deposit, Facts
-from radsift.rules.staging.primary import Primary
-from radsift.rules.staging.tables import OPPOSITE, Place
+from radsift.rules.staging.facts import Primary
 
 T_CLASSES = ("TX", "T0", "Tis", "T1mi", "T1a", "T1b", "T1c", "T2a", "T2b", "T3", "T4")
 N_CLASSES = ("N0", "N1", "N2", "N2a", "N2b", "N3")
 M_CLASSES = ("M0", "M1a", "M1b", "M1c", "M1c1", "M1c2")
 SIZED = T_CLASSES[T_CLASSES.index("Tis") :]
+_NODULES = {
+    ls.SAME_LOBE: ("the same lobe", "T3"),
+    ls.SAME_LUNG: ("the same lung (lobe not given)", "T3"),
+    ls.OTHER_LOBE: ("another lobe of the same lung", "T4"),
+}
+_SIDES = ("", "left", "right", "bilateral", "ipsilateral", "contralateral")
+_Facts = Sequence[Sequence[int]]
 _HEDGES = {t.POSSIBLE: "possible ", t.PROBABLE: "suspected "}
 
 
@@ -31,43 +42,42 @@ def _because(what: str, label: str, certainty: int, sentence: int, options: Sequ
     return Reason(label, f"{_HEDGES.get(certainty, '')}{what}, so {label}", [sentence], certainty, options)
 
 
-def _unplaced(facts: Facts, label: str, what: str) -> list[Reason]:
-    """A doubt, so that a sentence which the stager could not read is flagged wherever it might matter."""
-    sentence = facts.report.notes.get(f"unplaced {label[0]}")
-    return [] if sentence is None else [_because(f"{what} of no recognised site", label, t.REMOTE, sentence)]
+def invaded(kind: int, place: int) -> str:
+    """The structure that a fact says is invaded, if that raises T."""
+    name = (
+        "other_lobe"
+        if kind == ls.LOBE_INVASION
+        else _place_name(place) * (ls.INVASION <= kind <= ls.DESTROYED)
+    )
+    return name if name in t.INVASIONS else ""
 
 
-def t_reasons(facts: Facts) -> list[Reason]:
-    primary, special = facts.primary, facts.report.notes
-    is_unseen = "primary_unseen" in special and "primary_unassessed" not in special
-    if not primary or (is_unseen and not (primary.whole or primary.lobes)):
-        return [
-            Reason(
-                "T0",
-                "no primary tumour is found, so T0",
-                [special["primary_unseen"]] if "primary_unseen" in special else [],
-                needs_review=True,
-            )
-        ]
-    reasons, categories = [_by_size(primary)], t.INVASIONS
-    if "superficial_spread" in special:
-        reasons = [
-            _because(
-                "superficial spread in the bronchial wall", "T1a", t.CERTAIN, special["superficial_spread"]
-            )
-        ]
-    for name, certainty, sentence, _ in facts.invasions:
-        if name in categories and not (name == "main_bronchus" and "superficial_spread" in special):
+def _place_name(place: int) -> str:
+    return str([*catalogue().places][place])
+
+
+def t_reasons(primary: Primary, facts: _Facts) -> list[Reason]:
+    kinds = [fact[0] for fact in facts]
+    if not primary.has_primary or ls.UNSEEN in kinds:
+        sentences = [kinds.index(ls.UNSEEN)] if ls.UNSEEN in kinds else []
+        return [Reason("T0", "no primary tumour is found, so T0", sentences, needs_review=True)]
+    reasons = [_by_size(primary, range(kinds.count(ls.DESCRIBED)))]
+    for at, (kind, place, _, certainty, _) in enumerate(facts):
+        if kind == ls.SUPERFICIAL:
+            reasons = [_because("superficial spread in the bronchial wall", "T1a", certainty, at)]
+        elif (name := invaded(kind, place)) and not (name == "main_bronchus" and ls.SUPERFICIAL in kinds):
             reasons.append(
-                _because(f"invasion of the {name.replace('_', ' ')}", categories[name], certainty, sentence)
+                _because(f"invasion of the {name.replace('_', ' ')}", t.INVASIONS[name], certainty, at)
             )
-    for _, certainty, sentence, _ in facts.collapses:
-        reasons.append(_because("atelectasis or obstructive pneumonitis", "T2a", certainty, sentence))
-    for where, certainty, sentence, _ in facts.nodules:
-        if where != OTHER_LUNG:
-            label = "T4" if where == OTHER_LOBE else "T3"
-            reasons.append(_because(f"separate nodule in {where}", label, certainty, sentence))
-    reasons += _unplaced(facts, "T4", "invasion")
+        elif kind == ls.COLLAPSE:
+            reasons.append(_because("atelectasis or obstructive pneumonitis", "T2a", certainty, at))
+        elif kind in _NODULES:
+            reasons.append(
+                _because(f"separate nodule in {_NODULES[kind][0]}", _NODULES[kind][1], certainty, at)
+            )
+        elif kind == ls.UNPLACED_T:
+            # A doubt, so that a sentence which could not be read is flagged wherever it might matter.
+            reasons.append(_because("invasion of no recognised site", "T4", t.REMOTE, at))
     is_unsized = reasons[0].label == "TX"
     return [
         each._replace(rule=f"{each.rule} (size not given)", needs_review=True)
@@ -77,16 +87,14 @@ def t_reasons(facts: Facts) -> list[Reason]:
     ]
 
 
-def _by_size(primary: Primary) -> Reason:
-    whole, solid, limits = primary.whole or 0, primary.solid, t.TABLES["size"]
+def _by_size(primary: Primary, sentences: Sequence[int]) -> Reason:
+    whole, solid, limits = primary.whole, max(primary.solid, 0), t.TABLES["size"]
     if not (whole or solid):
-        return Reason(
-            "TX", "no usable size or extent, so TX", primary.sentences, options=SIZED, needs_review=True
-        )
+        return Reason("TX", "no usable size or extent, so TX", sentences, options=SIZED, needs_review=True)
     is_small = whole <= limits["lepidic"]
     options: Sequence[str] = ()
     extent = f"{'up to' if is_small else 'over'} {limits['lepidic']}"
-    if solid == 0 or (solid is None and primary.texture == "ground_glass"):
+    if not solid and primary.texture == t.GROUND_GLASS:
         label, rule = "Tis" if is_small else "T1a", f"ground glass {whole:g} mm with no solid part: {extent}"
     elif solid and solid <= limits["minimal"] and (primary.texture or whole > solid):
         label = "T1mi" if is_small else "T1a"
@@ -104,85 +112,106 @@ def _by_size(primary: Primary) -> Reason:
             rule, options = f"solid part not measured; whole {rule}", SIZED[1 : SIZED.index(label) + 1]
     rule += f", so {label}" + ("" if primary.is_diagnosed else ", if this lesion is a cancer")
     rule += " (the most advanced of several tumours)" if primary.is_one_of_several else ""
-    return Reason(label, rule, primary.sentences, options=options, needs_review=bool(options))
+    return Reason(label, rule, sentences, options=options, needs_review=bool(options))
 
 
-def _nothing_found(label: str, what: str, sentence: int | None) -> Reason:
-    if sentence is None:
-        return Reason(label, f"no {what} is described, so {label} is assumed")
-    return Reason(label, f"the report finds no {what}, so {label}", [sentence])
+def _nothing_found(label: str, what: str, facts: _Facts) -> Reason:
+    if facts and facts[0][0] in (ls.CLEAR_NODES, ls.CLEAR_ELSEWHERE):
+        return Reason(label, f"the report finds no {what}, so {label}", [0])
+    return Reason(label, f"no {what} is described, so {label} is assumed")
 
 
-def n_reasons(facts: Facts, edition: int) -> list[Reason]:
-    side = facts.primary.side if facts.primary else ""
-    reasons = [_nothing_found("N0", "nodal disease", facts.report.notes.get("no N"))]
-    is_any_placed = any(node.place.name and node.certainty >= t.POSSIBLE for node in facts.nodes)
-    mediastinal = []
-    for node in facts.nodes:
-        reason = _by_station(node, side)
-        if reason.label == "N2" and node.certainty >= t.POSSIBLE and edition == 9:
-            mediastinal.append((reason, node))
-        elif node.place.name or reason.label == "N3" or not is_any_placed:
+def n_reasons(side: int, facts: _Facts, edition: int) -> list[Reason]:
+    reasons, mediastinal = [_nothing_found("N0", "nodal disease", facts)], []
+    nodes = [(at, *fact[1:]) for at, fact in enumerate(facts) if fact[0] == ls.REGIONAL_NODES]
+    is_any_placed = any(station and certainty >= t.POSSIBLE for _, station, _, certainty, _ in nodes)
+    for at, station, own_side, certainty, number in nodes:
+        what, label, options = _by_station(t.STATIONS[station], own_side, side)
+        reason = _because(what, label, certainty, at, options)._replace(needs_review=bool(options))
+        if label == "N2" and certainty >= t.POSSIBLE and edition == 9:
+            mediastinal.append((reason, t.STATIONS[station], number))
+        elif station or label == "N3" or not is_any_placed:
             reasons.append(reason)
-    if mediastinal:
-        firmest = max((reason for reason, _ in mediastinal), key=lambda reason: reason.certainty)
-        reasons.append(_count_stations(firmest, [node for _, node in mediastinal]))
-    return reasons
+    return [*reasons, _count_stations(*zip(*mediastinal, strict=True))] if mediastinal else reasons
 
 
-def _by_station(node: Deposit, tumour_side: str) -> Reason:
-    entry = t.TABLES["stations"].get(node.place.name, {"n": ["N1", "N3"]})
+def _by_station(name: str, side: int, tumour_side: int) -> tuple[str, str, Sequence[str]]:
+    entry = t.TABLES["stations"].get(name, {"n": ["N1", "N3"]})
     near, far = entry["n"]
-    side = entry.get("side", node.place.side)
-    is_far = side in ("bilateral", "opposite") or side == OPPOSITE.get(tumour_side)
-    options: Sequence[str] = ()
-    what = (
-        f"{node.place if near != far and 'side' not in entry else Place('', node.place.name)} nodes".strip()
-    )
-    if not node.place.name:
-        what, options = f"{what} of no stated station", () if is_far else ("N1", "N2", "N3")
-    elif side in OPPOSITE and near != far:
-        what += f" with a {tumour_side} tumour" if tumour_side else " with a tumour of no stated side"
-        options = () if tumour_side else (near, far)
-    reason = _because(what, far if is_far else near, node.certainty, node.sentence, options)
-    return reason._replace(needs_review=bool(options))
+    what = f"{_SIDES[side] if near != far and 'side' not in entry else ''} {name}".strip()
+    what, side = f"{what} nodes".strip(), r.SIDES.index(entry["side"]) if "side" in entry else side
+    label = far if side in (r.BOTH, r.OPPOSITE) or (tumour_side and side == r.BOTH - tumour_side) else near
+    if not name:
+        return f"{what} of no stated station", label, () if label == far else ("N1", "N2", "N3")
+    if side not in (r.LEFT, r.RIGHT) or near == far:
+        return what, label, ()
+    if not tumour_side:
+        return f"{what} with a tumour of no stated side", label, (near, far)
+    return f"{what} with a {_SIDES[tumour_side]} tumour", label, ()
 
 
-def _count_stations(reason: Reason, nodes: list[Deposit]) -> Reason:
-    stations, counted = _distinct(node.place.name for node in nodes), max(node.number for node in nodes)
-    reason = reason._replace(sentences=[*reason.sentences, *(node.sentence for node in nodes)])
+def _count_stations(reasons: Sequence[Reason], names: Iterable[str], numbers: Iterable[int]) -> Reason:
+    reason, table, counted = max(reasons, key=lambda each: each.certainty), t.TABLES["stations"], max(numbers)
+    reason = reason._replace(sentences=[*reason.sentences, *(each.sentences[0] for each in reasons)])
+    # Named stations, less those that may be another name for one of the others.
+    named = {name for name in names if not table[name].get("region")}
+    stations = {name for name in named if named.isdisjoint(table[name].get("within", ()))}
     if not (stations or counted):
         rule = f"{reason.rule}; N2a or N2b needs the number of stations, which the report lacks"
         return reason._replace(rule=rule, needs_review=True)
-    label, count = (
-        ("N2b", "several stations") if len(stations) > 1 or counted == r.MANY else ("N2a", "one station")
-    )
+    is_several = len(stations) > 1 or counted == r.MANY
+    label, count = ("N2b", "several stations") if is_several else ("N2a", "one station")
     options = [label if each == "N2" else each for each in reason.options]
     return reason._replace(label=label, rule=f"{reason.rule}; {count}, so {label}", options=options)
 
 
-def _distinct(names: Iterable[str]) -> set[str]:
-    """Named stations, less those that may be another name for one of the others."""
-    table = t.TABLES["stations"]
-    named = {name for name in names if not table[name].get("region")}
-    return {name for name in named if named.isdisjoint(table[name].get("within", ()))}
-
-
-def m_reasons(facts: Facts, edition: int) -> list[Reason]:
-    reasons = [_nothing_found("M0", "metastasis", facts.report.notes.get("no M"))]
-    reasons += [_because(name, "M1a", certainty, at) for name, certainty, at, _ in facts.serosal]
-    for where, certainty, sentence, _ in facts.nodules:
-        if where == OTHER_LUNG:
-            reasons.append(_because(f"tumour nodule in {where}", "M1a", certainty, sentence))
-    reasons += _unplaced(facts, "M1b", "metastasis")
+def m_reasons(facts: _Facts, edition: int) -> list[Reason]:
+    reasons = [_nothing_found("M0", "metastasis", facts)]
+    for at, (kind, region, _, certainty, is_effusion) in enumerate(facts):
+        if kind == ls.SEROSAL:
+            layer = "pleural" if region == ls.PLEURA else "pericardial"
+            reasons.append(
+                _because(
+                    f"malignant {layer} {'effusion' if is_effusion else 'deposits'}", "M1a", certainty, at
+                )
+            )
+        elif kind == ls.OTHER_LUNG:
+            reasons.append(_because("tumour nodule in the other lung", "M1a", certainty, at))
+        elif kind == ls.UNPLACED_M:
+            reasons.append(_because("metastasis of no recognised site", "M1b", t.REMOTE, at))
     # The firm deposits alone give one reason, and each weaker grade adds another.
-    for least in {each.certainty for each in facts.distant}:
-        if counts := facts.count_distant(least):
+    distant = {at: fact[3] for at, fact in enumerate(facts) if fact[0] >= ls.DISTANT_NODES}
+    for least in set(distant.values()):
+        if counts := count_distant(facts, least):
             what, label, options = _by_count(counts)
             reason = _because(what, label[:3] if edition == 8 else label, least, 0, options)
-            sentences = [each.sentence for each in facts.distant if each.certainty >= least]
+            sentences = [at for at, certainty in distant.items() if certainty >= least]
             reasons.append(reason._replace(sentences=sentences, needs_review=bool(options)))
     return reasons
+
+
+def count_distant(facts: _Facts, least: int) -> dict[str, int]:
+    """For each organ system: ONE, MANY or UNCOUNTED, over the deposits of at least this certainty."""
+    deposits, within, organs = defaultdict(list), catalogue().tables.within, t.places()["organ"]
+    for kind, place, side, certainty, number in facts:
+        if kind >= ls.DISTANT_NODES and certainty >= least:
+            system = "lymph_nodes" if kind == ls.DISTANT_NODES else _place_name(organs[place] or place)
+            deposits[system].append((place, side, number))
+    # "Distant metastasis" sums up whatever else the report names.
+    is_named = len(deposits) > 1 or any(fact[0] in (ls.SEROSAL, ls.OTHER_LUNG) for fact in facts)
+    is_plural = is_named and any(number == r.MANY for *_, number in deposits.pop("distant_site", []))
+    counts = {}
+    for system, found in deposits.items():
+        places, sides, numbers = map(set, zip(*found, strict=True))
+        # "The spine" and "the lumbar spine" may be one place.
+        parts = (
+            places
+            if system == "lymph_nodes"
+            else [one for one in places if within[[*places], one].sum() == 1]
+        )
+        is_many = len(parts) > 1 or {r.LEFT, r.RIGHT} <= sides or is_plural
+        counts[system.replace("_", " ")] = r.MANY if is_many else max(numbers)
+    return counts
 
 
 def _by_count(counts: dict[str, int]) -> tuple[str, str, Sequence[str]]:

@@ -1,18 +1,20 @@
 """The guideline stager as a model."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from radsift.core.card import CardTable, ModelCard
+from radsift.core.doubts import Doubt, any_doubt, first_doubts
 from radsift.core.errors import InputError
 from radsift.core.labeller import as_texts
 from radsift.core.results import NO_SPAN, Results, no_evidence
 from radsift.core.task import NO_LABEL, Target, Task
 from radsift.rules.staging import tables as t
 from radsift.rules.staging.categories import GROUPS, categorise, grouping
-from radsift.rules.staging.facts import Facts, read_facts
+from radsift.rules.staging.facts import read_facts
 from radsift.rules.staging.reasons import M_CLASSES, N_CLASSES, T_CLASSES
 from radsift.text.codes import BODY_SECTIONS
 from radsift.text.corpus import Corpus, make_analyser
@@ -21,17 +23,7 @@ from radsift.text.language import BUILT_IN_LANGUAGES
 
 NO_TUMOUR = "describes no lung tumour"
 _EDITIONS = (8, 9)
-_EVIDENCE_SENTENCES = 3
-
-
-class _Staging(NamedTuple):
-    """One report's answers, a value for each target."""
-
-    codes: list[int]
-    rules: tuple[str, ...]
-    sentences: list[list[int]]
-    needs_review: bool
-    open_groups: Sequence[str]
+_NO_SENTENCES = (NO_SPAN,) * 3
 
 
 class LungStager:
@@ -49,7 +41,8 @@ class LungStager:
         n, m = (N_CLASSES, M_CLASSES) if edition == 9 else (tuple(table["n"]), tuple(table["m"]))
         stage = Target("stage", GROUPS, is_ordered=True, derivation=grouping((T_CLASSES, n, m), edition))
         self.task = Task((Target("t", T_CLASSES), Target("n", n), Target("m", m), stage))
-        self._codes = [{name: code for code, name in enumerate(each.classes)} for each in self.task.targets]
+        self._codes = {name: code for each in self.task.targets for code, name in enumerate(each.classes)}
+        self._codes[""] = NO_LABEL
         self._analyser = make_analyser()
         self._coverage = Coverage(BUILT_IN_LANGUAGES, self._analyser.languages)
 
@@ -77,72 +70,40 @@ class LungStager:
         )
 
     def _classify(self, whole: Corpus, evidence: bool) -> Results:
-        corpus = whole.only(BODY_SECTIONS)
-        # Each report's facts are dropped at once: a chunk of them would keep the garbage collector busy.
-        stagings = [self._stage(facts, evidence) for facts in read_facts(corpus, needs_tumour=True)]
-        is_covered = self._coverage.covers(
-            whole, np.array([each is not None for each in stagings], dtype=bool)
+        corpus, shape = whole.only(BODY_SECTIONS), (len(whole), len(self.task.targets))
+        has_tumour, facts = read_facts(corpus)
+        is_covered, problems = (
+            self._coverage.covers(whole, has_tumour).tolist(),
+            whole.problems(BODY_SECTIONS),
         )
-        problems, shape = whole.problems(BODY_SECTIONS), (len(corpus), len(self.task.targets))
-        codes, sentences = np.full(shape, NO_LABEL, np.int32), np.full((*shape, _EVIDENCE_SENTENCES), NO_SPAN)
-        needs_review, ranges = np.ones(len(corpus), dtype=bool), np.full((*shape, 2), NO_LABEL, np.int32)
         rules: list[tuple[str | None, ...]] = [(None,) * shape[1]] * shape[0]
-        for row, staging in enumerate(stagings):
-            if problems[row] or not is_covered[row] or staging is None:
+        rows, cells, places, in_doubt = [], [], [], []
+        for row, (is_staged, own) in enumerate(zip(has_tumour.tolist(), facts, strict=True)):
+            if problems[row] or not (is_covered[row] and is_staged):
                 problems[row] = problems[row] or (NO_TUMOUR if is_covered[row] else self._coverage.problem)
                 continue
-            codes[row], rules[row], needs_review[row] = staging.codes, staging.rules, staging.needs_review
-            if groups := staging.open_groups:
-                ranges[row, -1] = GROUPS.index(groups[0]), GROUPS.index(groups[-1])
-            if evidence:
-                sentences[row] = staging.sentences
-        spans = corpus.sentence_spans(sentences).astype(np.int32) if evidence else no_evidence(*shape)
-        confidence = np.full(shape, np.nan)
-        return Results(
-            self.task,
-            whole.texts,
-            codes,
-            confidence,
-            needs_review,
-            problems,
-            spans,
-            rules=rules,
-            ranges=ranges,
+            answers, sentences = categorise(own, self.edition)
+            rules[row], groups = tuple(each.rule for each in answers), answers[-1].options or ("",)
+            rows.append(row)
+            in_doubt.append(own.is_doubtful)
+            cells += [self._codes[each.label] for each in answers] + [each.needs_review for each in answers]
+            cells += self._codes[groups[0]], self._codes[groups[-1]]
+            for each in sentences if evidence else ():
+                places += [*dict.fromkeys(each), *_NO_SENTENCES][: len(_NO_SENTENCES)]
+        codes, ranges = np.full(shape, NO_LABEL, np.int32), np.full((*shape, 2), NO_LABEL, np.int32)
+        codes[rows], is_open, ranges[rows, -1] = np.split(
+            np.array(cells, int).reshape(-1, 2 * shape[1] + 2), [shape[1], -2], axis=1
         )
-
-    def _stage(self, facts: Facts, evidence: bool) -> _Staging | None:
-        if not _has_tumour(facts):
-            return None
-        answers = categorise(facts, self.edition)
-        return _Staging(
-            [known.get(each.label, NO_LABEL) for known, each in zip(self._codes, answers, strict=True)],
-            tuple(each.rule for each in answers),
-            [_padded(each.sentences) for each in answers] if evidence else [],
-            _is_primary_in_doubt(facts) or any(each.needs_review for each in answers),
-            answers[-1].options,
+        # All four rest on the primary, and the stage on the other three.
+        causes = {Doubt.OPEN: is_open > 0, Doubt.PRIMARY: np.array(in_doubt, dtype=bool)}
+        causes[Doubt.FOLLOWS] = np.outer(is_open.any(axis=1), [False, False, False, True])
+        doubts, spans = np.full(shape, Doubt.UNJUDGED, np.uint8), no_evidence(*shape)
+        doubts[rows] = first_doubts(is_open.shape, causes)
+        if evidence:
+            chosen = np.full((*shape, len(_NO_SENTENCES)), NO_SPAN)
+            chosen[rows] = np.array(places, int).reshape(-1, *chosen.shape[1:])
+            spans = corpus.sentence_spans(chosen).astype(np.int32)
+        results = Results(
+            self.task, whole.texts, codes, np.full(shape, np.nan), any_doubt(doubts), problems, spans
         )
-
-
-def _has_tumour(facts: Facts) -> bool:
-    """A primary, or metastases from one that the report looked for and did not find."""
-    if facts.primary or "primary_unseen" not in facts.report.notes:
-        return bool(facts.primary)
-    return any(
-        each.certainty >= t.POSSIBLE
-        for found in (facts.nodes, facts.distant, facts.serosal)
-        for each in found
-    )
-
-
-def _is_primary_in_doubt(facts: Facts) -> bool:
-    primary = facts.primary
-    return (
-        not primary
-        or primary.is_one_of_several
-        or not primary.is_diagnosed
-        or "lung_surgery" in facts.report.notes
-    )
-
-
-def _padded(sentences: Iterable[int]) -> list[int]:
-    return [*dict.fromkeys(sentences), *[NO_SPAN] * _EVIDENCE_SENTENCES][:_EVIDENCE_SENTENCES]
+        return replace(results, rules=rules, ranges=ranges, doubts=doubts)

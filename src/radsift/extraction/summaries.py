@@ -1,14 +1,25 @@
-"""Which sentences deny something, for methods that leave out whole sentences."""
+"""What whole sentences and reports say, for methods that count."""
 
 from functools import cache
 
 import numpy as np
 
-from radsift.core.arrays import Flags
+from radsift.core.arrays import Flags, Floats
 from radsift.text.codes import ABSENT
 from radsift.text.corpus import Corpus
-from radsift.text.language import grammar_phrases
+from radsift.text.language import BUILT_IN_LANGUAGES, grammar_phrases
 from radsift.text.matching import Matcher
+from radsift.text.sizes import find_sizes
+
+NO_SIZE = 0
+_LONGEST_MM = 10_000
+
+
+def largest_sizes(corpus: Corpus) -> Floats:
+    """Per report: the greatest length that it states, in mm, or NO_SIZE."""
+    sizes, largest = find_sizes(corpus), np.full(len(corpus), NO_SIZE, dtype=np.float32)
+    np.maximum.at(largest, corpus.sentence_reports()[sizes.sentence], np.minimum(sizes.longest, _LONGEST_MM))
+    return largest
 
 
 def denying_sentences(corpus: Corpus) -> Flags:
@@ -28,4 +39,7 @@ def denying_sentences(corpus: Corpus) -> Flags:
 
 @cache
 def _concessions() -> Matcher:
-    return Matcher([grammar_phrases("concession", key) for key in ("opens", "closes")])
+    def groups(*folders: str) -> list[list[str]]:
+        return [grammar_phrases("concession", key, folders) for key in ("opens", "closes")]
+
+    return Matcher(groups(*BUILT_IN_LANGUAGES), groups)
