@@ -51,10 +51,12 @@ WORST_LAST = {
 }
 ATTRIBUTES = ("side", "size_mm", "prior_size_mm", "change", "severity")
 # The findings that the cases are labelled for.
-LABELLED = """aneurysm atelectasis atherosclerosis bronchiectasis cardiomegaly consolidation emphysema fracture
+LABELLED = """
+    aneurysm atelectasis atherosclerosis bronchiectasis cardiomegaly consolidation emphysema fracture
     ground_glass_opacity hiatal_hernia lung_mass lung_nodule lymphadenopathy metastasis pericardial_effusion
     pleural_effusion pleural_thickening pneumonia pneumothorax pulmonary_edema pulmonary_embolism
-    pulmonary_fibrosis"""
+    pulmonary_fibrosis
+"""
 TIMED_REPORTS = 30_000
 
 

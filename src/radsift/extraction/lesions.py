@@ -209,6 +209,8 @@ def _join(words: Table, rows: Table, floor: int, at: int, known: Tables) -> None
         # The sentence that is quoted is the one with the size.
         lesion.first, lesion.end, lesion.sentence = row.first, row.end, row.sentence
         lesion.side_at = row.side_at if row.side == lesion.side else lesion.side_at
+    if _is_item(row, lesion, known):
+        lesion.place, lesion.site_first, lesion.site_last = row.place, row.site_first, row.site_last
     fill(lesion, row, True)
     if (
         row.side == r.BOTH
@@ -227,6 +229,14 @@ def _join(words: Table, rows: Table, floor: int, at: int, known: Tables) -> None
         lesion.status, lesion.cue = row.status, row.cue
     if known.is_a[row.finding, lesion.finding]:
         lesion.finding = row.finding
+
+
+@inlined
+def _is_item(row: Mention, heading: Mention, known: Tables) -> bool:
+    """The first line under "Lung nodules:" takes the heading's place."""
+    is_bare = heading.kind & r.PLURAL and not (heading.size_at or heading.side)
+    is_next = row.size_at and not row.kind and row.clause == heading.clause + 1
+    return bool(is_bare and is_next and known.places[heading.place].organ == heading.place)
 
 
 @inlined
@@ -262,6 +272,8 @@ def _likeness(words: Table, rows: Table, earlier: int, at: int, known: Tables) -
         return int(64 + (row.finding == lesion.finding))
     if row.clause == lesion.clause or not (_shares_side(row, lesion) and _shares_place(row, lesion, known)):
         return 0
+    if _is_item(row, lesion, known):
+        return 32
     is_restated = row.section != lesion.section or row.is_definite
     if row.context & r.ANOTHER and not is_restated:
         return 0

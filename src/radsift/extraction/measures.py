@@ -64,6 +64,9 @@ def _read_clause(words: Table, clause: Clause, solid: int) -> None:
         elif word.kind & r.SIZE:
             word.value = state | _measures_beside(words, clause, at, solid)
             word.value &= ~(solid * (word.value & _WHOLE & ~state != 0))
+            # "Previously 4 and 6 mm."
+            if last_size == at - 1 and word.gap & r.CONJOINED and words[clause.noun].kind & r.PLURAL:
+                word.value |= words[last_size].value & (r.EARLIER | r.EARLIER_NEXT)
             # "The cavity itself is 20 mm" corrects no size of the tumour.
             word.value &= ~(r.ITSELF * is_vague(words[clause.noun]))
             _give_role(words, clause, at, solid)

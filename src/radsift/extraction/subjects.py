@@ -130,7 +130,8 @@ def _opens_with(words: Table, clause: Clause, kind: int) -> bool:
 @inlined
 def _is_predicate(clause: Clause, before: Clause) -> bool:
     """Whether it goes on about a place: "the aorta is tortuous and calcified"."""
-    is_bare = before.own & r.PLACE and not before.kinds & r.CONCEPTS and before.link == r.OPENS
+    said = before.kinds & r.CONCEPTS & ~(r.QUALITY * (clause.opener == r.AND))
+    is_bare = before.own & r.PLACE and not said and before.link == r.OPENS
     return bool(is_bare and before.sentence == clause.sentence and clause.kinds & r.HEADS)
 
 
@@ -162,7 +163,7 @@ def _link_noun(
             or (clause.opener == r.SPLIT and (not clause.own or gaps & r.PREPOSITION != 0))
         )
     )
-    if is_placed or clause.kinds & r.ANOTHER:
+    if is_placed or clause.kinds & r.ANOTHER or (distance and _is_placed_later(clauses, at)):
         return
     if (
         before.link == r.EXPLAINS_IT
@@ -204,6 +205,15 @@ def _link_noun(
     else:
         _name_again(words, clauses, at, floor, last, known)
     clause.is_aside &= clause.link == r.OPENS
+
+
+@inlined
+def _is_placed_later(clauses: Table, at: int) -> bool:
+    """As in "scarring with bronchiectasis is seen in the lingula"."""
+    for clause in clauses[at + 1 : at + 3]:
+        if clause.sentence == clauses[at].sentence and clause.opener == r.RESUMED and clause.own:
+            return True
+    return False
 
 
 @inlined
@@ -272,8 +282,8 @@ def _name_again(words: Table, clauses: Table, at: int, floor: int, last: int, kn
     clause, noun = clauses[at], words[clauses[at].noun]
     is_part, is_definite = _is_part(words, clause), clause.is_definite
     is_fresh = clause.kinds & r.NEAR or noun.status == c.ABSENT or not noun.kind & (r.LESION | r.NODE)
-    if (is_fresh and not (is_definite or (is_part and noun.status != c.ABSENT))) or (
-        clauses[at + 1].opener == r.RESUMED and clauses[at + 1].own
+    if _is_placed_later(clauses, at) or (
+        is_fresh and not (is_definite or (is_part and noun.status != c.ABSENT))
     ):
         return
     own, region, best, best_score, rivals = own_place(words, clause), 0, 0, 0, 0
@@ -352,3 +362,11 @@ def _link_places(words: Table, clauses: Table, at: int, floor: int, main: int, k
     elif distance <= 1 and clause.kinds & _MORE and not kinds & (r.HEADS & ~r.QUALITY | r.NORMAL):
         # "Another in the left adrenal", "左鎖骨上窩にも認めます".
         clause.noun_from = clauses[main].subject
+    elif distance <= 1 and kinds & r.SIZE and not kinds & r.HEADS and is_plain:
+        # An item under "Nodules:", such as "Lingula, 4 mm".
+        heading = clauses[subject.noun_from] if subject.noun_from else subject
+        noun, organ = words[heading.noun], known.places[own_place(words, clause)].organ
+        home = known.places[own_place(words, heading)].organ
+        is_there = home == organ if home else _names_part(words, clause, known)
+        if noun.kind & r.PLURAL and noun.kind & r.GROWTH and is_there and not heading.kinds & r.SIZE:
+            clause.noun_from = subject.noun_from or clauses[main].subject
