@@ -26,6 +26,7 @@ from radsift.cli import (
     vectors,
 )
 from radsift.cli.options import flattened, tell
+from radsift.cli.places import concealed
 from radsift.core.errors import RadsiftError, describe_failure
 from radsift.core.progress import show_progress
 
@@ -79,6 +80,7 @@ def main() -> None:
     # Loading numba makes a million lasting objects, which the collector would go through again and again.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    sys.argv[1:] = map(concealed, sys.argv[1:])
     try:
         with show_progress():
             app(prog_name="radsift")

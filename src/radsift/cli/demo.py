@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from radsift.cli.guard import Overwrite, protect
+from radsift.cli.guard import Overwrite, protect, written
 from radsift.cli.labelling import tell_counts
 from radsift.cli.options import Learning, Reading, tell
 from radsift.cli.origin import answers_origin
@@ -42,7 +42,7 @@ def demo(
     origin = partial(answers_origin, str(out / "model"), model, inputs, None)
     for path in answers:
         output = Output(path, notice=NOTICE, overwrite=overwrite, origin=origin)
-        tell_counts(label_reports(model, reading.batches(inputs), output), path)
+        tell_counts(label_reports(model, reading.batches(inputs), output), written(path))
     print(f"Open {out / 'predictions.html'} in a browser. To do the same with your own reports:")
     print("  radsift train labelled.csv --label label --out model")
     print("  radsift predict model reports.csv --out answers.csv")

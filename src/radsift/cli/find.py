@@ -4,10 +4,10 @@ from typing import Annotated
 
 from typer import Option
 
-from radsift.cli.guard import Overwrite
-from radsift.cli.labelling import Answers, Cores, Scheduler, WithEvidence, read_for_task, tell_counts
-from radsift.cli.options import Inputs, Keep, Languages, Reading, tell
+from radsift.cli.labelling import WithEvidence, read_for_task, tell_counts
+from radsift.cli.options import Inputs, Languages, Reading, tell
 from radsift.cli.origin import data_origin
+from radsift.cli.writing import Writing
 
 
 def find(
@@ -15,20 +15,17 @@ def find(
     term: Annotated[
         list[str], Option(metavar="TEXT", help="A word or phrase. For more, give it again, or write a,b.")
     ],
-    out: Answers,
+    writing: Writing,
     reading: Reading,
-    keep: Keep = None,
     evidence: WithEvidence = True,
     languages: Languages = None,
-    cores: Cores = None,
-    scheduler: Scheduler = None,
-    overwrite: Overwrite = False,
 ) -> None:
     """Say of each report whether a term is present, absent, uncertain, historical or hypothetical."""
-    from radsift.batch.running import Output, label_reports
+    from radsift.batch.frames import Columns
+    from radsift.batch.running import Labelling
     from radsift.rules.term_pack import LIST_SEPARATOR, TermPack
 
-    reading.protect(out, *inputs, *languages or (), overwrite=overwrite)
+    writing.protect(reading, *inputs, *languages or ())
     terms = [part for each in term for part in LIST_SEPARATOR.split(each) if part.strip()]
     if any(", " in each.strip() for each in terms):
         tell("A comma and a space are read as part of one phrase. For several terms, write --term a,b.")
@@ -38,13 +35,11 @@ def find(
     def origin() -> dict[str, str]:
         return {"terms": ", ".join(task.names)} | data_origin(inputs, reading.labels)
 
-    batches, output = (
-        read_for_task(reading, inputs, keep, task),
-        Output(out, evidence, overwrite=overwrite, origin=origin),
-    )
-    counts = label_reports(search, batches, output, cores=cores, scheduler=scheduler, notify=tell)
+    batches = read_for_task(reading, inputs, writing.keep, task)
+    counts = writing.run(Labelling(search, Columns(evidence)), batches, origin)
     for target, columns in zip(task.targets, task.columns, strict=True):
         *found, _ = zip(target.classes, counts.labels[columns], strict=True)
         tally = ", ".join(f"{count:,} {status}" for status, count in found if count)
-        tell(f"{target.name}: {tally or 'in no report. Check its spelling'}.")
-    tell_counts(counts, out)
+        if counts.reports:
+            tell(f"{target.name}: {tally or 'in no report. Check its spelling'}.")
+    tell_counts(counts, writing.written)

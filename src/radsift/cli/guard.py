@@ -8,6 +8,8 @@ from typing import Annotated
 
 from typer import Option
 
+from radsift.cli.places import files_of
+from radsift.core.databases import Place
 from radsift.core.errors import InputError
 from radsift.core.files import is_standard_output
 from radsift.core.outputs import check_output
@@ -17,10 +19,11 @@ Overwrite = Annotated[
 ]
 
 
-def protect(out: Path | None, overwrite: bool, *inputs: Path | str) -> None:
-    """Inputs are all that the command reads. Folders of reports are `Path`s, and a MODEL is a `str`."""
+def protect(out: Path | None, overwrite: bool, *places: Place | str) -> None:
+    """`places` are all that the command reads. Folders of reports are `Path`s, and a MODEL is a `str`."""
     if out is None or is_standard_output(out):
         return
+    inputs = files_of(places)
     if out.is_file():
         _refuse_among_reports(out, overwrite, [each for each in inputs if isinstance(each, Path)])
     check_output(out, overwrite, [*map(Path, inputs), *_language_tables(inputs)])

@@ -1,13 +1,13 @@
 """What the commands that label an archive share."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from radsift.cli.guard import written
 from radsift.cli.options import Keep, Reading, names, tell
+from radsift.cli.places import AnyPlace, place
+from radsift.core.databases import Place
 from radsift.core.reports import ReportBatch
 from radsift.core.task import Task
 
@@ -16,11 +16,16 @@ if TYPE_CHECKING:
 
 
 Answers = Annotated[
-    Path,
+    AnyPlace,
     Option(
         metavar="FILE",
-        help="A .csv, .tsv, .parquet, .jsonl, .xlsx or .html file, or - for CSV on standard output.",
+        parser=place,
+        help="A .csv, .tsv, .parquet, .jsonl, .xlsx or .html file, a database's URL, or - for CSV on "
+        "standard output.",
     ),
+]
+TableName = Annotated[
+    str | None, Option(metavar="NAME", help="The table to keep up to date, if --out is a database's URL.")
 ]
 WithEvidence = Annotated[bool, Option(help="Quote the sentence behind each answer.")]
 Cores = Annotated[int | None, Option(min=1, metavar="N", help="How many cores to label on. All by default.")]
@@ -28,7 +33,7 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Label on this 
 
 
 def read_for_task(
-    reading: Reading, inputs: list[Path], keep: Keep, task: Task, with_labels: bool = False
+    reading: Reading, inputs: list[Place], keep: Keep, task: Task, with_labels: bool = False
 ) -> Iterator[ReportBatch]:
     from radsift.batch.given_labels import arrange_columns, label_columns
 
@@ -37,10 +42,10 @@ def read_for_task(
         yield arrange_columns(batch, task, kept, with_labels)
 
 
-def tell_counts(counts: "Counts", out: Path) -> None:
+def tell_counts(counts: "Counts", written: str) -> None:
     if counts.resumed:
         tell(f"Reports that the interrupted run had already labelled: {counts.resumed:,}.")
     tell(
-        f"{written(out)} Reports: {counts.reports:,}. Needing review: {counts.needing_review:,}. "
+        f"{written} Reports: {counts.reports:,}. Needing review: {counts.needing_review:,}. "
         f"With a problem and no label: {counts.problems:,}."
     )

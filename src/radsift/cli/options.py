@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from radsift.cli.guard import Overwrite, protect, written
+from radsift.cli.places import AnyPlace, place, refuse_url_as_file
+from radsift.core.databases import Place
 from radsift.core.errors import InputError
 from radsift.core.files import is_standard_output
 from radsift.core.outputs import writing
@@ -30,8 +32,16 @@ ModelName = Annotated[
         help="A trained model's folder, a .toml term pack, or chest-xray, chest-ct, lung-tnm8, lung-tnm9.",
     ),
 ]
-Inputs = Annotated[list[Path], Argument(metavar="INPUT...", help="Files or folders of reports.")]
-Data = Annotated[list[Path], Argument(metavar="DATA...", help="Files or folders of labelled reports.")]
+Inputs = Annotated[
+    list[AnyPlace],
+    Argument(metavar="INPUT...", parser=place, help="Files or folders of reports, or a database's URL."),
+]
+Data = Annotated[
+    list[AnyPlace],
+    Argument(
+        metavar="DATA...", parser=place, help="Files or folders of labelled reports, or a database's URL."
+    ),
+]
 Keep = Annotated[list[str] | None, Option(metavar="COL", help="Copy this input column to the output.")]
 Group = Annotated[str | None, Option(metavar="COL", help="The patient column. No split divides a patient.")]
 Positive = Annotated[str | None, Option(metavar="LABEL", help="The disease class of two-class targets.")]
@@ -79,10 +89,11 @@ class Reading:
     sheet: Annotated[str | None, _reading("The sheet of a workbook.", "NAME")] = None
     line: Annotated[str | None, _reading("The column that numbers the rows of one report.")] = None
     joiner: Annotated[str | None, _reading("What joins those rows. A line break by default.", "TEXT")] = None
+    query: Annotated[str | None, _reading("The SELECT that gives a database's reports.", "SQL")] = None
 
     def batches(
         self,
-        inputs: Sequence[Path],
+        inputs: Sequence[Place],
         columns: Sequence[str | None] = (),
         optional: Sequence[str] = (),
         must_agree: bool = True,
@@ -101,7 +112,7 @@ class Reading:
         )
         return read_batches(inputs, options, tell)
 
-    def protect(self, out: Path | None, *inputs: Path | str, overwrite: bool = False) -> None:
+    def protect(self, out: Path | None, *inputs: Place | str, overwrite: bool = False) -> None:
         protect(out, overwrite, *inputs, *self.labels or ())
 
 
@@ -146,7 +157,7 @@ class Learning:
         return make_settings(method, options, self.sections, self.max_error, self.seed, self.languages or ())
 
     def read(
-        self, data: Sequence[Path], reading: Reading, settings: "Settings", also: Sequence[str] = ()
+        self, data: Sequence[Place], reading: Reading, settings: "Settings", also: Sequence[str] = ()
     ) -> tuple["TrainingSet", ReportBatch]:
         from radsift.classifier.training_set import prepare
 
@@ -222,6 +233,8 @@ def flattened(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**given: Any) -> None:
+        for each in given.items():
+            refuse_url_as_file(*each)
         made = {
             name: bundle(**{key: given.pop(key) for key in members[name]}) for name, bundle in bundles.items()
         }

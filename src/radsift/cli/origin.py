@@ -7,6 +7,7 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from radsift.core.databases import Place
 from radsift.core.labeller import Labeller
 
 _NAMED_FILES = 3
@@ -21,7 +22,7 @@ def model_origin(name: str, model: Labeller) -> dict[str, str]:
 
 
 def answers_origin(
-    name: str, model: Labeller, inputs: Sequence[Path], label_files: Sequence[Path] | None
+    name: str, model: Labeller, inputs: Sequence[Place], label_files: Sequence[Path] | None
 ) -> dict[str, str]:
     card = model.card()
     about = "; ".join(
@@ -30,7 +31,7 @@ def answers_origin(
     return model_origin(name, model) | {"about the model": about} | data_origin(inputs, label_files)
 
 
-def data_origin(inputs: Sequence[Path], label_files: Sequence[Path] | None) -> dict[str, str]:
+def data_origin(inputs: Sequence[Place], label_files: Sequence[Path] | None) -> dict[str, str]:
     return {"data": file_names(inputs)} | ({"label files": file_names(label_files)} if label_files else {})
 
 
@@ -44,9 +45,10 @@ def column_origin(labels: Mapping[str, str], readers: Mapping[str, str], group: 
     return origin | ({"patients": group} if group else {})
 
 
-def file_names(paths: Sequence[Path]) -> str:
-    places = [path.resolve() for path in paths]
-    if len(places) <= _NAMED_FILES:
-        return ", ".join(place.name for place in places)
+def file_names(paths: Sequence[Place]) -> str:
+    databases = [each.name for each in paths if not isinstance(each, Path)]
+    places = [path.resolve() for path in paths if isinstance(path, Path)]
+    if databases or len(places) <= _NAMED_FILES:
+        return ", ".join([*databases, *(place.name for place in places)])
     # Many files are often one to a report, and named after the patient.
     return f"{len(places):,} files in {Path(os.path.commonpath(places)).name or 'several folders'}"

@@ -5,26 +5,39 @@ from typing import Annotated
 
 from typer import Option
 
-from radsift.cli.guard import Overwrite, written
-from radsift.cli.options import Inputs, Keep, Reading, names, tell
+from radsift.cli.guard import Overwrite
+from radsift.cli.labelling import TableName
+from radsift.cli.options import Inputs, Keep, Reading, tell
+from radsift.cli.places import AnyPlace, place
+from radsift.cli.writing import Writing
 
 
 def read(
     inputs: Inputs,
     out: Annotated[
-        Path,
+        AnyPlace,
         Option(
             metavar="FILE",
-            help="A .csv, .tsv, .parquet, .jsonl or .xlsx file, or - for CSV on standard output.",
+            parser=place,
+            help="A .csv, .tsv, .parquet, .jsonl or .xlsx file, a database's URL, or - for CSV on "
+            "standard output.",
         ),
     ],
     reading: Reading,
+    table: TableName = None,
     keep: Keep = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Write just the reports, as id and text."""
-    from radsift.batch.report_table import copy_reports
+    writing = Writing(out, table, keep, cores=1, overwrite=overwrite)
+    writing.protect(reading, *inputs)
+    batches = reading.batches(inputs, writing.kept, must_agree=False)
+    if isinstance(out, Path):
+        from radsift.batch.report_table import copy_reports
 
-    reading.protect(out, *inputs, overwrite=overwrite)
-    counts = copy_reports(reading.batches(inputs, names(*keep or ()), must_agree=False), out, overwrite)
-    tell(f"{written(out)} Reports: {counts.reports:,}. With a problem: {counts.problems:,}.")
+        counts = copy_reports(batches, out, overwrite)
+    else:
+        from radsift.batch.updating import Copying
+
+        counts = writing.run(Copying(), batches)
+    tell(f"{writing.written} Reports: {counts.reports:,}. With a problem: {counts.problems:,}.")

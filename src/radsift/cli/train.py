@@ -11,7 +11,10 @@ from typer import Option
 from radsift.cli.guard import Overwrite
 from radsift.cli.options import Data, Learning, Reading, tell
 from radsift.cli.origin import file_names
+from radsift.cli.places import AnyPlace, files_of, place
 from radsift.core.card import ModelCard
+from radsift.core.databases import Place
+from radsift.core.errors import InputError
 from radsift.core.outputs import refuse_replacing_inputs
 from radsift.core.reports import MOST_UNLABELLED
 
@@ -25,8 +28,16 @@ def train(
         str, Option(metavar="NAME", help="auto to have one chosen, or one of those in docs/methods/.")
     ] = "evidence",
     unlabelled: Annotated[
-        list[Path] | None,
-        Option(metavar="FILE", help="Reports on which to distil a slow method into a fast evidence model."),
+        list[AnyPlace] | None,
+        Option(
+            metavar="FILE",
+            parser=place,
+            help="Reports on which to distil a slow method into a fast evidence model.",
+        ),
+    ] = None,
+    unlabelled_query: Annotated[
+        str | None,
+        Option(metavar="SQL", help="The SELECT that gives them, if --unlabelled is a database's URL."),
     ] = None,
     sample: Annotated[
         int, Option(min=1, metavar="N", help="The most unlabelled reports to use.")
@@ -43,14 +54,16 @@ def train(
     from radsift.render import print_card, print_evaluation
     from radsift.store import check_target
 
+    if (unlabelled_query is None) != all(isinstance(each, Path) for each in unlabelled or ()):
+        raise InputError("--unlabelled-query and a database's URL as --unlabelled need each other.")
     inputs = (*data, *(unlabelled or ()), *(reading.labels or ()), *learning.files)
-    refuse_replacing_inputs(out, map(Path, inputs))
+    refuse_replacing_inputs(out, map(Path, files_of(inputs)))
     check_target(out, overwrite)
     settings = learning.settings(method, learning.options)
     labelled, _ = learning.read(data, reading, settings)
     extra = None
     if unlabelled:
-        reports = _read_unlabelled(unlabelled, reading, learning.group)
+        reports = _read_unlabelled(unlabelled, replace(reading, query=unlabelled_query), learning.group)
         extra = selection.prepare_unlabelled(settings, labelled, reports, sample)
     trained = selection.train(settings, labelled, extra)
     sources = ModelCard("", {"training data": file_names([*data, *(reading.labels or ())])})
@@ -78,7 +91,7 @@ def train(
 
 
 def _read_unlabelled(
-    inputs: Sequence[Path], reading: Reading, group: str | None
+    inputs: Sequence[Place], reading: Reading, group: str | None
 ) -> Iterator[tuple[str, str | None]]:
     """Each text with its patient, where the files have that column."""
     for batch in replace(reading, labels=None).batches(inputs, optional=[group] if group else []):

@@ -20,12 +20,16 @@ class Report:
 
 @dataclass(frozen=True, repr=False)
 class ReportBatch:
-    """Reports in input order, by column. A missing text is the empty string; a blank cell is None."""
+    """Reports in input order, by column. A missing text is the empty string; a blank cell is None.
+
+    Without `has_own_ids`, some id is only the report's place in this input.
+    """
 
     ids: list[str]
     texts: list[str]
     problems: list[str | None]
     columns: dict[str, list[str | None]] = field(default_factory=dict)
+    has_own_ids: bool = field(default=True, compare=False)
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
+from radsift.core.databases import Database, Place
 from radsift.core.errors import InputError
 from radsift.formats.clinical.files import open_clinical
 from radsift.formats.openi import openi_table
@@ -27,9 +28,27 @@ _FAMILY = {Kind.ARCHIVE: Kind.OPENI, **dict.fromkeys(CLINICAL, Kind.HL7)}
 
 
 def report_tables(
-    inputs: Sequence[Path], options: ReadOptions, notify: Notify
+    inputs: Sequence[Place], options: ReadOptions, notify: Notify
 ) -> Iterator[tuple[Table, ReadOptions]]:
     """Each table, to be read before the next, with the options that apply to it."""
+    databases = [each for each in inputs if isinstance(each, Database)]
+    if databases and not (options.query or "").strip():
+        raise InputError(f'Say which reports of {databases[0]} to read, with --query "SELECT ...".')
+    if options.query is not None and not databases:
+        raise InputError("--query needs a database's URL as an input, such as sqlite:///ris.db.")
+    if databases and len(databases) < len(inputs):
+        raise InputError("Give databases or files as the inputs of one run, and not both.")
+    for database in databases:
+        from radsift.formats.sql.queries import query_table
+
+        with query_table(database, options.query or "", options.encoding) as table:
+            yield table, options
+    yield from _file_tables([each for each in inputs if isinstance(each, Path)], options, notify)
+
+
+def _file_tables(
+    inputs: Sequence[Path], options: ReadOptions, notify: Notify
+) -> Iterator[tuple[Table, ReadOptions]]:
     fixed = replace(options, text=(), id=None, line=None)
     asked = [*options.text, *filter(None, (options.id, options.line)), *options.wanted]
     sources = (table_or_text(each, options, notify) for each in find_sources(inputs, options.labels, notify))

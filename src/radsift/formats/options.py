@@ -26,6 +26,7 @@ class ReadOptions:
     sheet:             of a workbook. By default, the only one that holds reports.
     line:              the column that numbers the rows of a report that is split over several.
     joiner:            what goes between those rows. A typed backslash and n is a line break.
+    query:             the SQL that gives the reports of each input that is a database.
     """
 
     text: tuple[str, ...] = ()
@@ -39,6 +40,7 @@ class ReadOptions:
     sheet: str | None = None
     line: str | None = None
     joiner: str = "\n"
+    query: str | None = None
 
     @property
     def wanted(self) -> tuple[str, ...]:

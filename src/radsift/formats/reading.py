@@ -11,6 +11,7 @@ from itertools import chain, compress, groupby
 from operator import not_
 from pathlib import Path
 
+from radsift.core.databases import Place, as_place
 from radsift.core.errors import InputError
 from radsift.core.reports import Report, ReportBatch
 from radsift.formats import limits, problems
@@ -43,60 +44,72 @@ def read_reports(
     sheet: str | None = None,
     line: str | None = None,
     joiner: str = "\n",
+    query: str | None = None,
     notify: Notify = ignore,
 ) -> list[Report]:
     """Read the reports in files or folders, in order. A record that cannot be read has a `problem`.
 
     `text` names one column, or several that become sections. `keep` names other columns, of the input or
-    of the tables `labels`, for each report's `columns`. See `ReadOptions` for the rest.
+    of the tables `labels`, for each report's `columns`. With `query`, the path is a database's URL.
+    See `ReadOptions` for the rest.
     """
     options = ReadOptions(
         text=(text,) if isinstance(text, str) else tuple(text or ()),
         id=id,
         columns=(keep,) if isinstance(keep, str) else tuple(keep),
-        labels=_paths(labels or ()),
+        labels=tuple(map(Path, _several(labels or ()))),
         encoding=encoding,
         sheet=sheet,
         line=line,
         joiner=joiner,
+        query=query,
     )
-    return list(chain.from_iterable(read_batches(_paths(paths), options, notify)))
+    inputs = list(map(as_place, _several(paths)))
+    return list(chain.from_iterable(read_batches(inputs, options, notify)))
 
 
-def _paths(paths: PathLike | Iterable[PathLike]) -> tuple[Path, ...]:
-    return (Path(paths),) if isinstance(paths, str | os.PathLike) else tuple(map(Path, paths))
+def _several(paths: PathLike | Iterable[PathLike]) -> Iterable[PathLike]:
+    return [paths] if isinstance(paths, str | os.PathLike) else paths
 
 
 def read_batches(
-    inputs: Sequence[Path], options: ReadOptions, notify: Notify = ignore
+    inputs: Sequence[Place], options: ReadOptions, notify: Notify = ignore
 ) -> Iterator[ReportBatch]:
     """Stream reports in input order. Input with no reports gives one empty batch, which has the columns."""
     if not inputs:
         raise InputError("Name at least one file or folder of reports.")
     if options.encoding:
         check_encoding(options.encoding)
-    with as_files([*inputs, *options.labels]) as (files, renamed):
-        options = replace(options, labels=tuple(files[len(inputs) :]))
+    paths = [each for each in inputs if isinstance(each, Path)]
+    with as_files([*paths, *options.labels]) as (files, renamed):
+        options = replace(options, labels=tuple(files[len(paths) :]))
+        places = [*files[: len(paths)], *(each for each in inputs if not isinstance(each, Path))]
         try:  # Each note is given once.
-            yield from _batches(files[: len(inputs)], options, cache(lambda note: notify(renamed(note))))
+            yield from _batches(places, options, cache(lambda note: notify(renamed(note))))
         except InputError as error:
             raise InputError(renamed(str(error))) from None
 
 
-def _batches(inputs: Sequence[Path], options: ReadOptions, notify: Notify) -> Iterator[ReportBatch]:
+def _batches(inputs: Sequence[Place], options: ReadOptions, notify: Notify) -> Iterator[ReportBatch]:
     labels = [LabelFile(label_table(path, options, notify), options, notify) for path in options.labels]
     tables = _laid_out(inputs, options, labels, notify)
     first = next(tables)
     for each in labels:
         each.refuse_if_useless(options.wanted)
     names = _supplied(options.wanted, first[1], labels)
-    may_differ = options.must_agree and (len(inputs) > 1 or inputs[0].is_dir())
+    may_differ = options.must_agree and (
+        len(inputs) > 1 or (isinstance(inputs[0], Path) and inputs[0].is_dir())
+    )
     agreement = Agreement(options.columns if may_differ else ())
     total, faults = 0, Counter[str]()
     with tempfile.TemporaryFile() as hashes:
-        for source, columns in _report_columns(chain([first], tables), names, options.joiner, notify):
+        for source, has_ids, columns in _report_columns(
+            chain([first], tables), names, options.joiner, notify
+        ):
             for start in range(0, len(columns[0]), BATCH_ROWS):
-                batch = _checked([cells[start : start + BATCH_ROWS] for cells in columns], names, total)
+                part = [cells[start : start + BATCH_ROWS] for cells in columns]
+                has_own_ids = has_ids and all(map(str.strip, part[0]))
+                batch = replace(_checked(part, names, total), has_own_ids=has_own_ids)
                 total += len(batch)
                 faults.update(problem.partition(":")[0] for problem in filter(None, batch.problems))
                 sound = compress(batch.ids, map(not_, batch.problems))
@@ -125,7 +138,7 @@ def _supplied(names: Sequence[str], layout: Layout, labels: Sequence[LabelFile])
 
 
 def _laid_out(
-    inputs: Sequence[Path], options: ReadOptions, labels: Sequence[LabelFile], notify: Notify
+    inputs: Sequence[Place], options: ReadOptions, labels: Sequence[LabelFile], notify: Notify
 ) -> Iterator[tuple[Table, Layout]]:
     for table, own_options in report_tables(inputs, options, notify):
         layout = find_layout(table, own_options, notify)
@@ -144,8 +157,11 @@ def _laid_out(
 
 def _report_columns(
     tables: Iterable[tuple[Table, Layout]], names: Sequence[str], joiner: str, notify: Notify
-) -> Iterator[tuple[str, list[list[str]]]]:
-    """The ids, texts, columns of these `names` and problems of some reports at a time, with their source."""
+) -> Iterator[tuple[str, bool, list[list[str]]]]:
+    """The ids, texts, columns of these `names` and problems of some reports at a time.
+
+    They come after their source, and whether it has ids.
+    """
     count = 0
     for is_numbered, run in groupby(tables, lambda pair: pair[1].line is not None):
         for table, layout in run:
@@ -162,7 +178,7 @@ def _report_columns(
                 if layout.id is None:
                     columns[0] = list(map(str, range(count + 1, count + len(columns[0]) + 1)))
                 count += len(columns[0])
-                yield table.source, columns
+                yield table.source, layout.id is not None, columns
 
 
 def _chosen(block: Block, layout: Layout, names: Sequence[str]) -> list[list[str]]:
