@@ -98,6 +98,20 @@ def test_a_table_has_the_rows_and_types_of_a_file(run_cli, db, command):
     assert types == {name: kind.to_python() for name, kind in file.schema.items()}
 
 
+@pytest.mark.parametrize("more", [(), ("--group", "patient", "--as-of", "2025-01-01")])
+def test_follow_ups_have_real_dates(run_cli, db, more):
+    db("UPDATE reports SET report_text = 'Nodule. Recommend CT in 6 months.' WHERE accession = '007'")
+    query = "SELECT reports.*, '2024-02-01' AS seen, 'P' || accession AS patient FROM reports"
+    for count in (3, 0):
+        assert (
+            f"Reports: {count}." in run_cli("followups", *db.into(query=query), "--date", "seen", *more).err
+        )
+    table = sa.Table("answers", sa.MetaData(), autoload_with=db.engine)
+    with db.engine.connect() as connection:
+        due = connection.execute(sa.select(table.c.id, table.c.due).where(table.c.test.is_not(None))).all()
+    assert due == [("007", date(2024, 8, 1))]
+
+
 def test_only_new_and_changed_reports_are_labelled(db, find):
     assert "Reports: 3." in find()
     again = find()
@@ -327,11 +341,11 @@ def test_schemas_and_long_names(run_cli, postgres):
 
 
 def test_the_password_comes_from_the_environment(run_cli, postgres, monkeypatch):
-    url, right = sa.make_url(postgres.url), sa.make_url(postgres.url).password
+    right = postgres.engine.url.password
     bare = postgres.url.replace(f":{right}@", "@")
     command = ("read", bare, "--query", QUERY, "--out", bare, "--table", "answers")
     assert "RADSIFT_DB_PASSWORD" in run_cli(*command).err
-    monkeypatch.setenv("RADSIFT_DB_PASSWORD", url.password)
+    monkeypatch.setenv("RADSIFT_DB_PASSWORD", right)
     assert run_cli(*command).code == 0
     monkeypatch.setenv("RADSIFT_OUT_DB_PASSWORD", "hunter2")
     done = run_cli(*command)
@@ -370,7 +384,7 @@ def test_every_command_reads_a_query_and_keeps_no_password(run_cli, db, examples
         "SELECT text || ' Seen.' AS text FROM labelled",
     )
     for command in (
-        ("train", *data, "--label", "label", "--out", "model", *unlabelled),
+        ("train", *data, "--label", "label", "--method", "bow", "--out", "model", *unlabelled),
         ("evaluate", "model", *data, "--html", "scores.html"),
         ("compare", *data, "--label", "label", "--method", "bow", "--folds", 2, "--json"),
         ("predict", "model", *data, "--out", "answers.html"),

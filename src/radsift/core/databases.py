@@ -28,10 +28,6 @@ class Database:
         return f"{self.scheme}://{user}{self.place}"
 
     @property
-    def without_password(self) -> str:
-        return f"{self}{self.settings}"
-
-    @property
     def is_sqlite(self) -> bool:
         return self.scheme.partition("+")[0] == "sqlite"
 

@@ -83,7 +83,7 @@ def read_batches(
     paths = [each for each in inputs if isinstance(each, Path)]
     with as_files([*paths, *options.labels]) as (files, renamed):
         options = replace(options, labels=tuple(files[len(paths) :]))
-        places = [*files[: len(paths)], *(each for each in inputs if not isinstance(each, Path))]
+        places: list[Place] = [*files[: len(paths)], *(each for each in inputs if not isinstance(each, Path))]
         try:  # Each note is given once.
             yield from _batches(places, options, cache(lambda note: notify(renamed(note))))
         except InputError as error:

@@ -37,7 +37,7 @@ def connect(database: Database, *, to_write: bool = False) -> Iterator[sa.Connec
     if database.is_sqlite:
         _check_file(database, url, to_write)
     try:
-        engine = sa.create_engine(url, hide_parameters=True, poolclass=sa.NullPool)
+        engine = sa.create_engine(url, hide_parameters=True, poolclass=sa.NullPool, pool_reset_on_return=None)
     except ImportError as error:
         package = "'radsift[sql]'" if error.name == "psycopg" else f"the package with {error.name}"
         raise InputError(f"The driver for {database} is missing. Install {package}.") from None
@@ -85,9 +85,13 @@ def explained(connection: sa.Connection, database: Database, doing: str) -> Iter
 
 def _url(database: Database, variables: Sequence[str]) -> sa.URL:
     try:
-        url = sa.make_url(re.sub("^postgres:", "postgresql:", database.without_password))
+        # SQLAlchemy would take what follows an @ in a setting for the host.
+        scheme = "postgresql" if database.scheme == "postgres" else database.scheme
+        url = sa.make_url(f"{scheme}://{database.place}{database.settings.replace('@', '%40')}")
     except (sa.exc.ArgumentError, ValueError):
         raise InputError(f"The database's URL cannot be read. {_FORMS}") from None
+    if database.user:
+        url = url.set(username=unquote(database.user))
     if database.password:
         url = url.set(password=unquote(database.password))
     elif url.username and "password" not in url.query:
