@@ -275,6 +275,12 @@ def test_a_query_cannot_write(run_cli, db, query):
     assert len(db(QUERY)) == 3
 
 
+def test_a_query_cannot_write_through_a_function(run_cli, postgres):
+    postgres("CREATE SEQUENCE numbers")
+    done = run_cli("read", postgres.url, "--query", "SELECT nextval('numbers') AS text", "--out", "a.csv")
+    assert "read-only transaction" in done.err
+
+
 def test_a_mistyped_query_is_explained(find):
     assert "reprots" in find(query="SELECT * FROM reprots", code=2)
     assert "syntax error" in find(query="SELEKT 1", code=2)
@@ -374,7 +380,8 @@ def test_no_message_has_the_password(run_cli, postgres, form):
     assert list(Path().iterdir()) == []
 
 
-def test_every_command_reads_a_query_and_keeps_no_password(run_cli, db, examples):
+def test_every_command_reads_a_query_and_keeps_no_password(run_cli, postgres, examples):
+    db = postgres
     run_cli("read", examples.path, "--keep", "label", "--out", db.url, "--table", "labelled")
     data, printed = (db.url, "--query", "SELECT * FROM labelled"), ""
     unlabelled = (
@@ -393,9 +400,8 @@ def test_every_command_reads_a_query_and_keeps_no_password(run_cli, db, examples
         assert done.code == 0, done.err
         printed += done.out + done.err
     assert f"the database {Path(db.engine.url.database).name}" in Path("answers.html").read_text("utf-8")
-    if password := db.engine.url.password:
-        files = [path.read_bytes() for path in Path().rglob("*") if path.is_file()]
-        assert not any(password.encode() in each for each in [printed.encode(), *files])
+    files = [path.read_bytes() for path in Path().rglob("*") if path.is_file()]
+    assert not any(db.engine.url.password.encode() in each for each in [printed.encode(), *files])
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def query_table(database: Database, query: str, encoding: str | None) -> Iterato
             if database.is_sqlite:
                 connection.exec_driver_sql("PRAGMA query_only = ON")
             elif connection.dialect.name == "postgresql":
-                connection.execution_options(postgresql_readonly=True)
+                connection.exec_driver_sql("SET TRANSACTION READ ONLY")
             streamed = {"stream_results": True, "no_parameters": True}
             result = connection.exec_driver_sql(query, execution_options=streamed)
             if not result.returns_rows:
