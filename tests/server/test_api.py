@@ -239,5 +239,5 @@ def test_the_card_and_the_api_describe_themselves(serve, trained):
     assert not any(path.startswith("/worklist") for path in spec["paths"])
     assert spec["components"]["securitySchemes"]["token"]["scheme"] == "bearer"
     (result,) = classify(page, TEXT).json()["results"]
-    assert set(result) == set(spec["components"]["schemas"]["Result"]["properties"])
+    assert set(result) == set(spec["components"]["schemas"]["ReportAnswers"]["properties"])
     assert "POST /v1/classify" in page.http.get("/docs").text

@@ -59,6 +59,7 @@ class ReportFindings(BaseModel):
     findings: list[Finding]
     needs_review: bool
     problem: str | None = Field(description="Why the report was not read.")
+    fingerprint: str = Field(description="Of radsift's version and its built-in language tables.")
 
 
 class Findings(BaseModel):

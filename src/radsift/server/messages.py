@@ -33,7 +33,7 @@ class Reports(TypedDict):
     reports: Annotated[list[Report], Field(max_length=MAX_REPORTS, fail_fast=True)]
 
 
-class Result(BaseModel):
+class ReportAnswers(BaseModel):
     id: str | int
     answers: dict[str, Answer] = Field(description="By target.")
     needs_review: bool
@@ -42,7 +42,7 @@ class Result(BaseModel):
 
 
 class Results(BaseModel):
-    results: list[Result] = Field(description="One for each report, in order.")
+    results: list[ReportAnswers] = Field(description="One for each report, in order.")
 
 
 REPORTS = TypeAdapter(Reports)

@@ -1,6 +1,7 @@
 """What the routes that take reports share: reading the request, and replying in JSON or FHIR."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -10,8 +11,10 @@ from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
+from radsift.batch.model_pickle import fingerprint_model
 from radsift.formats.json_results import Json
 from radsift.server.messages import REPORTS, Submission, read_submission
+from radsift.text.corpus import make_analyser
 
 FHIR = "application/fhir+json"
 _SMALL_BYTES = 20_000  # Reading this much costs less than handing it to a thread.
@@ -46,7 +49,14 @@ def bundle_reply(
 
 
 def _named(sent: Submission, results: Iterable[Json]) -> Iterable[Json]:
-    return ({"id": own} | result for own, result in zip(sent.ids, results, strict=True))
+    """A result without a model's fingerprint is from the built-in rules."""
+    named = zip(sent.ids, results, strict=True)
+    return ({"id": own, **each, "fingerprint": each.get("fingerprint") or _of_rules()} for own, each in named)
+
+
+@cache
+def _of_rules() -> str:
+    return fingerprint_model(make_analyser())
 
 
 def wants_fhir(request: Request) -> bool:

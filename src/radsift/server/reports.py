@@ -19,7 +19,7 @@ from radsift.formats.clinical.documents import STATUS_ONLY, Document, Status, ju
 from radsift.formats.json_results import Json
 from radsift.formats.reading import checked_text
 from radsift.server.arrivals import hl7_arrivals, why_refused
-from radsift.server.messages import MAX_REPORTS, Result, is_hl7, read_clinical, read_json, validated
+from radsift.server.messages import MAX_REPORTS, ReportAnswers, is_hl7, read_clinical, read_json, validated
 from radsift.server.replies import REPLIES, request_body
 from radsift.server.service import Service
 from radsift.worklist.fetching import changed_since, fetched
@@ -62,7 +62,7 @@ class Decided(BaseModel):
     reviewer: str | None
 
 
-class StoredReport(Result):
+class StoredReport(ReportAnswers):
     number: int
     status: str | None = Field(description="preliminary, final, corrected, withdrawn or removed.")
     received: datetime | None = Field(description="When the last change arrived. Null for an upload.")
