@@ -98,7 +98,7 @@ def test_every_report_keeps_a_row_in_the_frame():
         "Left effusion. Cardiomegaly.",
         "Clear lungs.",
         None,
-        "Kein Erguss und die Lunge ist nicht verschattet.",
+        "Keuhkoissa ei ole nestettä, ja sydän on normaalin kokoinen eikä muutoksia ole.",
     ]
     frame = radsift.extract(texts).to_frame(ids=["a", "b", "c", "d"])
     assert frame.columns == [

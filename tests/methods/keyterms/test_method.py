@@ -138,10 +138,10 @@ def test_the_same_seed_gives_the_same_model():
 
 
 def test_a_pack_is_not_used_without_its_language(tmp_path):
-    language, pack = tmp_path / "de.toml", tmp_path / "pack.toml"
-    language.write_text('[language]\nname = "de"\ncommon_words = ["ein"]\n[absent]\nforward = ["kein"]')
-    pack.write_text('languages = ["de.toml"]\n[findings.erguss]\nterms = ["Erguss"]')
-    data = ["Ein Erguss.", "Kein Erguss."] * 3, {"label": ["yes", "no"] * 3}
+    language, pack = tmp_path / "fi.toml", tmp_path / "pack.toml"
+    language.write_text('[language]\nname = "fi"\ncommon_words = ["vähän"]\n[absent]\nforward = ["eikä"]')
+    pack.write_text('languages = ["fi.toml"]\n[findings.neste]\nterms = ["nestettä"]')
+    data = ["Vähän nestettä.", "Eikä nestettä."] * 3, {"label": ["yes", "no"] * 3}
     with pytest.raises(InputError, match="--language"):
         fit(*data, pack=str(pack))
     method = fit(*data, pack=str(pack), languages=[language])
