@@ -2,7 +2,7 @@
 
 python benchmarks/followups.py benchmarks/cases/reports*.jsonl [--errors] [--speed] [--peers]
 
-`--peers` needs radreport and openmed. One core is used throughout.
+`--peers` adds openmed for categories and radreport for the rest. Speed is in CPU time, so for one core.
 """
 
 import argparse
@@ -15,7 +15,9 @@ from pathlib import Path
 import radsift
 
 Listed = list[list[tuple]]
-_TIMED_REPORTS = 20_000
+_TIMED_REPORTS = 10_000
+_MONTHS = {"day": 1 / 28, "week": 0.25, "month": 1, "year": 12, "annual": 12, "biannual": 6}
+_TESTS = {"US": "ultrasound", "XR": "radiograph", "NM": "imaging"}
 
 
 def f1(truth: Iterable[Iterable[tuple]], found: Iterable[Iterable[tuple]]) -> str:
@@ -41,6 +43,47 @@ def follow_ups(texts: list[str]) -> Listed:
         [(each.test, each.months_min, each.months_max, each.conditional) for each in report]
         for report in radsift.followups(texts)
     ]
+
+
+def by_radreport(texts: list[str]) -> Listed:
+    """It gives an interval as words, with one number, and no condition."""
+    from radreport import RecommendationExtractor, ReportParser
+
+    def months(interval: str | None) -> float | None:
+        count, _, unit = (interval or "").partition(" ")
+        return int(count) * _MONTHS[unit.rstrip("s")] if unit else _MONTHS.get(count)
+
+    parser, extractor = ReportParser(), RecommendationExtractor()
+    return [
+        [
+            (
+                _TESTS.get(each.modality, (each.modality or "imaging").lower()),
+                *[months(each.interval)] * 2,
+                False,
+            )
+            for each in extractor.extract(parser.parse(text)).recommendations
+        ]
+        for text in texts
+    ]
+
+
+def by_openmed(texts: list[str]) -> Listed:
+    """It knows BI-RADS and Lung-RADS."""
+    from openmed.clinical.radiology_report import parse_radiology_report
+
+    return [
+        [(system.lower().replace("-", "_"), own["assessment_category"].upper())]
+        if (system := own["assessment_system"])
+        else []
+        for own in map(parse_radiology_report, texts)
+    ]
+
+
+def critical_by_radreport(texts: list[str]) -> object:
+    from radreport import CriticalFindingsDetector, ReportParser
+
+    parser, detector = ReportParser(), CriticalFindingsDetector()
+    return [detector.detect(parser.parse(text)) for text in texts]
 
 
 def show_errors(cases: list[dict], truth: Listed, found: Listed) -> None:
@@ -81,20 +124,23 @@ def main() -> None:
     stated = [list(case.get("categories", {}).items()) for case in cases]
     keys = ("test", "months_min", "months_max", "conditional")
     advised = [[tuple(map(each.get, keys)) for each in case.get("followups", ())] for case in cases]
-    read, listed = categories(texts), follow_ups(texts)
     print(f"{len(cases)} reports")
-    print("categories:", f1(stated, read))
-    print("has a follow-up:", f1(any_listed(advised), any_listed(listed)))
-    print("test:", f1(first(advised, 1), first(listed, 1)))
-    print("test and interval:", f1(first(advised, 3), first(listed, 3)))
-    print("test, interval and condition:", f1(advised, listed))
-    if given.errors:
-        show_errors(cases, stated, read)
-        show_errors(cases, advised, listed)
+    readers = {"radsift": (categories, follow_ups), "peer": (by_openmed, by_radreport)}
+    for name in readers if given.peers else ["radsift"]:
+        read, listed = (reader(texts) for reader in readers[name])
+        print(f"{name}, categories:", f1(stated, read))
+        print(f"{name}, has a follow-up:", f1(any_listed(advised), any_listed(listed)))
+        for count, what in ((1, "test"), (3, "test and interval"), (4, "test, interval and condition")):
+            print(f"{name}, {what}:", f1(first(advised, count), first(listed, count)))
+        if given.errors and name == "radsift":
+            show_errors(cases, stated, read)
+            show_errors(cases, advised, listed)
     if given.speed:
-        timed = {name: radsift.load(name).classify for name in ("rads", "critical")} | {
-            "followups": radsift.followups
-        }
+        timed = {name: radsift.load(name).classify for name in ("rads", "critical")}
+        timed["followups"] = radsift.followups
+        if given.peers:
+            timed |= {"openmed, categories": by_openmed, "radreport, follow-ups": by_radreport}
+            timed["radreport, critical"] = critical_by_radreport
         for name, function in timed.items():
             print(f"{name}:", reports_a_second(function, texts, _TIMED_REPORTS))
 

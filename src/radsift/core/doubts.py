@@ -41,7 +41,7 @@ class Doubt(IntEnum):
     CORRECTED = "an addendum changes it"
     HIGHER = "the report also names a more urgent category"
     UNCLEAR = "the report may not be assigning this category"
-    NO_CATEGORY = "the report names the system, but no category could be read"
+    NO_CATEGORY = "the report names the system, but no category of its own was read"
     CHOICE = "the report gives a choice of tests, or changes its advice"
     NOT_TOLD = "the report has a critical result, and does not say that anyone was told"
     UNLISTED = "the report calls a result critical, but none of the list was found"

@@ -138,7 +138,8 @@ def _may_be_same(earlier: Recommendation, row: Recommendation) -> bool:
 
 @inlined
 def _is_repeat(earlier: Recommendation, row: Recommendation) -> bool:
-    if (earlier.months_max and row.months_max) or earlier.sentence == row.sentence:
+    is_listed = earlier.sentence == row.sentence and earlier.is_unnamed == row.is_unnamed
+    if (earlier.months_max and row.months_max) or is_listed:
         return earlier.months_max == row.months_max
     if earlier.is_unnamed != row.is_unnamed:
         unnamed, named = (earlier, row) if earlier.is_unnamed else (row, earlier)

@@ -143,7 +143,9 @@ def _state(
     if not term.level and not (anchor and terms[anchor].system):
         return 0
     is_next = before > 0 and term.first - before <= _LISTED
-    is_own = is_named or (is_next and _continues(terms, at, last, kinds, before, shapes, roles))
+    is_own = is_named or (
+        is_next and term.level > 0 and _continues(terms, at, last, kinds, before, shapes, roles)
+    )
     is_listed = is_next and (shapes[term.first] & NEW_LINE or roles[term.first - 1] in (c.COMMA, c.STOP))
     if kinds & _OTHER_SCALE or not (is_own or is_listed):
         return 0
@@ -213,12 +215,14 @@ def _anchor(terms: Table, at: int, floor: int, before: int, shapes: Ints, hints:
 def _continues(terms: Table, at: int, last: int, kinds: int, before: int, shapes: Ints, roles: Ints) -> bool:
     """Whether a level with no name goes on from the last one: "right 2, left 4", "and 4 on the left"."""
     term, end = terms[at], terms[last].end
-    if not shapes[term.first] & NUMBER:
-        return False
     is_alone = not shapes[end] & CONTENT or shapes[end] & NEW_LINE != 0 or terms[last + 1].meaning > 0
     if kinds & (_SIDES | _NOW | _OVERALL):
         return bool(is_alone and not shapes[end + 1] & NUMBER)
-    if roles[term.first - 1] in (c.COMMA, c.AND) and term.first - before <= _NEAR:
+    if (
+        shapes[term.first] & NUMBER
+        and roles[term.first - 1] in (c.COMMA, c.AND)
+        and term.first - before <= _NEAR
+    ):
         for after in terms[last + 1 : last + 4]:
             if after.kind & _SIDES and after.first - end <= 2:
                 return True

@@ -117,7 +117,8 @@ def _read(terms: Table, bounds: Ints, sentences: Sentences, shapes: Ints, roles:
                 )
                 if tests:
                     _cut(terms, rows[:tests], sentences.first[sentence], sentences.end[sentence], roles)
-                    is_listed = heading == w.HEADING and not _has_verb(rows[0], roles)
+                    is_item = heading == w.HEADING or _is_closing_note(terms, at, end, sentences, roles)
+                    is_listed = is_item and not _has_verb(rows[0], roles)
                     for row in rows[:tests]:
                         _read_part(
                             terms,
@@ -160,6 +161,18 @@ def _ends_list(sentences: Sentences, shapes: Ints, heading_at: int, sentence: in
 
 
 @inlined
+def _is_closing_note(terms: Table, first: int, end: int, sentences: Sentences, roles: Ints) -> bool:
+    """A later line of the impression, such as "Routine follow-up" or "Dedicated liver MRI"."""
+    term, sentence = terms[first], terms[first].sentence
+    start, stop = sentences.first[sentence], sentences.end[sentence]
+    is_later = sentence > sentences.bounds[term.report] and sentences.section[sentence - 1] == c.IMPRESSION
+    is_opened = term.first == start and term.kind & (w.AGAIN | w.FURTHER) != 0
+    for other in terms[first:end]:
+        is_opened &= not other.kind & (w.PAST_AFTER | w.OTHER)
+    return is_later and is_opened and stop - start <= 2 * _CLOSE and c.VERB not in roles[start:stop]
+
+
+@inlined
 def _has_verb(row: Recommendation, roles: Ints) -> bool:
     """Under a heading, "Mammography does not find every cancer" is no item of the list."""
     return c.VERB in roles[row.end : min(row.part_end, row.end + _ONE_NAME)]
@@ -181,7 +194,7 @@ def _find_tests(
     terms: Table, first: int, end: int, rows: Table, shapes: Ints, roles: Ints, places: Ints
 ) -> int:
     """Words that name one test, as "follow-up chest CT scan" does, make one row. Returns the count."""
-    count, at, has_named = 0, first, False
+    count, at = 0, first
     while at < end and count < len(rows):
         if not (terms[at].test or terms[at].kind & w.AGAIN):
             if count and _is_next_step(terms, at, end, rows[count - 1]):
@@ -211,14 +224,17 @@ def _find_tests(
         row.is_same = row.is_unnamed and kinds & w.SAME != 0 and not _is_plain_imaging(terms[at : last + 1])
         row.is_unsure = terms[at].kind & w.VAGUE != 0 and at == last
         if not _is_past(terms, at, last, shapes, roles, places):
-            count, has_named = count + 1, has_named or not row.is_unnamed
+            count += 1
         at = last + 1
+    # "Follow-up with CT" is one test. "No biopsy is needed, but follow-up is" has two.
     kept = 0
     for each in range(count):
-        # "Follow-up with CT" is one test. "No follow-up is needed, but CT may help" is not.
-        if not (has_named and rows[each].is_unnamed):
-            rows[kept] = rows[each]
-            kept += 1
+        row, is_spare = rows[each], False
+        for other in range(count if row.is_unnamed else 0):
+            low, high = min(row.term, rows[other].term), max(row.term, rows[other].term)
+            is_spare |= not (rows[other].is_unnamed or _between(terms, low, high, roles) & w.PAUSE)
+        rows[kept] = row
+        kept += not is_spare
     return kept
 
 
@@ -448,7 +464,7 @@ def _take_over(row: Recommendation, other: Recommendation, apart: int, shares_in
         row.is_denied = other.is_denied and is_pair
         row.is_advised |= other.is_advised and not other.is_denied
         row.is_offered, row.cue_first, row.cue_end = other.is_offered, other.cue_first, other.cue_end
-    if is_pair or other.first < row.first:
+    if (is_pair and not joint & _COMMA) or other.first < row.first:
         row.is_conditional |= other.is_conditional and (is_pair or other.cue_first == row.cue_first)
     if is_pair and shares_interval and not row.months_max and row.test != w.BIOPSY:
         take_interval(row, other)

@@ -81,14 +81,13 @@ class Categories(RuleSet):
         np.maximum.at(passed_over, cells, own * (rows["standing"] > NOT_OWN))
         chosen = top_rows(shape, *cells, own * (rows["standing"] == np.maximum(best[cells], 1)))
         codes = np.append(own, 0)[chosen[:, :, 0]]
-        is_named[rows["report"][own > 0], rows["system"][own > 0]] = False
         causes = {
             Doubt.CORRECTED: is_corrected,
             Doubt.HIGHER: passed_over > codes,
             Doubt.UNCLEAR: np.append(rows["is_unsure"] | (rows["standing"] <= DOUBTFUL), False)[
                 chosen[:, :, 0]
             ],
-            Doubt.NO_CATEGORY: is_named[:, 1:],
+            Doubt.NO_CATEGORY: is_named[:, 1:] & (codes == 0),
         }
         # "BI-RADS 2" reads the same in any language, but one that is not covered may deny it or date it.
         problems = report_problems(corpus, category_wording(), codes.max(axis=1) > 0, c.SECTIONS)
