@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from radsift.core.errors import ModelError
 from radsift.core.labeller import Labeller
@@ -35,7 +36,12 @@ def load_labeller(model: str | os.PathLike[str]) -> Labeller:
         from radsift.rules.recommended import RecommendedTests
 
         return RecommendedTests()
-    if name in BUILT_IN or (path.suffix.lower() == ".toml" and not path.is_dir()):
+    is_file = name not in BUILT_IN and path.suffix.lower() == ".toml" and not path.is_dir()
+    if name == "critical" or (is_file and (tables := _critical_list(path))):
+        from radsift.rules.critical import CriticalResults
+
+        return CriticalResults.from_list(tables, path) if is_file else CriticalResults()
+    if name in BUILT_IN or is_file:
         from radsift.rules.pack_file import read_pack
         from radsift.rules.term_pack import TermPack
 
@@ -47,3 +53,11 @@ def load_labeller(model: str | os.PathLike[str]) -> Labeller:
     from radsift.classifier.saving import load_model
 
     return load_model(path)
+
+
+def _critical_list(path: Path) -> dict[str, Any]:
+    """A file's tables, unless it is a term pack."""
+    from radsift.text.language import read_toml
+
+    tables = read_toml(path)
+    return tables if "critical" in tables else {}

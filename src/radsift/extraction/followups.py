@@ -51,7 +51,10 @@ def _link(
     regions: Ints, known: Tables,
 ) -> None:  # fmt: skip
     """Set each row's finding and region. `moved` is how far each report's sentences were renumbered."""
-    firsts = np.array([word.first for word in places])
+    firsts, sentences = (
+        np.array([word.first for word in places]),
+        np.array([each.sentence for each in mentions]),
+    )
     for at, row in enumerate(rows):
         if row.is_denied:
             continue
@@ -64,7 +67,8 @@ def _link(
         row.regions |= regions[row.covers]
         first, end = bounds[owners[at]], bounds[owners[at] + 1]
         best, best_score, sentence = 0, 0.0, row.sentence - moved[owners[at]]
-        for other in range(first, min(end, first + _MEMORY * _MEMORY)):
+        end = first + np.searchsorted(sentences[first:end], sentence, side="right")
+        for other in range(max(first, end - _MEMORY), end):
             score = _fit(mentions[other], row, sentence, place, regions, known)
             best, best_score = (other, score) if score > best_score else (best, best_score)
         if best and not (row.is_routine and mentions[best].sentence != sentence):

@@ -17,7 +17,10 @@ from radsift.text.tokens import CONTENT, IDEOGRAPH, NEW_LINE, NEW_PARAGRAPH
 
 # In words: between those of one name, from a cue to the test next to it, and from any advice to its test.
 _ONE_NAME, _CLOSE, _REACH = 3, 7, 24
-_MOST_TESTS, _LONGEST_LIST = 16, 8
+# A longer sentence is read in pieces, which keeps the time linear.
+_MOST_TERMS = 200
+# In sentences, under a heading.
+_LONGEST_LIST = 8
 _LEADING = w.ADVICE_BEFORE | w.REQUEST_BEFORE | w.OFFER_BEFORE
 _CUES = _LEADING | w.ADVICE | w.OFFER | w.PURPOSE
 _JOINTS = w.AND | w.OR | w.THEN | w.PAUSE
@@ -91,7 +94,7 @@ def _read(terms: Table, bounds: Ints, sentences: Sentences, shapes: Ints, roles:
         at, heading, heading_at, begin = bounds[report], 0, 0, count
         while at < bounds[report + 1]:
             sentence, end, kinds, has_test = terms[at].sentence, at, 0, False
-            while terms[end].sentence == sentence:
+            while terms[end].sentence == sentence and end - at < _MOST_TERMS:
                 kinds, has_test, end = kinds | terms[end].kind, has_test or terms[end].test > 0, end + 1
             if heading and _ends_list(sentences, shapes, heading_at, sentence):
                 heading = 0
@@ -109,7 +112,7 @@ def _read(terms: Table, bounds: Ints, sentences: Sentences, shapes: Ints, roles:
                     sentence + 1 < sentences.bounds[report + 1]
                     or sentences.end[sentence] - sentences.first[sentence] > 2 * _REACH
                 )
-                rows = found[count : count + _MOST_TESTS]
+                rows = found[count:]
                 tests = (
                     _find_tests(terms, at, end, rows, shapes, roles, places)
                     if has_test or kinds & w.AGAIN
@@ -195,7 +198,7 @@ def _find_tests(
 ) -> int:
     """Words that name one test, as "follow-up chest CT scan" does, make one row. Returns the count."""
     count, at = 0, first
-    while at < end and count < len(rows):
+    while at < end:
         if not (terms[at].test or terms[at].kind & w.AGAIN):
             if count and _is_next_step(terms, at, end, rows[count - 1]):
                 rows[count] = rows[count - 1]

@@ -3,4 +3,4 @@
 from pathlib import Path
 
 PACKS = Path(__file__).with_name("packs")
-BUILT_IN = ("chest-xray", "chest-ct", "lung-tnm8", "lung-tnm9", "rads", "followups")
+BUILT_IN = ("chest-xray", "chest-ct", "lung-tnm8", "lung-tnm9", "rads", "critical", "followups")

@@ -31,6 +31,7 @@ STATUSES = ("done", "due", "overdue")
 NO_DATE, NO_PATIENT = "the date is blank or is no date", "the patient is blank"
 
 _UNDATED = np.iinfo(np.int32).max
+_MOST_STUDIES = 10_000
 _DAYS_IN_MONTH = 30.4
 _PET, _BIOPSY, _ENDOSCOPY = (1 << TESTS.index(name) for name in ("pet", "biopsy", "endoscopy"))
 
@@ -68,6 +69,10 @@ class History:
     def of(cls, studies: pl.DataFrame, as_of: date, wait_days: int = WAIT_DAYS) -> "History":
         """From each report's `id`, `patient` and `day`, and its columns of `describe_studies`."""
         numbered = studies.with_row_index("number").drop_nulls("patient")
+        if (numbered["patient"].unique_counts() > _MOST_STUDIES).any():
+            raise InputError(
+                f"One patient has over {_MOST_STUDIES:,} reports. Is that the column of the patients?"
+            )
         return cls(
             numbered.sort("patient", "day", nulls_last=True, maintain_order=True).rechunk(), as_of, wait_days
         )
