@@ -85,7 +85,7 @@ class CriticalResults(RuleSet):
     def card(self) -> ModelCard:
         rows = (*((name, "built in") for name in self.findings), *((name, "term") for name in self.terms))
         notes = (
-            "An audit aid, not an alarm: it misses some critical results. No clinician has reviewed its list.",
+            "An audit aid, not an alarm: it misses some results. No clinician has reviewed its list.",
             "To change the list, write a .toml file with a [critical] table, and give that as MODEL.",
         )
         return ModelCard(
