@@ -119,7 +119,7 @@ class ReportClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Iterable[Any]) -> NDArray[Any]:
         """Shape (reports,) or (reports, targets). None for a report with nothing to read."""
         chances = np.concatenate(self._in_threads(self._model().probabilities, X))
-        codes, _ = decide(self.task, chances)
+        codes, _ = decide(self.task, chances, self._model().calibration.favour)
         columns = [
             _classes(target)[column] for target, column in zip(self.task.targets, codes.T, strict=True)
         ]

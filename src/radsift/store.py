@@ -15,7 +15,7 @@ from radsift.core.errors import InputError, ModelError
 from radsift.core.files import is_standard_output, replacing
 from radsift.core.outputs import MODEL_FILE
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "radsift-model.json"
 _LOCK = ".radsift-model.json.lock"
 

@@ -34,6 +34,7 @@ _TREES = {"trees": 8, "size_trees": 8}
 MODELS = {
     "evidence": ("binary", {}),
     "evidence-several": ("several", {"detectors": 6}),
+    "evidence-known": ("findings", {"detectors": 6}),
     "bow": ("binary", {"pairs": False}),
     "tfidf": ("several", {"pairs": True}),
     "tfidf-svm": ("classes", {"classifier": "svm", "pairs": False}),
@@ -101,6 +102,11 @@ def training_data(task):
     has_fluid = [answer.label == "present" for answer in radsift.find(texts, "effusion")]
     kinds = ["pleural" if fluid else label for fluid, label in zip(has_fluid, labels, strict=True)]
     columns = {"binary": {"label": labels}, "classes": {"kind": kinds}}
+    columns["findings"] = {
+        "normal": [label == "normal" for label in labels],
+        "pleural effusion": has_fluid,
+        "pneumothorax": [answer.label for answer in radsift.find(texts, "pneumothorax")],
+    }
     return texts, columns.get(task, {"kind": kinds, "abnormal": [label == "abnormal" for label in labels]})
 
 
@@ -210,22 +216,27 @@ def make_database(folder):
         db.executescript("PRAGMA journal_mode = DELETE; PRAGMA page_size = 512; VACUUM")
 
 
+def is_made(name):
+    """In any format. A new format needs fixtures, under new names, only for what it stores differently."""
+    return any(FOLDER.parent.glob(f"format*/{name}"))
+
+
 def main(names):
     makers = {ENCODER: make_encoder, DATABASE: make_database} | dict.fromkeys(MODELS, make_model)
     for name in names:
         if name not in makers:
             sys.exit(f"There is no recipe for {name}. Add it to MODELS.")
-        if (FOLDER / name).exists():
+        if is_made(name):
             sys.exit(f"{name} exists, and is never made again.")
     FOLDER.mkdir(exist_ok=True)
     with chdir(FOLDER):
-        for name in names or [name for name in makers if not Path(name).exists()]:
+        for name in names or [name for name in makers if not is_made(name)]:
             with tempfile.TemporaryDirectory(dir=FOLDER.parent) as scratch:
                 makers[name](Path(scratch, name))
                 Path(scratch, name).rename(FOLDER / name)
             print(f"Made {name}.")
         # A pack is written by hand, so only its answers are made.
-        if not Path(PACK, ANSWERS).exists():
+        if Path(PACK).exists() and not Path(PACK, ANSWERS).exists():
             write_lines(Path(PACK, ANSWERS), answers(f"{PACK}/pack.toml", CHEST_REPORTS))
 
 

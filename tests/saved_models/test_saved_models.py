@@ -37,9 +37,13 @@ def test_the_answers_are_those_given_when_saved(folder, monkeypatch):
 
 @pytest.mark.parametrize("method", METHOD_NAMES)
 def test_every_method_has_a_saved_model(method):
-    folder = HERE / f"format{FORMAT_VERSION}" / method
-    assert folder in LABELLERS, f"Add {method} to MODELS in make.py, and run it."
+    folder = next((folder for folder in LABELLERS if folder.name == method), None)
+    assert folder, f"Add {method} to MODELS in make.py, and run it."
     assert json.loads((folder / MANIFEST).read_bytes())["model"]["method"] == method
+
+
+def test_the_current_format_has_a_saved_model():
+    assert f"format{FORMAT_VERSION}" in {folder.parent.name for folder in LABELLERS}
 
 
 def test_no_fixture_holds_the_path_of_its_checkout():

@@ -8,6 +8,7 @@ import numpy as np
 
 from radsift.core.arrays import Flags, Ints
 from radsift.core.derivation import NO, YES, allowed, finds_others, has_others, is_found
+from radsift.core.doubts import Doubt, any_doubt
 from radsift.core.errors import InputError
 from radsift.core.labeller import Labeller, label_batch
 from radsift.core.labels import label_key
@@ -98,7 +99,7 @@ def _overruled(results: Results, given: Ints) -> tuple[Results, Flags]:
     """
     task, is_given = results.task, given != NO_LABEL
     codes = np.where(is_given, given, results.codes)
-    is_settled, is_replaced, is_at_odds = is_given.copy(), is_given.copy(), np.zeros(len(codes), dtype=bool)
+    is_settled, is_replaced, is_at_odds = is_given.copy(), is_given.copy(), np.zeros_like(is_given)
     for at, target in enumerate(task.targets):
         if not (sources := task.sources(target)):
             continue
@@ -109,7 +110,7 @@ def _overruled(results: Results, given: Ints) -> tuple[Results, Flags]:
         for row, possible in _possible(results, given, at):
             if is_given[row, at] and (not possible or given[row, at] in possible):
                 continue
-            is_at_odds[row] |= is_given[row, at]
+            is_at_odds[row, at] = is_given[row, at]
             if follows[row]:
                 # The model may know more or less than its labels say, as of a T1 tumour with no size.
                 answer = results.codes[row, at]
@@ -118,12 +119,13 @@ def _overruled(results: Results, given: Ints) -> tuple[Results, Flags]:
                 derived = possible[0] if len(possible) == 1 else NO_LABEL
                 codes[row, at] = derived if is_replaced[row, at] else answer
                 is_given[row, at] = False
-    needs_review = results.needs_review
+    doubts = results.doubts.copy()
     if results.probabilities is None:
         # One finding may include another that has just been corrected.
-        needs_review = needs_review | (codes != results.codes).any(axis=1)
-    needs_review = (needs_review & ~is_settled.all(axis=1)) | is_at_odds
-    return _without_grounds(replace(results, codes=codes, needs_review=needs_review), is_replaced), is_given
+        doubts[(doubts == 0) & (codes != results.codes).any(axis=1, keepdims=True)] = Doubt.BESIDE_CORRECTION
+    doubts[is_settled], doubts[is_at_odds] = Doubt.NONE, Doubt.AT_ODDS
+    overruled = replace(results, codes=codes, needs_review=any_doubt(doubts), doubts=doubts)
+    return _without_grounds(overruled, is_replaced), is_given
 
 
 def _possible(results: Results, given: Ints, at: int) -> Iterator[tuple[int, list[int]]]:

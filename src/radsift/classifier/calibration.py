@@ -13,14 +13,20 @@ from radsift.core.arrays import Floats, Ints, compiled
 from radsift.core.task import NO_LABEL, Task
 
 _WEIGHT_PULL, _BIAS_PULL = 5.0, 10.0
+# A class is rare when the largest has this many times its reports.
+_COMMON_RATIO, _MOST_FAVOUR = 3, 3
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """`weights` is (views, classes of all targets); `bias` has a value for each class."""
+    """`weights` is (views, classes of all targets); `bias` has a value for each class.
+
+    `favour` weighs each class's probability in choosing the answer. It is None where all count alike.
+    """
 
     weights: Floats
     bias: Floats
+    favour: Floats | None = None
 
     def logits(self, scores: Floats) -> Floats:
         blended: Floats = np.einsum("vrc,vc->rc", scores, self.weights) + self.bias
@@ -36,7 +42,19 @@ def fit_calibration(task: Task, scores: Floats, codes: Ints) -> Calibration:
         known = truth != NO_LABEL
         view_weights, bias[columns] = _fit_target(scores[:, known, columns].astype(np.float64), truth[known])
         weights[:, columns] = view_weights[:, np.newaxis]
-    return Calibration(weights, bias)
+    return Calibration(weights, bias, _favour(task, codes))
+
+
+def _favour(task: Task, codes: Ints) -> Floats | None:
+    """Among many classes, a rare one is seldom the most probable, and so would almost never be the answer."""
+    favour = np.ones(task.bounds[-1], np.float32)
+    for target, truth, columns in zip(task.targets, codes.T, task.columns, strict=True):
+        if target.positive is None:
+            sizes = np.bincount(truth[truth != NO_LABEL], minlength=len(target.classes))
+            favour[columns] = np.sqrt(sizes.max() / np.maximum(sizes, 1) / _COMMON_RATIO).clip(
+                1, _MOST_FAVOUR
+            )
+    return favour if favour.max() > 1 else None
 
 
 def _fit_target(scores: Floats, truth: Ints) -> tuple[Floats, Floats]:
@@ -51,8 +69,12 @@ def _fit_target(scores: Floats, truth: Ints) -> tuple[Floats, Floats]:
     def loss(values: Floats) -> tuple[float, Floats]:
         log_chance = log_softmax(np.einsum("v,vrc->rc", values[:views], scores) + values[views:], axis=1)
         error, offset = np.exp(log_chance) - one_hot, values - prior
+        # A method's scale may be far too timid, as an SVM's is, so above 1 the pull is on the logarithm.
+        stretch = max(values[0], 1)
+        offset[0] = min(offset[0], 0) + np.log(stretch)
         slope = np.r_[np.einsum("vrc,rc->v", scores, error), error.sum(axis=0)]
-        return pull @ offset**2 / 2 - log_chance[np.arange(reports), truth].sum(), slope + pull * offset
+        slope += pull * offset / np.r_[stretch, np.ones(len(pull) - 1)]
+        return pull @ offset**2 / 2 - log_chance[np.arange(reports), truth].sum(), slope
 
     # A view may lose its say, but is never turned upside down.
     limits = [(0.01, None)] * views + [(None, None)] * classes

@@ -7,7 +7,7 @@ import numpy as np
 
 from radsift import __version__
 from radsift.classifier.model import Model
-from radsift.classifier.review import MAX_MISSED, is_doubtful, unkept_promises
+from radsift.classifier.review import MAX_MISSED, unkept_promises
 from radsift.classifier.top_terms import top_terms
 from radsift.classifier.training_set import TrainingSet
 from radsift.core.card import CardTable, ModelCard
@@ -25,7 +25,7 @@ def describe(
     results: Results,
     review_share: Callable[[float], float],
 ) -> ModelCard:
-    """`review_share` gives the share of reports that would be flagged under a largest error."""
+    """`review_share` gives the share of answers that would be flagged under a largest error."""
     settings, examples, flagged = model.settings, data.examples, review_share(model.settings.max_error)
     facts: dict[str, str | int | float] = {
         "method": settings.method,
@@ -43,18 +43,16 @@ def describe(
     for looser in _LOOSER_LIMITS:
         may_help = looser > settings.max_error and flagged > _WORTH_SAYING
         if may_help and (share := review_share(looser)) < flagged - _WORTH_SAYING:
-            notes.append(f"With --max-error {looser}, about {share:.0%} of reports would need review.")
+            notes.append(f"With --max-error {looser}, about {share:.0%} of answers would need review.")
             break
-    doubted = is_doubtful(model.task, model.thresholds, results.codes, results.confidence).mean(axis=0)
+    doubted = results.flags.mean(axis=0)
     if len(doubted) > 1 and doubted.max() > 0.5:
         worst = (
             f"{name} ({share:.0%})"
             for name, share in zip(model.task.names, doubted, strict=True)
             if share > 0.5
         )
-        notes.append(
-            f"These targets alone flag most reports, and could be trained apart: {', '.join(worst)}."
-        )
+        notes.append(f"Most answers of these targets need review: {', '.join(worst)}.")
     if (largest := np.bincount(data.clusters).max()) > len(data.clusters) / 2:
         notes.append(
             f"{largest:,} reports share a text or a patient, directly or in a chain. They stay on one side "

@@ -62,7 +62,9 @@ class Model:
         chances = self._probabilities(corpus)
         novel = self.novelty.doubts(corpus, self.task, chances)
         problems = whole.problems(self.settings.sections)
-        results = judge(self.task, corpus.texts, chances, self.thresholds, novel, problems)
+        results = judge(
+            self.task, corpus.texts, chances, self.calibration.favour, self.thresholds, novel, problems
+        )
         if not evidence:
             return results
         return replace(results, evidence=find_evidence(self.task, corpus, results.codes, self.logits))
@@ -72,12 +74,13 @@ def judge(
     task: Task,
     texts: Sequence[str],
     chances: Floats,
+    favour: Floats | None,
     thresholds: Floats,
     novel: Ints,
     problems: list[str | None],
 ) -> Results:
     """Answers and their flags from probabilities, without evidence. `novel` has each report's own `Doubt`."""
-    codes, confidence = decide(task, chances)
+    codes, confidence = decide(task, chances, favour)
     unjudged = np.isnan(chances[:, 0])
     doubts = doubt_answers(task, thresholds, codes, confidence)
     doubts[novel > 0] = novel[novel > 0, np.newaxis]

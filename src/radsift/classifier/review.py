@@ -1,35 +1,41 @@
 """How confident an answer must be to pass without review.
 
-Among the answers that pass, each target's error must be at most `max_error`, and at most a tenth of a
-finding's positives may be missed. Both are measured on out-of-fold answers, with a margin for chance.
+Each promise bounds a share of wrong answers among those that pass, on held-out answers and with a margin
+for chance. The thresholds start low, and each promise that is broken raises those of the answers that
+break it.
+
+A bound on the error of all answers holds only where the classes are as common as in training. So each large
+class has its own, among the reports that truly are of it. Those hold however the classes are mixed, as on a
+screening archive.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from radsift.core.arrays import Flags, Floats, Ints
 from radsift.core.doubts import Doubt
-from radsift.core.labels import healthy_class
+from radsift.core.health import clear_classes
 from radsift.core.task import NO_LABEL, Target, Task
 
 MAX_MISSED = 0.1
-_NEVER = 2.0
-# How sure the bound on the error is. With several targets, the flags of the others add a margin of their own.
-_SURENESS, _SURENESS_AMONG_SEVERAL = 0.9, 0.5
+_NEVER, _TINY = 2.0, 1e-9
 _FEWEST_EXAMPLES = round(1 / MAX_MISSED)
+_LARGE_CLASS = 1 / 3
+# In units of `max_error`: the most doubt on any answer that passes, and the most error of one of several
+# targets. They keep a good average from hiding a toss-up or a bad target.
+_MOST_DOUBT, _WORST_TARGET = 10, 3
+# How unlikely a target's misses must be, were its promise kept, to show that it is not.
+_BY_CHANCE = 0.1
 _MAX_ROUNDS = 5
 
 
-def decide(task: Task, probabilities: Floats) -> tuple[Ints, Floats]:
-    """Each target's most probable class, and its probability."""
-    codes = np.column_stack([probabilities[:, columns].argmax(axis=1) for columns in task.columns])
+def decide(task: Task, probabilities: Floats, favour: Floats | None = None) -> tuple[Ints, Floats]:
+    """Each target's most probable class, after weighing each by its `favour`, and its probability."""
+    weighed = probabilities if favour is None else probabilities * favour
+    codes = np.column_stack([weighed[:, columns].argmax(axis=1) for columns in task.columns])
     return codes.astype(np.int32), np.take_along_axis(probabilities, codes + task.bounds[:-1], axis=1)
-
-
-def is_doubtful(task: Task, thresholds: Floats, codes: Ints, confidence: Floats) -> Flags:
-    """Shape (reports, targets): whether an answer has less confidence than its class needs."""
-    return np.asarray(confidence < thresholds[codes + task.bounds[:-1]])
 
 
 def doubt_answers(task: Task, thresholds: Floats, codes: Ints, confidence: Floats) -> Ints:
@@ -39,28 +45,60 @@ def doubt_answers(task: Task, thresholds: Floats, codes: Ints, confidence: Float
     return np.asarray(doubts[classes] * (confidence < thresholds[classes]))
 
 
+class _Answers(NamedTuple):
+    """A row for each held-out answer. Classes are columns of the probabilities."""
+
+    given: Ints
+    truth: Ints
+    confidence: Floats
+    report: Ints
+
+    def take(self, rows: Flags | Ints) -> "_Answers":
+        return self._make(column[rows] for column in self)
+
+
+class _Promise(NamedTuple):
+    """Of the unflagged answers whose true class `is_true`, at most `limit` are wrong.
+
+    An answer of confidence `sure` keeps it by itself, if its confidence is right. `caution` adds standard
+    errors to the number of wrong answers that the confidences foretell.
+    """
+
+    is_true: Flags
+    limit: float
+    sure: float
+    caution: float = 0
+
+
 def fit_thresholds(
-    task: Task, probabilities: Floats, truth: Ints, unfamiliar: Flags, max_error: float
+    task: Task, probabilities: Floats, favour: Floats | None, truth: Ints, unfamiliar: Flags, max_error: float
 ) -> Floats:
     """The least confidence for an answer of each class, of all targets."""
-    answers, confidence = decide(task, probabilities)
-    thresholds = np.zeros(task.bounds[-1])
-    for at, (target, columns) in enumerate(zip(task.targets, task.columns, strict=True)):
-        if (healthy := healthy_class(target)) is not None:
-            cleared = np.where((answers[:, at] == healthy) & ~unfamiliar, confidence[:, at], 0)
-            thresholds[columns][healthy] = _least_for_misses(cleared, truth[:, at], healthy)
-    for attempt in range(_MAX_ROUNDS):
-        # First each target alone, with a margin. Then among the reports that no target flags.
-        before, flagged = thresholds.copy(), is_doubtful(task, thresholds, answers, confidence).any(axis=1)
-        for at, columns in enumerate(task.columns):
-            passes = ~flagged if attempt else confidence[:, at] >= thresholds[columns][answers[:, at]]
-            rows = passes & ~unfamiliar & (truth[:, at] != NO_LABEL)
-            wrong = answers[rows, at] != truth[rows, at]
-            if not attempt or wrong.sum() > max_error * len(wrong):
-                least = _least_for_errors(
-                    confidence[rows, at], wrong, max_error, None if attempt else _sureness(task)
-                )
-                thresholds[columns] = np.maximum(thresholds[columns], least)
+    codes, confidence = decide(task, probabilities, favour)
+    reports, targets = np.nonzero(truth != NO_LABEL)
+    given, true = ((each + task.bounds[:-1])[reports, targets] for each in (codes, truth))
+    # An unfamiliar report is flagged whatever its confidence.
+    answers = _Answers(given, true, confidence[reports, targets] * ~unfamiliar[reports], reports)
+    owners = np.repeat(np.arange(len(task.targets)), np.diff(task.bounds))
+    sizes = np.bincount(true, minlength=len(owners))
+    totals = np.bincount(owners, sizes)[owners]
+    is_clear = np.concatenate(
+        [np.isin(range(len(each.classes)), clear_classes(each)) for each in task.targets]
+    )
+    floor = max(1 - _MOST_DOUBT * max_error, _TINY)
+    thresholds = np.where(totals * max_error < 1, _NEVER, floor)
+    for is_missed, least in _least_for_misses(answers, owners, is_clear, floor):
+        thresholds[is_missed] = np.maximum(thresholds[is_missed], least)
+    answers = answers.take(np.argsort(-answers.confidence))
+    promises = list(_promises(owners, is_clear, sizes >= _LARGE_CLASS * totals, max_error))
+    for _ in range(_MAX_ROUNDS):
+        before = thresholds.copy()
+        for promise in promises:
+            # Only an answer of another class can be wrong about a class.
+            is_rival = np.bincount(owners, promise.is_true)[owners] > promise.is_true
+            passed = answers.take(answers.confidence >= thresholds[answers.given])
+            least = _least_for_errors(passed, probabilities, owners, is_rival, promise)
+            thresholds[is_rival] = np.maximum(thresholds[is_rival], least)
         if (thresholds == before).all():
             break
     return thresholds
@@ -70,18 +108,14 @@ def unkept_promises(task: Task, truth: Ints, thresholds: Floats, max_error: floa
     """A note for each target with too few examples."""
     for target, codes, columns in zip(task.targets, truth.T, task.columns, strict=True):
         sizes = np.bincount(codes[codes != NO_LABEL], minlength=len(target.classes))
-        if thresholds[columns].min() == _NEVER:
+        if thresholds[columns].min() > 1:
             yield (
                 f"{target.name}: too few examples ({sizes.sum():,}), or too many confident errors, to "
-                f"promise {max_error:.1%} wrong, so every report will need review. "
+                f"promise {max_error:.1%} wrong, so every answer will need review. "
                 "Add labels, or raise --max-error."
             )
         if sizes.min() < _FEWEST_EXAMPLES:
             yield f"{target.name}: too few examples to promise anything about {_rare_classes(target, sizes)}."
-
-
-def _sureness(task: Task) -> float:
-    return _SURENESS if len(task.targets) == 1 else _SURENESS_AMONG_SEVERAL
 
 
 def _rare_classes(target: Target, sizes: Ints) -> str:
@@ -89,27 +123,68 @@ def _rare_classes(target: Target, sizes: Ints) -> str:
     return ", ".join(f"{label!r} ({size})" for label, size in pairs if size < _FEWEST_EXAMPLES)
 
 
-def _least_for_misses(cleared: Floats, truth: Ints, healthy: int) -> float:
-    """`cleared` is the confidence with which a report was called healthy, or 0."""
-    least = 0.0
-    for disease in set(truth.tolist()) - {healthy, NO_LABEL}:
-        misses = np.sort(cleared[truth == disease])[::-1]
+def _promises(owners: Ints, is_clear: Flags, is_large: Flags, max_error: float) -> Iterator[_Promise]:
+    if owners[-1]:
+        limit = _WORST_TARGET * max_error
+        yield from (_Promise(owners == target, limit, 1 - limit) for target in range(owners[-1] + 1))
+    else:
+        for own in np.flatnonzero(is_large & ~is_clear):
+            yield _Promise(np.arange(len(owners)) == own, max_error, 1 - max_error)
+    # A false alarm is far more likely on a screening archive than the probabilities, made in training, say.
+    yield _Promise(is_clear, max_error, 1 - max_error / 4, caution=1)
+    yield _Promise(owners >= 0, max_error, 1 - max_error)
+
+
+def _least_for_misses(
+    answers: _Answers, owners: Ints, is_clear: Flags, floor: float
+) -> Iterator[tuple[Flags, float]]:
+    """Classes that say "nothing here", and the confidence at which they pass few enough positives."""
+    from scipy.special import bdtrc
+
+    is_positive = ~is_clear & np.isin(owners, owners[is_clear])
+    answers = answers.take(is_positive[answers.truth])
+    cleared = answers.confidence * (is_clear[answers.given] & (answers.confidence >= floor))
+
+    def least(misses: Floats) -> float:
         # Counting the next positive as a miss makes the bound hold for new reports too.
         allowed = max(int(MAX_MISSED * (len(misses) + 1)) - 1, 0)
-        least = max(least, float(np.nextafter(misses[allowed], _NEVER)))
-    return least
+        return float(np.nextafter(np.sort(misses)[::-1][allowed], _NEVER))
+
+    if len(cleared):
+        yield is_clear, least(cleared)
+    for disease in np.unique(answers.truth).tolist():
+        misses = cleared[answers.truth == disease]
+        # Among many targets, some rare finding will have lost one of its few positives by chance.
+        if not owners[-1] or bdtrc(np.count_nonzero(misses) - 1, len(misses), MAX_MISSED) <= _BY_CHANCE:
+            yield is_clear & (owners == owners[disease]), least(misses)
 
 
-def _least_for_errors(confidence: Floats, wrong: Flags, max_error: float, sureness: float | None) -> float:
-    from scipy.special import betainc
-
-    order = np.argsort(-confidence)
-    ranked, errors, passed = confidence[order], np.cumsum(wrong[order]), np.arange(1, len(order) + 1)
-    # Whether the Clopper-Pearson upper bound, or else the plain rate, is within the limit.
-    is_within = errors <= max_error * passed
-    if sureness:
-        is_within[is_within] = (
-            betainc(errors[is_within] + 1, (passed - errors)[is_within], max_error) >= sureness
-        )
-    can_cut = np.diff(ranked, append=-1) < 0
-    return float(ranked[can_cut & is_within].min(initial=_NEVER))
+def _least_for_errors(
+    passed: _Answers,
+    probabilities: Floats,
+    owners: Ints,
+    is_rival: Flags,
+    promise: _Promise,
+) -> float:
+    """The confidence that `is_rival` answers need to keep a promise. `passed` has the surest first."""
+    is_true, limit, sure, caution = promise
+    rivals = passed.take(is_rival[passed.given])
+    is_counted = is_true[rivals.truth]
+    counted = np.cumsum(is_counted) + (is_true[passed.truth].sum() - is_counted.sum())
+    seen = np.cumsum(is_counted & (rivals.given != rivals.truth))
+    # A few hundred answers may show no error by luck. The probabilities say how many there should have been.
+    starts = np.flatnonzero(np.diff(owners, prepend=-1))
+    shares = np.add.reduceat(probabilities * is_true, starts, axis=1)[rivals.report, owners[rivals.given]]
+    expected = np.cumsum(shares - rivals.confidence * is_true[rivals.given])
+    expected += caution * np.sqrt(expected.clip(0))
+    is_kept = np.maximum(seen + np.maximum(np.sqrt(seen), 1), expected) <= limit * counted
+    if not len(is_kept) or is_kept[-1]:
+        return 0.0
+    can_cut = np.diff(rivals.confidence, append=-1) < 0
+    least = float(rivals.confidence[is_kept & can_cut].min(initial=_NEVER))
+    # Labels that are few, or picked for being hard, say little of the sure answers that fill an archive.
+    # Those pass on their calibration, down to where the labels show it to be wrong.
+    is_refuted = (seen > limit * counted / 2) & (rivals.confidence >= sure)
+    if is_refuted.any() and is_refuted[np.count_nonzero(rivals.confidence >= sure) - 1]:
+        sure = float(np.nextafter(rivals.confidence[is_refuted.argmax()], _NEVER))
+    return min(least, sure)

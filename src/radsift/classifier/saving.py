@@ -47,6 +47,7 @@ def save_model(model: Model, folder: Path, overwrite: bool = False) -> bool:
     arrays |= prefixed(model.method.arrays, "method.")
     for owner, part in (("calibration", model.calibration), ("novelty", model.novelty)):
         arrays |= {f"{owner}.{each.name}": getattr(part, each.name) for each in fields(part)}
+    arrays = {name: array for name, array in arrays.items() if array is not None}
     return save_folder(folder, manifest.model_dump(mode="json"), arrays, overwrite)
 
 

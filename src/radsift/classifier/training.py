@@ -25,6 +25,7 @@ from radsift.methods.base import Method
 
 # Below this, threads wait for the GIL more than they work. Above it, their tables take too much memory.
 _TOKENS_FOR_THREADS = (300_000, 50_000_000)
+_MOST_SLOW_FOLDS, _ENOUGH_ERRORS = 3, 3
 
 
 class Fold(NamedTuple):
@@ -58,7 +59,10 @@ def train(settings: Settings, data: TrainingSet) -> Training:
     method_type = method_named(settings.method)
     refits = method_type.refits(settings.options)
     splits = data.folds(FOLDS if refits else 10, settings.seed)
-    splits = splits[:1] if method_type.is_slow(settings.options) else splits
+    if method_type.is_slow(settings.options):
+        # One fold will do, unless a second or third gives the held-out answers that a promise needs.
+        held_out = np.cumsum([len(testing) for _, testing in splits[: _MOST_SLOW_FOLDS if refits else 1]])
+        splits = splits[: 1 + int(np.argmax(held_out >= _ENOUGH_ERRORS / settings.max_error))]
     everything = np.arange(len(data.rows))
     with method_type.resumable():
         fitted = fit_folds(settings, data, splits + [(everything, everything[:0])] * refits)
@@ -108,12 +112,14 @@ def finish(
         own, truth = scores[:, rows], held_out.examples.codes[rows]
         calibration = fit_calibration(task, own, truth)
         chances = probabilities(task, calibration.logits(own))
-        return calibration, fit_thresholds(task, chances, truth, unfamiliar[rows], settings.max_error)
+        return calibration, fit_thresholds(
+            task, chances, calibration.favour, truth, unfamiliar[rows], settings.max_error
+        )
 
     def answer(scores: Floats, rows: Ints, calibration: Calibration, thresholds: Floats) -> Results:
         chances = probabilities(task, calibration.logits(scores[:, rows]))
         texts = held_out.examples.corpus.take(rows).texts
-        return judge(task, texts, chances, thresholds, novel[rows], [None] * len(rows))
+        return judge(task, texts, chances, calibration.favour, thresholds, novel[rows], [None] * len(rows))
 
     def rehearse(training: Ints, testing: Ints) -> Results:
         own = choose_again(training) if choose_again else scores
@@ -130,8 +136,10 @@ def finish(
     chances = probabilities(task, calibration.logits(scores))
 
     def review_share(max_error: float) -> float:
-        least = fit_thresholds(task, chances, held_out.examples.codes, unfamiliar, max_error)
-        return float(answer(scores, everything, calibration, least).needs_review.mean())
+        least = fit_thresholds(
+            task, chances, calibration.favour, held_out.examples.codes, unfamiliar, max_error
+        )
+        return float(answer(scores, everything, calibration, least).flags.mean())
 
     model = Model(
         settings, method, calibration, thresholds, novelty, np.unique(data.fingerprints), ModelCard("")

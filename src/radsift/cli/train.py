@@ -82,8 +82,8 @@ def train(
     for note in card.notes:
         print(note)
     share = float(card.facts[REVIEW_SHARE])
-    print(f"About {share:.0%} of reports like these will need review.")
-    if abs(share - trained.results.needs_review.mean()) > 0.05:
+    print(f"About {share:.0%} of the answers for reports like these will need review.")
+    if abs(share - trained.results.flags.mean()) > 0.05:
         print("The table differs: its thresholds were set on fewer labels, to be tested on the rest.")
     if trained.model.method.uses_all_cores:
         print("This model is slow on an archive. Add --unlabelled FILE to distil it into a fast one.")

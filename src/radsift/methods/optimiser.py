@@ -11,7 +11,7 @@ class Adam:
     def __init__(
         self, values: Floats, rates: Floats | float, l1: Floats | float = 0, l2: Floats | float = 0
     ) -> None:
-        self._values = values.reshape(-1)
+        self.values, self._values = values, values.reshape(-1)
         self._rates, self._l1, self._l2 = (
             np.full(values.shape, setting, dtype=np.float32).reshape(-1) for setting in (rates, l1, l2)
         )

@@ -40,7 +40,7 @@ class Worklist:
     """Decisions belong to a report and a target's name, so they carry over to the next model."""
 
     def __init__(self, database: Database, model: Labeller, title: str, fingerprint: str) -> None:
-        self.database, self.task, self._labeller = database, model.task, model
+        self.database, self.task = database, model.task
         self._undecided = lru_cache(4096)(self._settle_undecided)
         with database.writing() as db:
             asked = questions_of(self.task, remember_derivations(db, self.task))
@@ -72,8 +72,7 @@ class Worklist:
             own = codes[row].tolist()
             for at, ends in self.ranges(rows[row], own, own, ()).items():
                 suspicions[row, at] = np.mean([self.questions[at].suspicion[end] for end in ends])
-        doubts = ranking.doubt(self.questions, results)
-        flags = ranking.flags(self._labeller, doubts, results)
+        doubts, flags = ranking.doubt(results), results.flags
         answered = pack_rows(codes)
         ranks = {
             "report": numbers,

@@ -1,6 +1,6 @@
 """The two views: from sums of weights to each report's logits, and the gradients back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,14 +31,15 @@ class Layout:
     detector_count: int
 
     @classmethod
-    def of(cls, task: Task, detectors: int) -> "Layout":
+    def of(cls, task: Task, detectors: int, turned: Collection[int] = ()) -> "Layout":
+        """The finder of a `turned` target looks for its other class, as for 0 in a column named `normal`."""
         finders: list[int] = []
         many: list[int] = []
-        for target, columns in zip(task.targets, task.columns, strict=True):
+        for at, (target, columns) in enumerate(zip(task.targets, task.columns, strict=True)):
             if target.positive is None:
                 many += range(columns.start, columns.stop)
             else:
-                finders.append(columns.start + target.positive)
+                finders.append(columns.start + (target.positive != (at in turned)))
         linear = many if len(finders) >= _CHECKLIST_TARGETS else finders + many
         finder_classes, many_classes, linear_classes = (
             np.array(each, int) for each in (finders, many, linear)
@@ -107,6 +108,14 @@ def scale_reports(
         return np.hstack([by_class / length, np.zeros_like(length)]), by_class.sum(axis=0)
 
     return logits, backward
+
+
+@compiled
+def add_rows(sums: Floats, table: Floats, ids: Ints, sentences: Ints) -> None:
+    """Add row `ids[i]` of the table to the sums of `sentences[i]`."""
+    for at in range(len(ids)):
+        for column in range(sums.shape[1]):
+            sums[sentences[at], column] += table[ids[at], column]
 
 
 @compiled

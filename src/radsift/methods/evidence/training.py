@@ -7,11 +7,14 @@ import numpy as np
 from scipy.special import softmax
 
 from radsift.core.arrays import Arrays, Floats, Ints, compiled
+from radsift.core.card import ModelCard
 from radsift.core.runs import expand_runs
 from radsift.core.task import NO_LABEL
 from radsift.methods.base import Examples
 from radsift.methods.evidence.features import MARKED_ENDING, MARKED_PAIR
+from radsift.methods.evidence.finding_reader import DENIED, FEATURES
 from radsift.methods.evidence.heads import Layout, pool_sentences, scale_reports
+from radsift.methods.evidence.knowledge import describe_starts, gather_knowledge, no_knowledge
 from radsift.methods.evidence.options import EvidenceOptions
 from radsift.methods.evidence.vocabulary import learn_vocabulary
 from radsift.methods.optimiser import Adam
@@ -34,6 +37,10 @@ _MIXING = _Head(l1=0, l2=0.03, rate=0.03)
 _LINEAR = _Head(l1=0, l2=0.1, rate=0.3)
 _DETECTOR_DROPOUT = 0.3
 _USUAL_SHARE = 0.99
+# A start: the chance of a finding that the report does not mention, a detector's say in its class's logit,
+# and how much dearer a weight is beside a finding that agrees with every label.
+_UNMENTIONED, _SAY, _FIRMNESS = 0.02, 5, 4
+_WORD_PRICE, _BARRED, _LEAST_MOVE = 0.5, 1e9, 1.0
 # Coders overlook findings. Expecting that keeps one plain mention labelled negative from undoing a word.
 _OVERLOOKED = 0.01
 
@@ -41,7 +48,12 @@ _OVERLOOKED = 0.01
 class Trainer:
     def __init__(self, examples: Examples, options: EvidenceOptions, seed: int) -> None:
         self._examples, self._options = examples, options
-        self._layout = Layout.of(examples.task, options.detectors)
+        self._knowledge = (gather_knowledge if options.known_findings else no_knowledge)(examples)
+        targets = examples.task.targets
+        self._turned = [
+            each.target for each in self._knowledge.starts if targets[each.target].positive == 1 - each.code
+        ]
+        self._layout = Layout.of(examples.task, options.detectors, self._turned)
         self._rng = np.random.default_rng(seed)
         self._ngrams = find_ngrams(examples.corpus, pairs=True, by_status=True)
         self._vocabulary = learn_vocabulary(examples, self._ngrams)
@@ -49,28 +61,39 @@ class Trainer:
         self._kept_share = np.float32(1 - options.dropout)
 
     def fit(self) -> Arrays:
-        weights, bias, mixing = self._fit_sentences()
+        weights, known, bias, mixing = self._fit_sentences()
         linear, linear_bias = self._fit_linear()
         used = weights.any(axis=1) | linear.any(axis=1)
         tables = {"keys": self._vocabulary.keys[used], "weights": weights[used], "linear": linear[used]}
+        tables |= self._knowledge.arrays(known) | {"turned": np.array(self._turned, dtype=np.int32)}
         sizes = np.diff(by_report(self._ngrams, self._examples.corpus)[1])
         usual_size = np.quantile(sizes, [_USUAL_SHARE])
         return tables | {"bias": bias, "mixing": mixing, "linear_bias": linear_bias, "usual_size": usual_size}
 
-    def _fit_sentences(self) -> tuple[Floats, Floats, Floats]:
-        layout, rng = self._layout, self._rng
-        weights, bias, rates, l1, l2 = self._start_sentences()
-        mixing = rng.normal(0, 0.3, (layout.detector_count + 1, len(layout.many_classes))).astype(np.float32)
-        mixer = Adam(mixing, _MIXING.rate, l2=_MIXING.l2 * self._strength)
-        optimisers = (Adam(weights, rates, l1, l2), Adam(bias, rates), mixer)
+    def describe(self) -> ModelCard:
+        return describe_starts(self._examples, self._knowledge)
+
+    def _fit_sentences(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """The weights of words and of mentions, the bias and the mixing. Each moves from where it starts."""
+        layout, rng, knowledge = self._layout, self._rng, self._knowledge
+        first_known, first_bias, first_mixing, trust = self._start()
+        words, known, bias, mixing = optimisers = self._optimisers(trust)
         truth, importance = _targets(self._examples, balance=0)
+        is_read = np.ones((len(knowledge.keys), 1), dtype=bool)
         for rows, pace in self._batches():
+            if pace < 1 and is_read.all():
+                # To read a mention costs time at every prediction, so halfway the weak ones are given up.
+                is_read[:, 0] = (np.abs(known.values) >= _LEAST_MOVE).any(axis=1) | first_known.any(axis=1)
             sentences, bounds = expand_runs(self._examples.corpus.sentences.bounds, rows)
             features, runs = self._features(self._ngrams.ids, self._ngrams.bounds, sentences)
-            keep = rng.random((len(rows), layout.detector_count), dtype=np.float32) >= _DETECTOR_DROPOUT
-            sums = sum_rows(weights, features, runs) / self._kept_share
+            entries, mention_runs = expand_runs(knowledge.bounds, sentences)
+            mentions = knowledge.ids[entries]
+            is_kept = rng.random((len(rows), layout.detector_count), dtype=np.float32) >= _DETECTOR_DROPOUT
+            keep = np.where(trust[layout.detectors] > 0, 1, is_kept / np.float32(1 - _DETECTOR_DROPOUT))
+            sums = sum_rows(words.values, features, runs) / self._kept_share
+            sums += sum_rows(first_known + known.values * is_read, mentions, mention_runs)
             logits, backward = pool_sentences(
-                layout, sums, bounds, bias, mixing, keep / np.float32(1 - _DETECTOR_DROPOUT)
+                layout, sums, bounds, first_bias + bias.values, first_mixing + mixing.values, keep
             )
             chances = self._softmax(logits)
             gradient = (chances - truth[rows]) * importance[rows] / len(rows)
@@ -79,29 +102,87 @@ class Trainer:
                 truth[rows][:, layout.finder_classes],
             )
             gradient[:, layout.finder_classes] *= np.maximum(is_positive, negative / (negative + _OVERLOOKED))
-            self._step(optimisers, backward(gradient), features, runs, pace)
-        return weights, bias, mixing
+            by_sum, *others = backward(gradient)
+            by_mention = _spread_rows(by_sum, mentions, mention_runs, len(knowledge.keys))
+            self._step(optimisers, (by_sum, by_mention, *others), features, runs, pace)
+        return (
+            words.values,
+            first_known + known.values * is_read,
+            first_bias + bias.values,
+            first_mixing + mixing.values,
+        )
 
-    def _start_sentences(self) -> tuple[Floats, ...]:
-        """The first weights and bias, a learning rate per column, and each weight's L1 and L2 penalty."""
-        layout, vocabulary = self._layout, self._vocabulary
-        weights, l1, l2 = np.zeros((3, len(vocabulary.keys), layout.detectors.stop), dtype=np.float32)
-        bias, rates = np.zeros((2, weights.shape[1]), dtype=np.float32)
-        weights[:, layout.detectors] = self._rng.normal(0, 0.05, (len(weights), layout.detector_count))
-        # A feature is cheap when it goes with a class across reports. Pairs and endings do so by chance more.
-        price = np.select([vocabulary.is_kind(MARKED_PAIR), vocabulary.is_kind(MARKED_ENDING)], [1, 2], 0.5)
-        for head, columns, correlation in (
-            (_FINDERS, layout.finders, np.abs(vocabulary.correlation[:, layout.finder_classes])),
-            (
-                _DETECTORS,
-                layout.detectors,
-                vocabulary.correlation[:, layout.many_classes].max(1, initial=0, keepdims=True),
+    def _start(self) -> tuple[Floats, ...]:
+        """The mentions' weights, the bias and the mixing that answer as the matched findings do.
+
+        Last comes each column's trust: how well its finding agrees with the labels, or 0 if it has none.
+        """
+        layout, knowledge, task = self._layout, self._knowledge, self._examples.task
+        known = np.zeros((len(knowledge.keys), layout.detectors.stop), dtype=np.float32)
+        bias, trust = np.zeros((2, known.shape[1]), dtype=np.float32)
+        bias[layout.finders], bias[layout.detectors] = _FINDERS.first_bias, _DETECTORS.first_bias
+        mixing = np.zeros((layout.detector_count + 1, len(layout.many_classes)), dtype=np.float32)
+        sentences = len(self._examples.corpus.sentences.first) / len(self._examples.codes)
+        silence, detector = float(np.log(_UNMENTIONED / sentences)), 0
+        for start in knowledge.starts:
+            own = task.bounds[start.target] + start.code
+            if own in layout.finder_classes:
+                column, bias_of_column = layout.finder_classes.tolist().index(own), silence
+            elif detector < layout.detector_count // 2:
+                column, bias_of_column = layout.detectors.start + detector, _FINDERS.first_bias
+                # A firmer mention outranks a weaker one in another sentence.
+                say = _SAY + 2 * (DENIED - np.argmax(start.chances > 0.5)) / DENIED
+                mixing[detector, layout.many_classes == own] = -say if start.is_opposite else say
+                mixing[-1, layout.many_classes == own] = say / 2 if start.is_opposite else -say / 2
+                detector += 1
+            else:
+                continue
+            levels = start.levels(bias_of_column)
+            rows = np.searchsorted(knowledge.keys, start.finding * FEATURES + np.flatnonzero(levels))
+            known[rows, column], bias[column], trust[column] = (
+                levels[levels > 0],
+                bias_of_column,
+                start.agreement,
+            )
+        return known, bias, mixing, trust
+
+    def _optimisers(self, trust: Floats) -> tuple[Adam, ...]:
+        """For the moves of the words' weights, the mentions', the bias and the mixing."""
+        layout, vocabulary, knowledge, rng = self._layout, self._vocabulary, self._knowledge, self._rng
+        is_finder, is_started = np.arange(len(trust)) < layout.finders.stop, trust > 0
+        l1, l2, rates = (
+            np.where(is_finder, own, other) for own, other in zip(_FINDERS[:3], _DETECTORS[:3], strict=True)
+        )
+        # The better a finding agrees with the labels, the more it takes for anything to overrule it.
+        l1 = np.where(is_started, _FINDERS.l1 * (1 + _FIRMNESS * trust**4), l1)
+        l2 = np.where(is_started, _FINDERS.l2, l2)
+
+        def table(price: Floats | float, correlation: Floats) -> Adam:
+            """A feature is cheap when it goes with a class across reports."""
+            strongest = correlation[:, layout.many_classes].max(axis=1, initial=0, keepdims=True)
+            own = np.hstack(
+                [np.abs(correlation[:, layout.finder_classes]), strongest.repeat(layout.detector_count, 1)]
+            )
+            cost = self._strength * price / (0.1 + own)
+            return Adam(np.zeros(own.shape, dtype=np.float32), rates, l1 * cost, l2 * cost)
+
+        # Pairs and endings go with a class by chance more.
+        price = np.select(
+            [vocabulary.is_kind(MARKED_PAIR), vocabulary.is_kind(MARKED_ENDING)], [1, 2], _WORD_PRICE
+        )
+        words = table(price[:, np.newaxis], vocabulary.correlation)
+        words.values[:, layout.detectors] = rng.normal(0, 0.05, (len(price), layout.detector_count))
+        mixing = rng.normal(0, 0.3, (layout.detector_count + 1, len(layout.many_classes))).astype(np.float32)
+        return (
+            words,
+            # Beside a start, other findings add little to the words, and double the time to predict.
+            table(
+                np.where(np.outer(knowledge.is_extra, is_started), _BARRED, _WORD_PRICE),
+                knowledge.correlation,
             ),
-        ):
-            cost = self._strength * price[:, np.newaxis] / (0.1 + correlation)
-            l1[:, columns], l2[:, columns] = head.l1 * cost, head.l2 * cost
-            rates[columns], bias[columns] = head.rate, head.first_bias
-        return weights, bias, rates, l1, l2
+            Adam(np.zeros_like(trust), rates, l2=is_started * self._strength),
+            Adam(mixing, _MIXING.rate, l2=_MIXING.l2 * self._strength),
+        )
 
     def _fit_linear(self) -> tuple[Floats, Floats]:
         layout, vocabulary = self._layout, self._vocabulary

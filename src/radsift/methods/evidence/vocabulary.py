@@ -39,8 +39,13 @@ def learn_vocabulary(examples: Examples, ngrams: Ngrams) -> Vocabulary:
     )
 
 
+def phi(both: Floats, overall: Floats, class_size: Ints, total: Ints) -> Floats:
+    """From counts of reports. It is smoothed for features and classes that are nowhere or everywhere."""
+    spread = (overall + 0.1) * (total - overall + 1) * (class_size + 0.1) * (total - class_size + 0.1)
+    return np.asarray((both * total - overall * class_size) / np.sqrt(spread))
+
+
 def _correlation(examples: Examples, ngrams: Ngrams, parts: Ints, size: int) -> Floats:
-    """The phi coefficient over reports, smoothed for features and classes that are nowhere or everywhere."""
     rows, correlations = np.arange(len(examples.codes)), []
 
     def count(is_member: Flags) -> Floats:
@@ -56,6 +61,5 @@ def _correlation(examples: Examples, ngrams: Ngrams, parts: Ints, size: int) -> 
         with_class = np.array([count(own & (code != largest)) for code, own in enumerate(members)])
         with_class[largest] = overall - with_class.sum(axis=0)
         for both, class_size in zip(with_class, np.sum(members, axis=1), strict=True):
-            spread = (overall + 0.1) * (total - overall + 1) * (class_size + 0.1) * (total - class_size + 0.1)
-            correlations.append((both * total - overall * class_size) / np.sqrt(spread))
+            correlations.append(phi(both, overall, class_size, total))
     return np.column_stack(correlations)

@@ -8,12 +8,12 @@ const FEW_CHOICES = 4;
 // A pasted report has no answer about other findings.
 const answeredIn = (report) => [...questions.keys()].filter((at) => report.answers[questions[at].name]);
 
-// The target to start at: one to settle, then the least certain or one with a conflict, then a finding.
+// The target to start at: one to settle, then the least certain of the flagged, then a finding.
 export function firstTarget(report) {
   const weights = answeredIn(report).map((at) => {
     const { name } = questions[at];
-    const { confidence, evidence, rule } = report.answers[name];
-    const doubt = confidence === null ? evidence.length > 1 && !rule : confidence < 0.9 && 2 - confidence;
+    const { confidence, rule, needs_review } = report.answers[name];
+    const doubt = needs_review ? 2 - (confidence ?? 1) : 0;
     const interest = (report.decisions[name] ? 0 : doubt) + (isFound(at, report.settled[at]) && !rule) / 100;
     return isDerived(at) ? -1 : 4 * isUnsettled(report, at) + interest;
   });
@@ -89,6 +89,9 @@ function answerRow(report, at, isCurrent, actions) {
   const stands = answered === settled;
   const tone = isUnsettled(report, at) ? "warning" : isFound(at, settled) ? "found" : answer.rule ? "staged" : "";
   const isRuleOutdated = isDerived(at) && (!stands || sources.some((each) => report.settled[each] !== report.answered[each]));
+  // A reason that all the answers share is given once, at the current one.
+  const isShared = Object.values(report.answers).every((each) => [undefined, answer.review_reason].includes(each.review_reason));
+  const isToReview = answer.needs_review && !decision && !report.problem && !isRuleOutdated && (isCurrent || !isShared);
   const row = element(
     "div",
     { className: "answer", ariaCurrent: isCurrent, onclick: () => isCurrent || actions.select(at) },
@@ -106,6 +109,7 @@ function answerRow(report, at, isCurrent, actions) {
       ),
     ),
     answer.rule && !isRuleOutdated && element("p", { className: "rule" }, answer.rule),
+    isToReview && element("p", { className: "warning" }, `Review because ${answer.review_reason}.`),
   );
   if (!isCurrent) return row;
   if (questions[at].rest_of !== null) row.append(element("p", {}, "Anything abnormal that is not one of the answers above."));
