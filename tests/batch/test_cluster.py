@@ -12,8 +12,9 @@ from distributed import Client
 
 from radsift.batch.destination import File
 from radsift.batch.findings import FindingListing, chosen_extractor
+from radsift.batch.frames import Columns
+from radsift.batch.labelling import Labelling
 from radsift.batch.pipeline import run_job
-from radsift.batch.running import Output, label_reports
 from radsift.core.errors import RadsiftError
 
 # Importable by the workers too. Each load leaves a line in the worker's folder.
@@ -77,6 +78,10 @@ def logs(cluster):
     return tasks + "".join(path.read_text() for path in cluster.folder.glob("*/log"))
 
 
+def label_reports(model, batches, file, **where):
+    return run_job(Labelling(model, Columns()), batches, file, **where)
+
+
 def test_the_command_line_gives_the_same_file(cluster, model_folder, batches, tmp_path):
     pl.DataFrame({"id": batches[0].ids, "text": batches[0].texts}).write_csv(tmp_path / "in.csv")
     (tmp_path / "own.csv").write_text("id,label\n0-0,normal\n")
@@ -113,7 +118,7 @@ def test_a_fault_on_a_worker_quotes_no_report(cluster, model, batches, tmp_path)
 
     with pytest.raises(RadsiftError, match="Unexpected KeyError") as fault:
         label_reports(
-            Watched(model, fails=True), batches, Output(tmp_path / "a.csv"), scheduler=cluster.address
+            Watched(model, fails=True), batches, File(tmp_path / "a.csv"), scheduler=cluster.address
         )
     assert "Zebedee" not in str(fault.value) + logs(cluster)
 
@@ -132,8 +137,8 @@ def test_a_worker_killed_midway_changes_nothing(cluster, model, batches, tmp_pat
                 (cluster.folder / "doom").touch()
             yield batch
 
-    label_reports(model, batches, Output(tmp_path / "here.parquet"))
-    label_reports(Watched(model), feed(), Output(tmp_path / "there.parquet"), scheduler=cluster.address)
+    label_reports(model, batches, File(tmp_path / "here.parquet"))
+    label_reports(Watched(model), feed(), File(tmp_path / "there.parquet"), scheduler=cluster.address)
     assert {worker.poll() for worker in cluster.workers} == {-9, None}
     assert (tmp_path / "there.parquet").read_bytes() == (tmp_path / "here.parquet").read_bytes()
     assert [path.read_text() for path in cluster.folder.glob("*/loads")] == ["loaded\n"] * 2
@@ -146,4 +151,4 @@ def test_a_worker_killed_midway_changes_nothing(cluster, model, batches, tmp_pat
 
 def test_a_malformed_address_is_refused(model, batches, tmp_path):
     with pytest.raises(RadsiftError, match="Give its tcp://"):
-        label_reports(model, batches, Output(tmp_path / "a.csv"), scheduler="foo://127.0.0.1:x")
+        label_reports(model, batches, File(tmp_path / "a.csv"), scheduler="foo://127.0.0.1:x")

@@ -12,9 +12,12 @@ import pytest
 
 import radsift
 from radsift import label_frame
+from radsift.batch.destination import File
+from radsift.batch.frames import Columns
+from radsift.batch.labelling import Labelling
 from radsift.batch.parts import Counts
+from radsift.batch.pipeline import run_job
 from radsift.batch.report_table import copy_reports
-from radsift.batch.running import Output, label_reports
 from radsift.core.errors import InputError
 from radsift.core.reports import ReportBatch
 from radsift.rules.term_pack import TermPack
@@ -25,7 +28,10 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and fi
 INTERRUPTED = """
 import os, pickle, resource, signal, sys
 from pathlib import Path
-from radsift.batch.running import Output, label_reports
+from radsift.batch.destination import File
+from radsift.batch.frames import Columns
+from radsift.batch.labelling import Labelling
+from radsift.batch.pipeline import run_job
 from radsift.loading import load_labeller
 
 def until_stopped():
@@ -40,7 +46,7 @@ def until_stopped():
 
 for out, name in zip(sys.argv[2::2], sys.argv[3::2]):
     try:
-        label_reports(load_labeller(name), until_stopped(), Output(Path(out)), cores=2)
+        run_job(Labelling(load_labeller(name), Columns()), until_stopped(), File(Path(out)), cores=2)
     except OSError:
         print(out)
     resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
@@ -55,18 +61,22 @@ def in_another_process(folder, batches, how, *outputs_and_models):
     return done
 
 
-def interrupt(model, batches, output):
+def label_reports(model, batches, file, columns=None, **where):
+    return run_job(Labelling(model, columns or Columns()), batches, file, **where)
+
+
+def interrupt(model, batches, output, columns=None):
     def until_stopped():
         yield from batches[:15]
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        label_reports(model, until_stopped(), output, cores=2)
+        label_reports(model, until_stopped(), output, columns, cores=2)
 
 
-def clean_run(model, batches, output):
+def clean_run(model, batches, output, columns=None):
     path = output.path.parent.with_name(f"{output.path.parent.name}-clean") / output.path.name
-    label_reports(model, batches, replace(output, path=path), cores=1)
+    label_reports(model, batches, replace(output, path=path), columns, cores=1)
     return path.read_bytes()
 
 
@@ -80,7 +90,7 @@ def test_rows_keep_their_order_when_later_batches_finish_first(batches, tmp_path
             second_is_done.set()
             return results
 
-    counts = label_reports(Overtaken.from_terms(["effusion"]), batches, Output(tmp_path / "a.csv"), cores=2)
+    counts = label_reports(Overtaken.from_terms(["effusion"]), batches, File(tmp_path / "a.csv"), cores=2)
     rows = pl.read_csv(tmp_path / "a.csv")
     assert rows["id"].to_list() == ReportBatch.join(batches).ids
     assert rows["effusion"].to_list() == ["present", "absent", "not_mentioned", "uncertain", None] * 20
@@ -90,7 +100,7 @@ def test_rows_keep_their_order_when_later_batches_finish_first(batches, tmp_path
 
 @posix_only
 def test_a_killed_run_resumes_and_leaves_the_earlier_output_whole(model, model_folder, batches, tmp_path):
-    output = Output(tmp_path / "a.parquet", overwrite=True)
+    output = File(tmp_path / "a.parquet", overwrite=True)
     output.path.write_bytes(b"earlier")
     assert (
         in_another_process(tmp_path, batches, "kill", output.path, model_folder).returncode == -signal.SIGKILL
@@ -111,7 +121,7 @@ def test_a_full_disk_loses_and_doubles_no_row(model, model_folder, batches, tmp_
     names = ["a.csv", "a.jsonl", "a.parquet", "a.xlsx"]
     done = in_another_process(tmp_path, batches, "full", *(x for name in names for x in (name, model_folder)))
     assert done.stdout.split() == names, done.stderr
-    for output in (Output(tmp_path / name) for name in names):
+    for output in (File(tmp_path / name) for name in names):
         assert not output.path.exists()
         assert label_reports(model, batches, output).resumed == 55
         if output.path.suffix == ".xlsx":  # It holds the time of writing.
@@ -125,29 +135,27 @@ def test_rules_are_recognised_in_another_process(batches, tmp_path):
     names = ["chest-xray", "lung-tnm8"]
     in_another_process(tmp_path, batches, "raise", *(x for name in names for x in (f"{name}.csv", name)))
     for name in names:
-        assert label_reports(radsift.load(name), batches, Output(tmp_path / f"{name}.csv")).resumed == 55
+        assert label_reports(radsift.load(name), batches, File(tmp_path / f"{name}.csv")).resumed == 55
 
 
 @pytest.mark.parametrize("change", ["model", "terms", "options", "input", "kept column"])
 def test_a_change_is_noticed(model, batches, tmp_path, change):
-    output, notes = Output(tmp_path / "a.csv"), []
+    output, notes, columns = File(tmp_path / "a.csv"), [], Columns(evidence=change != "options")
     model = TermPack.from_terms(["effusion"]) if change == "terms" else model
     interrupt(model, batches, output)
     if change == "model":
         model = replace(model, thresholds=model.thresholds + 1)
     elif change == "terms":
         model = TermPack.from_terms(["lungs"])
-    elif change == "options":
-        output = replace(output, evidence=False)
     elif change == "input":
         batches[3].texts[0] = batches[3].texts[0].replace("Small left", "No sign of")
-    else:
+    elif change == "kept column":
         batches = [replace(batch, columns={"site": ["A"] * 5}) for batch in batches]
-    counts = label_reports(model, batches, output, notify=notes.append)
+    counts = label_reports(model, batches, output, columns, notify=notes.append)
     assert counts.resumed == (50 if change == "input" else 0)
     named = {"terms": "model", "kept column": "input"}.get(change, change)
     assert sum(f"Changed since the interrupted run: the {named}" in note for note in notes) == 1
-    assert output.path.read_bytes() == clean_run(model, batches, output)
+    assert output.path.read_bytes() == clean_run(model, batches, output, columns)
 
 
 def test_a_method_that_uses_all_cores_gets_small_batches_on_one_thread(model, tmp_path, monkeypatch):
@@ -160,7 +168,7 @@ def test_a_method_that_uses_all_cores_gets_small_batches_on_one_thread(model, tm
     monkeypatch.setattr(type(model.method), "uses_all_cores", True)
     monkeypatch.setattr(type(model), "classify", noted)
     batch = ReportBatch(list(map(str, range(600))), ["Effusion."] * 600, [None] * 600)
-    label_reports(model, [batch], Output(tmp_path / "a.csv"), cores=2)
+    label_reports(model, [batch], File(tmp_path / "a.csv"), cores=2)
     assert calls == [(calls[0][0], size) for size in (256, 256, 88)]
     assert pl.read_csv(tmp_path / "a.csv")["id"].to_list() == list(range(600))
 
@@ -172,7 +180,7 @@ def test_many_targets_get_small_batches_and_each_label_is_counted(tmp_path, monk
         TermPack, "classify", lambda _, texts, **kept: sizes.append(len(texts)) or classify(texts, **kept)
     )
     batch = ReportBatch(list(map(str, range(300))), ["Effusion.", "No effusion.", ""] * 100, [None] * 300)
-    counts = label_reports(model, [batch], Output(tmp_path / "a.csv"))
+    counts = label_reports(model, [batch], File(tmp_path / "a.csv"))
     assert sizes == [250, 50]
     assert pl.read_csv(tmp_path / "a.csv")["effusion"].to_list() == ["present", "absent", None] * 100
     first, last = (
@@ -183,7 +191,7 @@ def test_many_targets_get_small_batches_and_each_label_is_counted(tmp_path, monk
 
 
 def test_a_second_run_with_the_same_output_is_refused(model, batches, tmp_path):
-    output = Output(tmp_path / "a.csv")
+    output = File(tmp_path / "a.csv")
 
     def with_a_rival():
         yield from batches[:10]
@@ -196,7 +204,7 @@ def test_a_second_run_with_the_same_output_is_refused(model, batches, tmp_path):
 
 
 def test_an_output_that_is_edited_during_a_run_stays_and_so_does_the_work(model, batches, tmp_path):
-    output = Output(tmp_path / "a.csv")
+    output = File(tmp_path / "a.csv")
     label_reports(model, batches, output)
 
     def with_an_edit():
@@ -210,23 +218,23 @@ def test_an_output_that_is_edited_during_a_run_stays_and_so_does_the_work(model,
 
 
 def test_a_damaged_checkpoint_is_named(model, batches, tmp_path):
-    interrupt(model, batches, Output(tmp_path / "a.csv"))
+    interrupt(model, batches, File(tmp_path / "a.csv"))
     for path in tmp_path.glob(".*/*"):
         path.write_bytes(b"noise" * 1000)
     with pytest.raises(InputError, match=r"damaged. Delete .*\.a\.csv\.unfinished"):
-        label_reports(model, batches, Output(tmp_path / "a.csv"))
+        label_reports(model, batches, File(tmp_path / "a.csv"))
 
 
 def test_a_refused_run_leaves_nothing(model, batches, tmp_path):
     with pytest.raises(InputError, match="needs a model with the target"):
-        label_reports(model, batches, Output(tmp_path / "a.csv", layout="radnlp"))
+        label_reports(model, batches, File(tmp_path / "a.csv"), Columns(layout="radnlp"))
     assert not list(tmp_path.iterdir())
 
 
 def test_copies_and_pages_are_counted(model, batches, tmp_path):
     assert copy_reports(batches, tmp_path / "a.jsonl") == Counts(reports=100)
     assert pl.read_ndjson(tmp_path / "a.jsonl")["text"].to_list() == ReportBatch.join(batches).texts
-    page, table = (label_reports(model, batches, Output(tmp_path / name)) for name in ("a.html", "a.csv"))
+    page, table = (label_reports(model, batches, File(tmp_path / name)) for name in ("a.html", "a.csv"))
     assert page == table
     assert page.labels.tolist() == table.labels.tolist()
     assert len(list(tmp_path.glob("[!.]*"))) == 3
@@ -234,7 +242,7 @@ def test_copies_and_pages_are_counted(model, batches, tmp_path):
 
 def test_a_frame_gets_the_rows_of_the_file(model_folder, batches, tmp_path):
     model = pickle.loads(pickle.dumps(radsift.load(model_folder)))  # As Spark sends it.
-    label_reports(model, batches[:1], Output(tmp_path / "a.parquet"))
+    label_reports(model, batches[:1], File(tmp_path / "a.parquet"))
     expected = pl.read_parquet(tmp_path / "a.parquet").with_columns(id=pl.int_range(5))
     cells = {"key": range(5), "body": [*batches[0].texts[:4], None]}
     assert label_frame(model, pl.DataFrame(cells), id="key", text="body").equals(expected)
@@ -258,8 +266,8 @@ def test_a_resumed_run_takes_labels_that_changed_meanwhile(model, batches, tmp_p
             for at, batch in enumerate(batches)
         ]
 
-    output = Output(tmp_path / "a.csv", with_labels=True)
-    interrupt(model, labelled("normal"), output)
-    assert label_reports(model, labelled("abnormal"), output, cores=2).resumed
+    output, columns = File(tmp_path / "a.csv"), Columns(with_labels=True)
+    interrupt(model, labelled("normal"), output, columns)
+    assert label_reports(model, labelled("abnormal"), output, columns, cores=2).resumed
     given = pl.read_csv(output.path).filter(label_source="given")["label"]
     assert given.to_list() == ["normal", "normal", "abnormal", *["normal"] * 17]

@@ -22,7 +22,10 @@ def demo(
     overwrite: Overwrite = False,
 ) -> None:
     """Train on bundled example reports, label some more, and write a page to look at."""
-    from radsift.batch.running import Output, label_reports
+    from radsift.batch.destination import File
+    from radsift.batch.frames import Columns
+    from radsift.batch.labelling import Labelling
+    from radsift.batch.pipeline import run_job
     from radsift.classifier.saving import save_model
     from radsift.selection import train
     from radsift.store import check_target
@@ -41,8 +44,8 @@ def demo(
     inputs = [EXAMPLES / "unlabelled.csv"]
     origin = partial(answers_origin, str(out / "model"), model, inputs, None)
     for path in answers:
-        output = Output(path, notice=NOTICE, overwrite=overwrite, origin=origin)
-        tell_counts(label_reports(model, reading.batches(inputs), output), written(path))
+        file = File(path, overwrite, NOTICE, origin)
+        tell_counts(run_job(Labelling(model, Columns()), reading.batches(inputs), file), written(path))
     print(f"Open {out / 'predictions.html'} in a browser. To do the same with your own reports:")
     print("  radsift train labelled.csv --label label --out model")
     print("  radsift predict model reports.csv --out answers.csv")

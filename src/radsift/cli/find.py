@@ -22,7 +22,7 @@ def find(
 ) -> None:
     """Say of each report whether a term is present, absent, uncertain, historical or hypothetical."""
     from radsift.batch.frames import Columns
-    from radsift.batch.running import Labelling
+    from radsift.batch.labelling import Labelling
     from radsift.rules.term_pack import LIST_SEPARATOR, TermPack
 
     writing.protect(reading, *inputs, *languages or ())

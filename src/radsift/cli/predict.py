@@ -24,7 +24,7 @@ def predict(
 ) -> None:
     """Label reports, each answer with its confidence and evidence. With --labels, yours overrule them."""
     from radsift.batch.frames import Columns
-    from radsift.batch.running import Labelling
+    from radsift.batch.labelling import Labelling
     from radsift.loading import load_labeller
 
     writing.protect(reading, *inputs, model)

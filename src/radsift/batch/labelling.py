@@ -1,6 +1,6 @@
 """The job of `predict` and `find`: a row of a model's answers for each report."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
@@ -9,20 +9,17 @@ import numpy as np
 import polars as pl
 
 from radsift.batch.checkpoint import digest
-from radsift.batch.destination import File
 from radsift.batch.frames import Columns, uses_all_cores
 from radsift.batch.given_labels import answer_batch
 from radsift.batch.job import Job
 from radsift.batch.model_pickle import fingerprint_model
 from radsift.batch.parts import Counts
-from radsift.batch.pipeline import run_job
 from radsift.core.arrays import Flags
 from radsift.core.errors import InputError
 from radsift.core.labeller import Labeller
 from radsift.core.reports import ReportBatch
 from radsift.core.results import Results
 from radsift.core.task import NO_LABEL
-from radsift.formats.options import Notify, ignore
 
 # A slow model would take many minutes over a whole batch: too much to lose, and too little to share out.
 _SLOW_ROWS = 256
@@ -92,35 +89,3 @@ def _counts(results: Results) -> Counts:
         sum(results.problems[row] is not None for row in unlabelled),
         labels=np.bincount(places, minlength=bounds[-1]).astype(np.int64),
     )
-
-
-@dataclass(frozen=True)
-class Output:
-    """Where answers go, and what goes with them.
-
-    `notice` is a banner on an HTML page, and `origin` names the page's model and data.
-    `with_labels`, a batch's column that is named after a target holds labels, which overrule the model.
-    """
-
-    path: Path
-    evidence: bool = True
-    probabilities: bool = False
-    layout: str | None = None
-    notice: str | None = None
-    with_labels: bool = False
-    overwrite: bool = False
-    origin: Callable[[], Mapping[str, str]] = dict
-
-
-def label_reports(
-    model: Labeller,
-    batches: Iterable[ReportBatch],
-    output: Output,
-    *,
-    cores: int | None = None,
-    scheduler: str | None = None,
-    notify: Notify = ignore,
-) -> Counts:
-    columns = Columns(output.evidence, output.probabilities, output.layout, with_labels=output.with_labels)
-    file = File(output.path, output.overwrite, output.notice, output.origin)
-    return run_job(Labelling(model, columns), batches, file, cores=cores, scheduler=scheduler, notify=notify)
