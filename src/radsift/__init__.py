@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from radsift.formats import read_reports
     from radsift.loading import load
     from radsift.rules.extractor import Extractor, extract
+    from radsift.rules.listing import list_findings
     from radsift.rules.search import find
     from radsift.rules.tracking import followups
 
@@ -39,6 +40,7 @@ __all__ = [
     "find",
     "followups",
     "label_frame",
+    "list_findings",
     "load",
     "read_reports",
 ]
@@ -54,6 +56,7 @@ _HOMES = {
     "formats": ("read_reports",),
     "core.findings": ("Finding", "Findings", "ReportFindings"),
     "rules.extractor": ("Extractor", "extract"),
+    "rules.listing": ("list_findings",),
     "rules.search": ("find",),
     "core.followups": ("FollowUp", "FollowUps", "ReportFollowUps"),
     "rules.tracking": ("followups",),

@@ -1,19 +1,24 @@
 """From the MODEL that a user names to something that answers. Each kind is imported only when asked for."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from radsift.core.errors import ModelError
 from radsift.core.labeller import Labeller
-from radsift.rules.built_in import BUILT_IN, PACKS
+from radsift.rules.built_in import BUILT_IN, PACK_NAMES, REGIONS
+from radsift.store import MANIFEST
 
 
-def load(name: str | os.PathLike[str]) -> Labeller:
-    """Open a trained model's folder, as a fitted `ReportClassifier`; or a term pack or built-in name."""
+def load(name: str | os.PathLike[str], *, languages: Iterable[str | Path] = ()) -> Labeller:
+    """Open a trained model's folder, as a fitted `ReportClassifier`; or a term pack or built-in name.
+
+    For a term pack, `languages` may settle the reports' language by its code, or add a language's folder.
+    """
     from radsift.classifier.model import Model
 
-    labeller = load_labeller(name)
+    labeller = load_labeller(name, languages)
     if not isinstance(labeller, Model):
         return labeller
     from radsift.estimator import ReportClassifier
@@ -21,9 +26,22 @@ def load(name: str | os.PathLike[str]) -> Labeller:
     return ReportClassifier.from_model(labeller)
 
 
-def load_labeller(model: str | os.PathLike[str]) -> Labeller:
-    """A built-in name always means the built-in. A folder of that name is `./name`."""
+def load_labeller(model: str | os.PathLike[str], languages: Iterable[str | Path] = ()) -> Labeller:
+    """A built-in name means the built-in, and a folder of that name is `./name`.
+
+    People do call their own models "chest" or "spine", so such a model goes before the region's pack.
+    """
     name, path = os.fspath(model), Path(model)
+    is_pack = name in PACK_NAMES and not (name in REGIONS and (path / MANIFEST).is_file())
+    is_file = path.suffix.lower() == ".toml" and not path.is_dir()
+    tables = _critical_list(path) if is_file else None
+    if is_pack or (is_file and not tables):
+        from radsift.rules.pack_file import built_in_pack, read_pack
+        from radsift.rules.term_pack import TermPack
+
+        return TermPack(built_in_pack(name, languages) if is_pack else read_pack(path, languages))
+    if list(languages):
+        raise ModelError(f"A language can be given only with a term pack, which {path} is not.")
     if name in BUILT_IN and name.startswith("lung-tnm"):
         from radsift.rules.staging import LungStager
 
@@ -36,16 +54,10 @@ def load_labeller(model: str | os.PathLike[str]) -> Labeller:
         from radsift.rules.recommended import RecommendedTests
 
         return RecommendedTests()
-    is_file = name not in BUILT_IN and path.suffix.lower() == ".toml" and not path.is_dir()
-    if name == "critical" or (is_file and (tables := _critical_list(path))):
+    if name == "critical" or tables:
         from radsift.rules.critical import CriticalResults
 
-        return CriticalResults.from_list(tables, path) if is_file else CriticalResults()
-    if name in BUILT_IN or is_file:
-        from radsift.rules.pack_file import read_pack
-        from radsift.rules.term_pack import TermPack
-
-        return TermPack(read_pack(PACKS / f"{name}.toml" if name in BUILT_IN else path))
+        return CriticalResults.from_list(tables, path) if tables else CriticalResults()
     if not path.exists():
         raise ModelError(f"There is no model at {path}. The built-in ones are: {', '.join(BUILT_IN)}.")
     if path.is_file():

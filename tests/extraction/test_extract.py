@@ -11,7 +11,9 @@ import radsift
 from radsift.text.language import BUILT_IN_LANGUAGES, built_in_table
 from radsift.text.phrases import expand
 
-LINES = Path(__file__).with_name("findings.txt").read_text("utf-8")
+LINES = "".join(
+    Path(__file__).with_name(name).read_text("utf-8") for name in ("findings.txt", "whole_body.txt")
+)
 CASES = [case.strip().split("\n") for case in re.findall(r"^[^#\s].*\n(?: +.*\n)*", LINES, re.MULTILINE)]
 
 

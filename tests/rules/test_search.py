@@ -187,14 +187,14 @@ def test_a_huge_report_with_no_full_stop_is_read_to_its_end(filler):
 
 
 def test_a_user_can_add_a_language(tmp_path):
-    table = tmp_path / "de.toml"
+    table = tmp_path / "nl.toml"
     table.write_text(
-        '[language]\nname = "de"\ncommon_words = ["aber"]\n'
-        '[absent]\nforward = ["kein(e)?"]\n[scope]\nstop = ["aber"]'
+        '[language]\nname = "nl"\ncommon_words = ["maar"]\n'
+        '[absent]\nforward = ["geen"]\n[scope]\nstop = ["maar"]'
     )
-    text = "Kein Erguss, aber ein Infiltrat rechts."
-    assert radsift.find(text, "Erguss").label is None
-    assert [radsift.find(text, term, languages=[table]).label for term in ("Erguss", "Infiltrat")] == [
+    text = "Geen vocht, maar een infiltraat rechts."
+    assert radsift.find(text, "vocht").label is None
+    assert [radsift.find(text, term, languages=[table]).label for term in ("vocht", "infiltraat")] == [
         "absent",
         "present",
     ]

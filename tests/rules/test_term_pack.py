@@ -114,8 +114,7 @@ def test_review_flags(text, needs_review):
     [
         (" \n", "empty report"),
         ("TECHNIQUE: Chest CT.", "no text in the sections"),
-        ("Kein Pleuraerguss. Das Herz ist normal.", "language"),
-        ("右下葉に結節を認めます。", "language"),
+        ("Geen pleuravocht. Het hart is niet vergroot.", "language"),
         ("Легочные поля без очаговых теней.", "language"),
     ],
 )

@@ -20,13 +20,17 @@ from radsift.rules.term_pack import LIST_SEPARATOR
 
 
 def chosen_extractor(
-    findings: Sequence[str], terms: Sequence[str], status: Sequence[str], languages: Sequence[Path] = ()
+    findings: Sequence[str],
+    terms: Sequence[str],
+    status: Sequence[str],
+    languages: Sequence[Path] = (),
+    pack: Path | None = None,
 ) -> Extractor:
     """From lists such as "a,b". A blank one, as from an unset variable, must not pass for "all"."""
     for name, lists in (("finding", findings), ("term", terms)):
         if lists and not listed_terms(lists):
             raise InputError(f"The {name} is blank. Name one, or leave it out to list every finding.")
-    extractor = Extractor(findings, listed_terms(terms), status or LISTED, languages)
+    extractor = Extractor(findings, listed_terms(terms), status or LISTED, languages, pack)
     for name, count in Counter(extractor.names).items():
         if count > 1:
             raise InputError(f"{name} is both a finding and a term, and would be listed twice. Give it once.")

@@ -1,5 +1,6 @@
 """`extract`: a row for each finding, with its side, site, size and change."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
@@ -37,6 +38,9 @@ def extract(
             "By default: present, uncertain.",
         ),
     ] = None,
+    pack: Annotated[
+        Path | None, Option(metavar="FILE", help="A term pack, whose findings and wordings are added.")
+    ] = None,
     languages: Languages = None,
     list_findings: Annotated[
         bool,
@@ -47,13 +51,14 @@ def extract(
     from radsift.batch.findings import FindingListing, chosen_extractor
     from radsift.rules.extractor import LISTED
 
-    writing.protect(reading, *inputs, *languages or ())
+    writing.protect(reading, *inputs, *languages or (), *filter(None, [pack]))
     if any(", " in each.strip() for each in term or ()):
         tell("A comma and a space are read as part of one phrase. For several terms, write --term a,b.")
-    job = FindingListing(chosen_extractor(finding or (), term or (), status or (), languages or ()))
+    job = FindingListing(chosen_extractor(finding or (), term or (), status or (), languages or (), pack))
 
     def origin() -> dict[str, str]:
         listed = ", ".join(job.counted) if finding or term else "every built-in finding"
+        listed += f", with {pack.name}" if pack else ""
         return {"listed": listed, "statuses": ", ".join(status or LISTED)} | data_origin(
             inputs, reading.labels
         )

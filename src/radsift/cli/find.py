@@ -17,23 +17,30 @@ def find(
     ],
     writing: Writing,
     reading: Reading,
+    exact: Annotated[
+        bool, Option("--exact", help="Find only the term itself, and none of a built-in finding's synonyms.")
+    ] = False,
     evidence: WithEvidence = True,
     languages: Languages = None,
 ) -> None:
     """Say of each report whether a term is present, absent, uncertain, historical or hypothetical."""
     from radsift.batch.frames import Columns
     from radsift.batch.labelling import Labelling
+    from radsift.rules.listing import added_wordings
     from radsift.rules.term_pack import LIST_SEPARATOR, TermPack
 
     writing.protect(reading, *inputs, *languages or ())
     terms = [part for each in term for part in LIST_SEPARATOR.split(each) if part.strip()]
     if any(", " in each.strip() for each in terms):
         tell("A comma and a space are read as part of one phrase. For several terms, write --term a,b.")
-    search = TermPack.from_terms(terms, languages or ())
-    task = search.task
+    search = TermPack.from_terms(terms, languages or (), exact=exact)
+    task, named = search.task, {each.name: each.built_in[0] for each in search.pack.findings if each.built_in}
+    for typed, name in named.items():
+        tell(f"{added_wordings(typed, name)} To find the term alone, add --exact.")
 
     def origin() -> dict[str, str]:
-        return {"terms": ", ".join(task.names)} | data_origin(inputs, reading.labels)
+        synonyms = {"with the synonyms of": ", ".join(named.values())} if named else {}
+        return {"terms": ", ".join(task.names)} | synonyms | data_origin(inputs, reading.labels)
 
     batches = read_for_task(reading, inputs, writing.keep, task)
     counts = writing.run(Labelling(search, Columns(evidence)), batches, origin)

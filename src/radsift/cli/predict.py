@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from radsift.cli.labelling import WithEvidence, read_for_task, tell_counts
-from radsift.cli.options import Inputs, ModelName, Reading
+from radsift.cli.options import Inputs, Languages, ModelName, Reading
 from radsift.cli.origin import answers_origin
 from radsift.cli.writing import Writing
 
@@ -21,14 +21,15 @@ def predict(
     layout: Annotated[
         str | None, Option(metavar="NAME", help="Write another tool's columns: chexpert or radnlp.")
     ] = None,
+    languages: Languages = None,
 ) -> None:
     """Label reports, each answer with its confidence and evidence. With --labels, yours overrule them."""
     from radsift.batch.frames import Columns
     from radsift.batch.labelling import Labelling
     from radsift.loading import load_labeller
 
-    writing.protect(reading, *inputs, model)
-    labeller, with_labels = load_labeller(model), bool(reading.labels)
+    writing.protect(reading, *inputs, model, *languages or ())
+    labeller, with_labels = load_labeller(model, languages or ()), bool(reading.labels)
     batches = read_for_task(reading, inputs, writing.keep, labeller.task, with_labels)
     origin = partial(answers_origin, model, labeller, inputs, reading.labels)
     job = Labelling(labeller, Columns(evidence, probabilities, layout, with_labels=with_labels))

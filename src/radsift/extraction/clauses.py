@@ -196,6 +196,12 @@ def _has_head(words: Table, phrases: Table, at: int, first: int, end: int, share
         and phrases[at - 1].kinds & r.THING
     ):
         return True
+    # "It measures 19 mm with surrounding edema" does not measure the edema.
+    is_said = phrase.has_verb or words[phrase.first].gap & r.VERB
+    if is_said and kinds & r.SIZE and at + 1 < end and phrases[at + 1].opener == r.WITH:
+        is_thing = phrases[at + 1].kinds & r.THING and not phrases[at + 1].kinds & r.LESION
+        if is_thing and not _follows_noun(phrases, at, first):
+            return True
     # "Nodes at 2R and 4R are involved", "nodes in the hilum and near the aorta".
     before, opening = phrases[max(at - 1, first)], words[phrase.first].kind
     is_listed = (

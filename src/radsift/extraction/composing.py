@@ -15,6 +15,7 @@ from radsift.text import codes as c
 MOST_FINDINGS = 2
 # In clauses and in mentions, which keeps the time for a report linear.
 _NEIGHBOURS, _MEMORY = 12, 200
+_ASIDES = 3
 # In tokens: from "narrowing" back to "the canal", and on to it.
 _BACK, _AHEAD = 4, 7
 _POINTS_BACK = r.IT | r.INSIDE | r.POSITION
@@ -120,11 +121,24 @@ def _find_setting(words: Table, clauses: Table, floor: int, row: Mention, of: in
         return 0
     if row.setting and not row.place:
         return row.setting * _fits(concept, row.setting, of, False, known)
+    # "A mass with smooth borders is seen in the liver."
+    for each in clauses[row.clause + 1 : row.clause + _ASIDES + 1]:
+        if each.sentence != clause.sentence or row.place or (each.noun and each.own):
+            break
+        if each.own & r.PLACE:
+            place = own_place(words, each)
+            if (
+                not each.kinds & r.HEADS
+                and _is_prepositional(words, each)
+                and _fits(concept, place, of, False, known)
+            ):
+                return place
+            break
     # The last place named, which is `near` if this sentence or the one before says something of it.
     last = near = 0
     for other in range(row.clause - 1, max(floor, row.clause - _NEIGHBOURS) - 1, -1):
         each = clauses[other]
-        place, distance = own_place(words, each), clause.sentence - each.sentence
+        place, distance = _topic(words, each), clause.sentence - each.sentence
         if not place:
             continue
         if _fits(concept, place, of, False, known) and (
@@ -148,9 +162,26 @@ def _find_setting(words: Table, clauses: Table, floor: int, row: Mention, of: in
 
 
 @inlined
+def _topic(words: Table, clause: Clause) -> int:
+    """With no noun, even the object of a verb is what a clause is about: "the meniscus is displaced"."""
+    for word in words[clause.first : clause.end if not (clause.noun or clause.own) else 0]:
+        if word.kind & r.PLACE:
+            return int(word.value)
+    return own_place(words, clause)
+
+
+@inlined
+def _is_prepositional(words: Table, clause: Clause) -> bool:
+    for word in words[clause.first : clause.end]:
+        if word.kind & r.SITE:
+            return bool(word.gap & r.PREPOSITION)
+    return False
+
+
+@inlined
 def _can_borrow(words: Table, clause: Clause, row: Mention) -> bool:
     """Not "metastatic disease", "enlarged turbinates", or the "focus" of "a nodule with a bright focus"."""
-    if row.kind & r.SPREAD or (clause.is_aside and row.kind & (r.LESION | r.GROWTH) == r.LESION):
+    if row.kind & (r.SPREAD | r.CANCER) or (clause.is_aside and row.kind & (r.LESION | r.GROWTH) == r.LESION):
         return False
     if row.kind & (r.THING | r.DIAGNOSIS) or clause.noun:
         return not row.kind & r.RELATION
@@ -200,4 +231,8 @@ def _is_restated(words: Table, row: Mention, other: Mention, known: Tables) -> b
         row.size_at and other.size_at
     )
     is_named = other.kind & r.DIAGNOSIS and known.concepts[other.concept].is_focal
-    return bool(other.section == c.IMPRESSION != row.section and is_named and is_there and is_sized)
+    gaps = 0
+    for word in words[other.words_first : other.words_end if other.sentence == row.sentence else 0]:
+        gaps |= word.gap
+    is_later = other.section == c.IMPRESSION != row.section or gaps & r.EXPLAINS
+    return bool(is_later and is_named and is_there and is_sized)

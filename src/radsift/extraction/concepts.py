@@ -29,6 +29,7 @@ _KINDS = (
     "beside",
     "cancer",
     "spread",
+    "shift",
 )
 
 
@@ -96,6 +97,7 @@ class Tables(NamedTuple):
     is_subsolid: Flags
     node: int
     mass: int
+    collection: int
 
 
 class Catalogue:
@@ -117,7 +119,7 @@ class Catalogue:
         depths = self._is_a.sum(axis=1).tolist()
         rules = [
             {"finding": self.concepts[name], **rule}
-            for name, entry in (findings | own).items()
+            for name, entry in {**findings, **own}.items()
             for rule in ({"what": [name]}, *entry.get("rules", ()))
         ]
         rules.sort(key=lambda rule: -depths[rule["finding"]])
@@ -139,6 +141,7 @@ class Catalogue:
             self.kinds_of("ground_glass", "part_solid", "pure", "minimally_solid"),
             self.concepts["node"],
             self.concepts["mass"],
+            self.concepts["collection"],
         )
 
     def kinds_of(self, *concepts: str) -> Flags:
@@ -148,6 +151,10 @@ class Catalogue:
     def parts_of(self, *places: str) -> Flags:
         """Per place: whether it is one of these, or a part of one."""
         return np.asarray(self._within[:, [self.places[name] for name in places]].any(axis=1))
+
+    def subjects_of(self, finding: str, rule: Mapping[str, Any]) -> Flags:
+        """Per concept: whether one of a finding's rules is about it."""
+        return np.asarray(self._subjects([rule], np.array([self.concepts[finding]]))[0])
 
     def _subjects(self, rules: _Rules, findings: Ints) -> Flags:
         """[rule, concept]. A finding's own word makes only its finer kinds, unless a rule names it."""

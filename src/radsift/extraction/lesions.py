@@ -109,6 +109,9 @@ def _shares_place(row: Mention, other: Mention, known: Tables) -> bool:
     one, two = row.place, other.place
     if row.level and other.level and row.level != other.level:
         return False
+    # A disc lies at some level of the spine, though neither is part of the other.
+    if known.places[one].is_apart and known.places[two].is_apart:
+        return bool(one == two or not (known.places[one].is_rough and known.places[two].is_rough))
     if not (one and two) or known.within[one, two] or known.within[two, one]:
         return True
     # An effusion is the same, whether it is placed in the pleura or at the lung's base.
@@ -158,6 +161,7 @@ def join_lesions(words: Table, rows: Table, bounds: Ints, known: Tables) -> None
                 _join(words, rows, max(first, at - _MEMORY), at, known)
         for at in range(first, end):
             if rows[at].lesion == at and _is_claim(rows[at]):
+                _take_description(rows, max(first, at - _MEMORY), at, known)
                 _flag_disagreement(rows, max(first, at - _MEMORY), min(end, at + _MEMORY), at, known)
 
 
@@ -240,6 +244,30 @@ def _is_item(row: Mention, heading: Mention, known: Tables) -> bool:
 
 
 @inlined
+def _take_description(rows: Table, floor: int, at: int, known: Tables) -> None:
+    """The impression's abscess is the one lesion there that the findings measured and left unnamed."""
+    row, found = rows[at], 0
+    if row.size_at or row.section != c.IMPRESSION or not row.kind & r.DIAGNOSIS:
+        return
+    place = known.places[row.place or row.setting or known.concepts[row.finding].at]
+    for other in range(floor, at):
+        each = rows[other]
+        is_unnamed = each.size_at and not each.finding and each.section < c.IMPRESSION and _is_claim(each)
+        is_there = (
+            place.region and known.places[each.place].region == place.region and _shares_side(row, each)
+        )
+        is_there = is_there and (
+            place.organ == known.places[each.place].organ or not known.concepts[row.finding].is_focal
+        )
+        if is_unnamed and is_there and (each.kind & r.LESION or known.is_a[each.concept, known.collection]):
+            if found:
+                return
+            found = other
+    if found:
+        fill(row, rows[found], True)
+
+
+@inlined
 def _is_guess(row: Mention, other: Mention, known: Tables) -> bool:
     """A liver lesion that may be a cyst is surely a lesion, so each keeps a row and a status of its own."""
     is_finer = row.finding != other.finding and known.is_a[row.finding, other.finding]
@@ -308,7 +336,21 @@ def _flag_disagreement(rows: Table, first: int, end: int, at: int, known: Tables
         if each.lesion != other or each.finding != row.finding or each.section > c.ADDENDUM:
             continue
         if each.status == c.ABSENT:
-            row.is_doubtful |= _contradicts(each, row, known) and not each.change_at
+            is_denied = _contradicts(each, row, known) and not each.change_at
+            # "Query gallstones" opens a report with no headings, which goes on to answer it.
+            is_opening = row.sentence == rows[first].sentence < each.sentence and not (
+                row.size_at or row.side
+            )
+            if (
+                is_denied
+                and is_opening
+                and row.status == c.UNCERTAIN
+                and row.section == each.section
+                and not row.last_section
+            ):
+                row.status = c.HYPOTHETICAL
+                return
+            row.is_doubtful |= is_denied
         elif _is_claim(each) and row.section == c.IMPRESSION and each.section < c.IMPRESSION:
             is_opposite = row.side in (r.LEFT, r.RIGHT) and each.side == r.BOTH - row.side
             if is_opposite and each.last_section != c.IMPRESSION:

@@ -141,7 +141,9 @@ def _give_role(words: Table, clause: Clause, at: int, solid: int) -> None:
     is_dismissed = is_dismissed or (
         words[clause.first].is_object and not clause.noun and not clause.kinds & r.VERB_LAST
     )
-    if word.value & (r.OTHER_NEXT | r.OTHER_LAST) or is_span or is_dismissed:
+    # The size of a shift is how far it goes.
+    is_distance = word.value & (r.OTHER_NEXT | r.OTHER_LAST) and not words[clause.noun].kind & r.SHIFT
+    if is_distance or is_span or is_dismissed:
         word.role = r.SOMETHING_ELSE
     elif word.value & (r.EARLIER | r.EARLIER_NEXT | r.EARLIER_LAST) and not word.start:
         word.role = r.SOMETHING_ELSE if word.value & solid else r.PRIOR

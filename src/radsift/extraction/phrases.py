@@ -13,7 +13,7 @@ _LONGEST_LABEL = 12
 # In words. The work on a phrase grows with the square of its length.
 _LONGEST_PHRASE = 60
 _PLAIN = c.FILLER | c.BODY | c.UNFINISHED | c.PLACEHOLDER
-_UNREAD = r.IGNORE | r.PAUSE | r.JOINT | r.SPOKEN_COMMA
+_UNREAD = r.IGNORE | r.PAUSE | r.JOINT | r.SPOKEN_COMMA | r.TELLS
 
 
 @compiled
@@ -54,6 +54,7 @@ def cut_phrases(
             has_verb |= role == c.VERB
             gap |= _gap(role) | r.STRANGER * (role in (c.VERB, c.TOPIC) and gap & r.UNKNOWN != 0)
             gap |= r.MASKED * (hints[token] & c.PLACEHOLDER != 0 and not role)
+            gap |= (r.EXPLAINS | r.BREAK) * (kinds & r.TELLS != 0)
             if not kinds and token >= reached and _is_unknown(shapes, roles, hints, token):
                 gap |= r.UNKNOWN
                 if is_open and words[kept - 1].end == token:
@@ -140,7 +141,7 @@ def _split(words: Table, phrases: Table, count: int) -> int:
     for at in range(phrase.first, last):
         if words[at].kind & r.THING or (words[at].kind & r.DIAGNOSIS and not words[noun].kind & r.THING):
             noun = at
-    if not noun or words[noun].end >= words[last].first:
+    if not noun or words[noun].end >= words[last].first + (words[last].kind & r.TRANSITIVE != 0):
         return count
     is_head_last = phrase.kinds & r.HEAD_LAST != 0
     cut, between = 0, 0
@@ -171,7 +172,8 @@ def _split(words: Table, phrases: Table, count: int) -> int:
     elif not after & r.SITE and (is_vague(words[last]) or (is_head_last and is_vague(words[noun]))):
         cut *= words[last].gap & r.EXPLAINS != 0 or (words[noun].kind ^ words[last].kind) & r.LESION != 0
     if words[last].kind & r.EFFECT:
-        cut = last if words[last].kind & r.TRANSITIVE else cut or noun + 1
+        is_placed = not is_head_last and words[cut].gap & r.PREPOSITION
+        cut = last if words[last].kind & r.TRANSITIVE or is_placed else cut or noun + 1
     if not cut:
         return count
     phrases[count + 1] = phrase

@@ -54,7 +54,9 @@ def read_places(words: Table, clauses: Table, bounds: Ints, sentences: Sentences
                     if place.organ != place.region or place.is_studied:
                         is_same = study > 0 and known.places[study].organ == place.organ
                         study = study if is_same else -1 if study else word.value
-                    if place.is_studied and word.side:
+                    if place.is_studied and word.side and words[word.side].value == r.BOTH:
+                        study_side = -1
+                    elif place.is_studied and word.side:
                         is_same = (
                             study_side > 0 and words[words[study_side].side].value == words[word.side].value
                         )

@@ -19,14 +19,25 @@ KINDS = (
     *("size", "measure", "count", "change", "severity", "than", "pause", "ignore", "joint", "comma"),
     *("another", "near", "also", "alike", "largest", "inside", "it", "respectively", "advice", "correction"),
     *("sequence", "narrowing", "beside", "cancer", "spread", "lesion", "growth", "node", "normal", "station"),
-    *("plural", "head_last", "verb_last", "listed", "before_place", "before_noun", "effect", "transitive"),
+    *(
+        "plural",
+        "head_last",
+        "verb_last",
+        "listed",
+        "before_place",
+        "before_noun",
+        "effect",
+        "transitive",
+        "tells",
+        "shift",
+    ),
 )
 (
     SIDE, PLACE, POSITION, THING, DIAGNOSIS, QUALITY, TEXTURE, RELATION, REMARK, TERM,
     SIZE, MEASURE, COUNT, CHANGE, SEVERITY, THAN, PAUSE, IGNORE, JOINT, SPOKEN_COMMA,
     ANOTHER, NEAR, ALSO, ALIKE, LARGEST, INSIDE, IT, RESPECTIVELY, ADVICE, CORRECTION,
     SEQUENCE, NARROWING, BESIDE, CANCER, SPREAD, LESION, GROWTH, NODE, NORMAL, STATION,
-    PLURAL, HEAD_LAST, VERB_LAST, LISTED, BEFORE_PLACE, BEFORE_NOUN, EFFECT, TRANSITIVE,
+    PLURAL, HEAD_LAST, VERB_LAST, LISTED, BEFORE_PLACE, BEFORE_NOUN, EFFECT, TRANSITIVE, TELLS, SHIFT,
 ) = (1 << bit for bit in range(len(KINDS)))  # fmt: skip
 HEADS = THING | DIAGNOSIS | QUALITY | RELATION | REMARK
 CONCEPTS = HEADS | TEXTURE | TERM

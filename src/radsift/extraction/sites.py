@@ -88,6 +88,9 @@ def add_site(words: Table, row: Mention, at: int, known: Tables) -> None:
             row.site_last += 1
     elif place.organ != known.places[row.place].organ and place.organ != place.region:
         row.other_place = row.other_place or word.value
+    elif place.is_apart and not place.is_rough and (words[at - 1].kind | words[at - 2].kind) & r.TRANSITIVE:
+        # "The facet joints narrow the canal."
+        row.other_place = row.other_place or word.value
     add_level(words, row, at)
     if place.side and (not row.side or row.side_at < row.words_first):
         row.side, row.side_at = place.side, at

@@ -75,7 +75,23 @@ def _link(words: Table, clauses: Table, at: int, floor: int, last: int, main: in
         and distance <= 1
         and (not clause.noun or _can_name(words, noun, subject, known))
     ):
-        _tie(clauses, at, last, r.NAMES_AGAIN, True)
+        if (
+            clauses[last].noun
+            and not clauses[last].is_firm
+            and clauses[last].link == r.EXPLAINS_IT
+            and not subject.noun
+        ):
+            # "The uterus is bulky, and contains fibroids. The largest is 7 cm."
+            clauses[last].subject, clauses[last].link = last, r.OPENS
+        _tie(clauses, at, clauses[last].subject, r.NAMES_AGAIN, True)
+        # "Cysts are present in both lobes, the largest 6 mm."
+        if (
+            distance == 0
+            and clause.own
+            and not (subject.own or subject.places_from)
+            and words[clause.first].kind & r.SITE
+        ):
+            subject.places_from = at
     elif clause.noun:
         _link_noun(words, clauses, at, floor, last, distance, known)
     elif clause.own:
@@ -355,6 +371,10 @@ def _link_places(words: Table, clauses: Table, at: int, floor: int, main: int, k
         # "A nodule with a cavity is seen in the lingula" gives the place of the nodule late.
         if not subject.own and not subject.places_from and subject.noun:
             subject.places_from = at
+        for each in clauses[
+            clauses[main].subject : at if clause.opener == r.RESUMED and clause.own & r.SIDE else 0
+        ]:
+            each.side_from = each.side_from or at * (each.sentence == clause.sentence)
         _tie(clauses, at, main, r.DESCRIBES, True)
     elif kinds & r.DIAGNOSIS:
         if not kinds & (r.ANOTHER | r.SIZE):

@@ -1,15 +1,20 @@
 """The phrases of the language folders, each with its kind and its value."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from radsift.core.arrays import Ints
+from radsift.core.cache import machine_code_folder
 from radsift.core.errors import ModelError
+from radsift.core.files import replacing
 from radsift.extraction import records as r
 from radsift.extraction.concepts import catalogue
 from radsift.text.corpus import Corpus
@@ -53,20 +58,43 @@ class Vocabulary:
         groups: dict[Meaning, set[str]] = defaultdict(set)
         for meaning, phrases in chain(self._more, *(phrases_of(folder).items() for folder in folders)):
             groups[meaning].update(phrases)
-        # Of the meanings of one phrase, a noun stands before a verb: "infiltrates".
-        return dict(
-            sorted(
-                groups.items(),
-                key=lambda group: (
-                    group[0][0] & r.RELATION != 0 or not group[0][0] & (_NOUNS | r.SIDE | r.CONCEPTS)
-                ),
-            )
-        )
+        return dict(sorted(groups.items(), key=lambda group: not _is_first(group[0][0])))
+
+
+def _is_first(kind: int) -> bool:
+    """Of the meanings of one phrase, a noun stands before a verb: "infiltrates"."""
+    return bool(kind & (_NOUNS | r.SIDE | r.CONCEPTS) and not kind & r.RELATION)
 
 
 @cache
 def phrases_of(language: str) -> dict[Meaning, set[str]]:
-    """With their word forms. `language` is a built-in one's code, or a user's folder."""
+    """With their word forms. `language` is a built-in one's code, or a user's folder.
+
+    Working them out would be a good part of a short command's time, so they are kept beside the machine code.
+    """
+    folder = machine_code_folder()
+    if not folder or not language.isalpha():
+        return _work_out(language)
+    here, file = Path(__file__).parent, folder / f"phrases-{language}.json"
+    sources = [
+        *here.glob("*.*"),
+        *here.with_name("text").glob("*.py"),
+        *(LANGUAGES_FOLDER / language).iterdir(),
+    ]
+    stamp = sorted([each.name, each.stat().st_mtime_ns, each.stat().st_size] for each in sources)
+    with suppress(OSError, ValueError):
+        kept_stamp, groups = json.loads(file.read_bytes())
+        if kept_stamp == stamp:
+            return {(kind, value): set(phrases) for kind, value, phrases in groups}
+    found = _work_out(language)
+    with suppress(OSError), replacing(file) as draft:
+        draft.write_text(
+            json.dumps([stamp, [(*meaning, list(phrases)) for meaning, phrases in found.items()]])
+        )
+    return found
+
+
+def _work_out(language: str) -> dict[Meaning, set[str]]:
     grammar = _file(language, "grammar")
     order = sum(1 << r.KINDS.index(key) for key in _ORDERS if grammar.get("order", {}).get(key))
     forms = grammar.get("forms", {})

@@ -1,8 +1,10 @@
 """Listing each report's findings, with their sides, sites, sizes and changes."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,8 @@ from radsift.extraction.concepts import catalogue
 from radsift.extraction.mentions import Mentions
 from radsift.extraction.reader import Reader
 from radsift.extraction.records import Table
-from radsift.rules.term_pack import TermPack
+from radsift.rules.pack import Pack
+from radsift.rules.term_pack import TermPack, searches_for
 from radsift.text import codes as c
 from radsift.text.corpus import Corpus, make_analyser
 from radsift.text.coverage import Coverage
@@ -38,7 +41,8 @@ def finding_names() -> tuple[str, ...]:
 class Extractor:
     """With neither `findings` nor `terms`, it lists every built-in finding. `status` may be "all".
 
-    `languages` are language tables, for terms in a language that is not built in.
+    `languages` are language tables, for terms in a language that is not built in. A term `pack` adds its
+    findings, and its wordings for built-in ones.
     """
 
     def __init__(
@@ -47,6 +51,7 @@ class Extractor:
         terms: Names = (),
         status: Names = LISTED,
         languages: Iterable[str | Path] = (),
+        pack: str | Path | None = None,
     ) -> None:
         asked, terms, languages = (
             _checked(findings, finding_names(), "finding"),
@@ -57,24 +62,33 @@ class Extractor:
         if not statuses:
             raise InputError(f"Give a status: all, or some of {', '.join(c.STATUSES)}.")
         self._is_listed = np.array([name in statuses or "all" in statuses for name in c.STATUSES])
-        self._search = TermPack.from_terms(terms, languages) if terms else None
-        terms = tuple(self._search.task.names) if self._search else ()
+        own = _own_findings(pack, terms, languages)
+        self._search = TermPack(own) if own else None
+        patterns = own.findings if own else ()
         self.analyser = self._search.analyser if self._search else make_analyser(languages)
-        self._reader = Reader(len(terms), self.analyser.languages)
-        built_in = asked or (() if terms else finding_names())
+        self._reader = Reader(len(patterns), self.analyser.languages)
+        built_in = asked or (() if terms and not pack else finding_names())
         spoken = language_names(self.analyser.languages, with_added=False)
-        covered = self._search.pack.covered if self._search and not built_in else spoken
+        covered = own.covered if own and not built_in else spoken
         self._coverage = Coverage(covered, self.analyser.languages)
-        self.names = (*built_in, *terms)
         known = self._reader.catalogue
-        concepts = [
-            *(known.concepts[name] for name in built_in),
-            *range(known.first_term, len(known.concepts)),
-        ]
         # A finding that was asked for takes in its finer kinds. Otherwise each has its own name alone.
-        self.counts_for = (known.tables.is_a if asked else np.eye(len(known.concepts), dtype=bool))[
-            :, concepts
-        ]
+        kinds = known.tables.is_a if asked else np.eye(len(known.concepts), dtype=bool)
+        columns = {name: kinds[:, known.concepts[name]].copy() for name in built_in}
+        numbers = {each.name: number for number, each in enumerate(patterns, known.first_term)}
+        # A pack's phrases for a built-in finding are further wordings of it.
+        reworded = [name for name in numbers if name in known.findings and name not in terms]
+        for name, column in product(reworded, columns.values()):
+            column[numbers[name]] = column[known.concepts[name]]
+        added = [each for each in patterns if each.name not in reworded]
+        self.names = (*built_in, *(each.name for each in added))
+        self.counts_for = np.column_stack(
+            [*columns.values(), *(known.kinds_of(*each.built_in) for each in added)]
+        )
+        for place, each in enumerate(added, len(built_in)):
+            self.counts_for[
+                [numbers[name] for name in (each.name, *each.includes) if name in numbers], place
+            ] = True
 
     def extract(self, texts: Iterable[Any]) -> Findings:
         return Findings.join([self._extract(chunk) for chunk in self.analyser.read_chunks(as_texts(texts))])
@@ -99,6 +113,8 @@ class Extractor:
         # A lesion that may be a cyst is listed once as a lesion.
         guessed = mentions.rows[table["guess_about"][chosen[places]]]
         is_new = ~(self.counts_for[guessed["finding"], names] & self._is_listed[guessed["status"]])
+        # Nor is a pack's phrase listed beside the built-in finding that the same words make.
+        is_new &= ~self.counts_for[(table["like"] * (table["term"] > 0))[chosen[places]], names]
         places, names = places[is_new], names[is_new]
         bounds = np.searchsorted(reports[chosen[places]], np.arange(len(corpus) + 1))
         return Findings(
@@ -113,6 +129,7 @@ def extract(
     *,
     status: Names = LISTED,
     languages: Iterable[str | Path] = (),
+    pack: str | Path | None = None,
 ) -> Findings:
     """Each report's findings. One string is a batch of one report. `.to_frame()` gives a table.
 
@@ -120,11 +137,35 @@ def extract(
     >>> found.finding, found.side, found.site, found.size_mm, found.change
     ('lung_nodule', 'left', 'lingula', 12.0, 'new')
     """
-    extractor = _extractor(_as_tuple(findings), _as_tuple(terms), _as_tuple(status), tuple(languages))
+    # A pack's file may be edited between two calls.
+    make = Extractor if pack else _extractor
+    extractor = make(_as_tuple(findings), _as_tuple(terms), _as_tuple(status), tuple(languages), pack)
     return extractor.extract([texts] if isinstance(texts, str) else texts)
 
 
 _extractor = lru_cache(maxsize=16)(Extractor)
+
+
+def _own_findings(
+    path: str | Path | None, terms: Sequence[str], languages: Sequence[str | Path]
+) -> Pack | None:
+    """The terms, and those of a pack's findings that add something."""
+    if not path:
+        return TermPack.from_terms(terms, languages).pack if terms else None
+    from radsift.rules.pack_file import read_pack
+
+    pack = read_pack(Path(path), languages)
+    own = (
+        each
+        for each in pack.findings
+        if not each.opposite and (any(each.phrases) or each.name not in finding_names())
+    )
+    findings = {each.name: each for each in (*own, *searches_for(terms))}
+    kept = (
+        replace(each, includes=tuple(filter(findings.__contains__, each.includes)))
+        for each in findings.values()
+    )
+    return replace(pack, findings=tuple(kept)) if findings else None
 
 
 def _as_tuple(names: Names | None) -> tuple[str, ...]:
@@ -140,7 +181,10 @@ def _checked(names: Names, known: Sequence[str], what: str) -> tuple[str, ...]:
     for name in chosen:
         if name not in known:
             close = get_close_matches(name, known, cutoff=0.5)
-            hint = f"Did you mean {' or '.join(close)}?" if close else f"Choose from: {', '.join(known)}."
+            every = (
+                "`radsift findings` lists them." if what == "finding" else f"Choose from: {', '.join(known)}."
+            )
+            hint = f"Did you mean {' or '.join(close)}?" if close else every
             other = " Any other words can be given as a term." if what == "finding" else ""
             raise InputError(f"There is no {what} named {name!r}. {hint}{other}")
     return chosen

@@ -10,15 +10,20 @@ from radsift.text.word_forms import needs_capitals
 
 @dataclass(frozen=True)
 class Finding(Pattern):
-    """Mentions of the findings that it `includes` count too."""
+    """Mentions of the findings that it `includes` count too, and those of the `built_in` findings.
+
+    In a language that its pack is not written in, the concepts that it `stands_for` replace its phrases.
+    """
 
     includes: tuple[str, ...] = ()
     opposite: bool = False
+    built_in: tuple[str, ...] = ()
+    stands_for: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Pack:
-    """`covered` names the languages that it reads; `tables` are the language tables to read them with."""
+    """It reads the `covered` languages with the `tables`, and has phrases for those it is `written_in`."""
 
     source: str
     description: str
@@ -27,13 +32,10 @@ class Pack:
     tables: list[Language]
     topic: frozenset[str] = frozenset()
     other_topics: frozenset[str] = frozenset()
+    written_in: tuple[str, ...] = ()
 
 
 def split_capitals(terms: Iterable[str]) -> tuple[list[str], frozenset[str]]:
     """The terms that match in any case, and those that need their capitals."""
     terms = [term.strip() for term in terms]
     return [term for term in terms if not needs_capitals(term)], frozenset(filter(needs_capitals, terms))
-
-
-def added_languages(tables: list[Language]) -> list[str]:
-    return [table["language"]["name"] for table in tables if "language" in table]

@@ -17,12 +17,14 @@ from radsift.core.results import NO_SPAN, Results, no_evidence
 from radsift.core.task import NO_LABEL, Opposite, Target, Task
 from radsift.extraction.patterns import CAPITALS, EXCLUDE, NO_MENTION, BareMentions, Patterns
 from radsift.extraction.reader import Reader
-from radsift.rules.pack import Finding, Pack, added_languages, split_capitals
+from radsift.extraction.wordings import finding_named, folders_named
+from radsift.rules.built_in_mentions import BuiltInMentions
+from radsift.rules.pack import Finding, Pack, split_capitals
 from radsift.rules.verdicts import choose_mentions
 from radsift.text import codes as c
 from radsift.text.corpus import Analyser, Corpus, make_analyser
 from radsift.text.coverage import Coverage
-from radsift.text.language import BUILT_IN_LANGUAGES, load_languages
+from radsift.text.language import BUILT_IN_LANGUAGES, language_names, load_languages
 from radsift.text.tokens import CONTENT, tokenize
 from radsift.text.word_forms import as_typed
 
@@ -41,10 +43,11 @@ class TermPack:
     def __init__(self, pack: Pack) -> None:
         self.pack = pack
         self.task = Task(tuple(map(_target, pack.findings)))
-        self.analyser = Analyser(pack.tables) if added_languages(pack.tables) else make_analyser()
+        self.analyser = make_analyser() if pack.tables == make_analyser().languages else Analyser(pack.tables)
         self._coverage = Coverage(pack.covered, pack.tables)
         self._patterns = Patterns(pack.findings, [pack.topic, pack.other_topics])
         self.reader = Reader(len(pack.findings), pack.tables)
+        self._built_in = BuiltInMentions(pack)
         self._is_opposite = np.array([finding.opposite for finding in pack.findings])
         numbers = {finding.name: number for number, finding in enumerate(pack.findings)}
         self._counts_for = np.eye(len(pack.findings), dtype=bool)
@@ -52,13 +55,21 @@ class TermPack:
             self._counts_for[[numbers[name] for name in finding.includes], number] = True
 
     @classmethod
-    def from_terms(cls, terms: Sequence[str], languages: Iterable[str | Path] = ()) -> Self:
-        """A target for each term, with the other ways to write it."""
-        findings = tuple(map(_search_for, dict.fromkeys(term.strip() for term in terms)))
+    def from_terms(
+        cls, terms: Sequence[str], languages: Iterable[str | Path] = (), *, exact: bool = True
+    ) -> Self:
+        """A target for each term. Unless `exact`, one that names a built-in finding gets all its wordings."""
+        findings, tables = searches_for(terms), load_languages(languages := tuple(languages))
         if not findings:
             raise InputError("Give at least one term.")
-        tables = load_languages(languages)
-        return cls(Pack("", "A search", findings, (*BUILT_IN_LANGUAGES, *added_languages(tables)), tables))
+        if not exact:
+            spoken = (*BUILT_IN_LANGUAGES, *folders_named(languages))
+            names = (finding_named(each.name.strip(_STRAY_MARKS), spoken) for each in findings)
+            findings = tuple(
+                replace(each, built_in=(name,)) if name else each
+                for each, name in zip(findings, names, strict=True)
+            )
+        return cls(Pack("", "A search", findings, language_names(tables), tables))
 
     def classify(self, texts: Iterable[Any], *, evidence: bool = True) -> Results:
         chunks = self.analyser.read_chunks(as_texts(texts))
@@ -70,23 +81,29 @@ class TermPack:
 
     def card(self) -> ModelCard:
         pack = self.pack
-        facts: dict[str, str | int | float] = {"file": pack.source, "languages": ", ".join(pack.covered)}
+        facts: dict[str, str | int | float] = {"file": pack.source} if pack.source else {}
+        facts["languages"] = ", ".join(pack.covered)
         rows = tuple(
-            (finding.name, sum(map(len, finding.phrases)), ", ".join(finding.includes))
+            (finding.name, sum(map(len, finding.phrases)), ", ".join(finding.includes + finding.built_in))
             for finding in pack.findings
         )
-        notes = (pack.description, "To change it, copy the file, edit the copy, and give that as MODEL.")
+        copy = "To change it, copy the file, edit the copy, and give that as MODEL."
+        notes = (
+            pack.description,
+            copy if pack.source else "To add to it, write a term pack that extends it.",
+        )
         table = CardTable("Findings", ("finding", "phrases", "includes"), rows)
         return ModelCard("Term pack", facts, tuple(filter(None, notes)), (table,))
 
     def _classify(self, whole: Corpus, evidence: bool) -> Results:
         corpus = whole.only(_SECTIONS_READ)
         mentions, (matches, on_topic, off_topic) = self._patterns.find_and_count(corpus, 2)
+        mentions = mentions.in_context(corpus)
+        standing = self.reader.weigh(corpus, mentions, ~self._is_opposite)
+        mentions, standing, is_translated = self._built_in.add(whole, corpus, mentions, standing)
         # A preliminary or earlier finding that this report passes over may still be there.
         is_earlier = corpus.sentences.section[mentions.sentence] >= c.PRELIMINARY
         is_earlier &= mentions.status != c.ABSENT
-        mentions = mentions.in_context(corpus)
-        standing = self.reader.weigh(corpus, mentions, ~self._is_opposite)
         chosen = choose_mentions(corpus, mentions, standing, self._counts_for, self._is_opposite)
         codes = np.append(mentions.status, NOT_MENTIONED)[chosen[:, :, 0]]
         causes = {
@@ -101,11 +118,12 @@ class TermPack:
         lacks_body = np.fromiter(map(bool, problems), dtype=bool, count=len(problems))
         # A request with no report still says what was asked. If it says nothing, there is nothing to judge.
         is_blank = lacks_body & (codes == NOT_MENTIONED).all(axis=1)
-        is_foreign = ~self._coverage.covers(whole, has_term=matches > 0)
+        is_foreign = ~self._coverage.covers(whole, has_term=(matches > 0) | (np.diff(mentions.bounds) > 0))
         for row in np.flatnonzero((lacks_body | is_foreign) & ~is_blank).tolist():
             problems[row] = self._coverage.problem if is_foreign[row] else None
         codes[is_blank | is_foreign] = NO_LABEL
         is_off_topic = (on_topic < off_topic) | ((on_topic == 0) & bool(self.pack.topic))
+        is_off_topic &= ~is_translated
         of_reports = {Doubt.UNJUDGED: is_blank | is_foreign, Doubt.NO_BODY: lacks_body}
         doubts = first_doubts(codes.shape, of_reports | causes | {Doubt.OFF_TOPIC: is_off_topic})
         confidence, none = np.full(codes.shape, np.nan), no_evidence(*codes.shape)
@@ -124,6 +142,11 @@ class TermPack:
         )
         sentences, terms, cues = _spans(corpus, mentions, chosen)
         return replace(results, evidence=sentences, terms=terms, cues=cues)
+
+
+def searches_for(terms: Iterable[str]) -> tuple[Finding, ...]:
+    """Each term with the other ways to spell it."""
+    return tuple(map(_search_for, dict.fromkeys(term.strip() for term in terms)))
 
 
 def _search_for(name: str) -> Finding:

@@ -117,7 +117,9 @@ def _is_full_stop(tokens: Tokens, marks: Marks, at: int) -> bool:
         return False
     if marks.hints[at] & codes.ABBREVIATION:
         # An abbreviation may end its sentence too: "Erguss re. Kein Pneumothorax."
-        return following & (tk.CAPITAL | tk.ALL_CAPS) == tk.CAPITAL and _opens_statement(tokens, marks, at + 1)
+        return following & (tk.CAPITAL | tk.ALL_CAPS) == tk.CAPITAL and _opens_statement(
+            tokens, marks, at + 1
+        )
     if following & tk.NUMBER and shapes[at] & tk.SPACED and not following & tk.SPACED:
         return False
     is_initial = shapes[at - 1] & tk.CAPITAL and tokens.end[at - 1] - tokens.start[at - 1] == 1

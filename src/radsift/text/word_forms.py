@@ -43,6 +43,11 @@ def as_typed(term: str) -> set[str]:
     return with_word_forms(wordings)
 
 
+def split_at_preposition(term: str) -> list[str]:
+    """ "Stones in the kidney" has the parts "Stones" and "kidney"."""
+    return _PREPOSITION.split(term, maxsplit=1)[::2]
+
+
 def needs_capitals(phrase: str) -> bool:
     """Whether this is an abbreviation that would be an ordinary word in lower case, as ALL and MS are."""
     return phrase.isupper() and len(phrase) > 1 and phrase.lower() in _ORDINARY

@@ -11,12 +11,12 @@ from radsift.core.errors import InputError
 from radsift.core.runs import expand_runs
 from radsift.extraction.patterns import PHRASE_KINDS
 from radsift.rules import built_in
-from radsift.rules.pack import Finding, Pack, added_languages
+from radsift.rules.pack import Finding, Pack
 from radsift.rules.pack_file import read_pack
 from radsift.rules.term_pack import TermPack
 from radsift.text.codes import NO_ROLE
 from radsift.text.corpus import Analyser, Corpus
-from radsift.text.language import BUILT_IN_LANGUAGES, load_languages
+from radsift.text.language import BUILT_IN_LANGUAGES, added_languages, load_languages
 
 PACKS = Path(__file__).with_name("packs")
 _FINDINGS = TypeAdapter(tuple[Finding, ...])
@@ -36,7 +36,10 @@ def find_pack(name: str) -> Pack:
     path = files.get(name, Path(name).expanduser())
     if not path.is_file():
         raise InputError(f"There is no term pack {name!r}. Give a .toml file, or lung, {', '.join(files)}.")
-    return read_pack(path)
+    pack = read_pack(path)
+    if any(finding.built_in for finding in pack.findings):
+        raise InputError(f"Key terms need a pack of phrases alone, and {path} uses built-in findings.")
+    return pack
 
 
 def require_pack_languages(pack: Pack, corpus: Corpus) -> None:
