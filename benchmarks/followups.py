@@ -53,6 +53,13 @@ def by_radreport(texts: list[str]) -> Listed:
         count, _, unit = (interval or "").partition(" ")
         return int(count) * _MONTHS[unit.rstrip("s")] if unit else _MONTHS.get(count)
 
+    def whole(text: str) -> object:
+        """It reads only the impression, which many reports lack, and does better if all is called so."""
+        report = parser.parse(text)
+        for section in report.sections:
+            section.name = "impression"
+        return report
+
     parser, extractor = ReportParser(), RecommendationExtractor()
     return [
         [
@@ -61,7 +68,7 @@ def by_radreport(texts: list[str]) -> Listed:
                 *[months(each.interval)] * 2,
                 False,
             )
-            for each in extractor.extract(parser.parse(text)).recommendations
+            for each in extractor.extract(whole(text)).recommendations
         ]
         for text in texts
     ]

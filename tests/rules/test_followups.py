@@ -48,6 +48,7 @@ ADVISED = [
     ("Per Fleischner guidelines, CT in 12 months is optional.", "ct 12?"),
     ("Fleischner guidelines:\nUnder 6 mm: optional CT at 12 months.\n6-8 mm: CT at 6-12 months.", ""),
     ("Annual mammography is recommended for women over 40.", ""),
+    ("An MRI is available, and an addendum will follow if it helps.", ""),
     ("No follow-up is needed.", ""),
     ("No FNA or follow-up ultrasound is recommended.", ""),
     ("It does not require further imaging.", ""),
