@@ -34,6 +34,10 @@ _CRITICAL, _FINDING, _COMMUNICATED = range(3)
 _ROW = np.dtype([(name, np.int64) for name in ("report", "sentence", "first", "end")])
 
 
+def _built_in() -> tuple[str, ...]:
+    return catalogue().critical
+
+
 @dataclass(frozen=True)
 class CriticalResults(RuleSet):
     """Answers `critical`, its first `finding`, and whether it was `communicated`. It gives no confidence.
@@ -43,7 +47,7 @@ class CriticalResults(RuleSet):
     ['yes', 'pneumothorax', 'yes']
     """
 
-    findings: tuple[str, ...] = field(default_factory=lambda: catalogue().critical)
+    findings: tuple[str, ...] = field(default_factory=_built_in)
     terms: tuple[str, ...] = ()
 
     @classmethod
@@ -62,7 +66,7 @@ class CriticalResults(RuleSet):
                 lists[key] = names and (Extractor(terms=names) if key == "terms" else Extractor(names)).names
             except InputError as error:
                 raise ModelError(f"{path}: [critical] {key}: {error}") from None
-        listed = dict.fromkeys([*lists.get("only", catalogue().critical), *lists.get("add", ())])
+        listed = dict.fromkeys([*lists.get("only", _built_in()), *lists.get("add", ())])
         if strays := [name for name in lists.get("remove", ()) if name not in listed]:
             raise ModelError(
                 f"{path}: [critical] remove: {strays[0]} is not on the list: {', '.join(listed)}."
@@ -117,7 +121,7 @@ class CriticalResults(RuleSet):
         for name in ("sentence", "first", "end"):
             rows[name] = np.concatenate([found[name], notes[name]])
         is_summed_up = (found["section"] == c.IMPRESSION) | (found["last_section"] == c.IMPRESSION)
-        ranks = np.concatenate([is_new * (2 + 2 * ~is_hedged[places] + is_summed_up), is_alarm])
+        ranks = np.concatenate([is_new * (2 + 2 * ~is_hedged[places] + is_summed_up), is_alarm]).astype(int)
         told = np.concatenate([np.zeros(len(found), np.int64), levels])
         shape, first_target = (len(corpus), 1), np.zeros(len(rows), np.int64)
         urgent, calls = (top_rows(shape, rows["report"], first_target, each) for each in (ranks, told))
