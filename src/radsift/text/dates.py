@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from radsift.core.errors import InputError
 from radsift.core.labels import is_missing
-from radsift.text.language import BUILT_IN_LANGUAGES, built_in_table, expand_all
+from radsift.text.language import LANGUAGES_FOLDER, expand_all, read_toml
 
 Days = NDArray[np.datetime64]
 ORDERS = ("dmy", "mdy", "ymd")
@@ -167,11 +167,12 @@ def _folded(text: str) -> str:
 
 @cache
 def _words() -> dict[str, tuple[str, int]]:
-    """Each word's table, or its key under [words], and its number."""
+    """Each word's table, or its key under [words], and its number. A month outranks a weekday, as "mar"."""
+    files = sorted(LANGUAGES_FOLDER.glob("*/dates.toml"))
     return {
         _folded(word): (key, 0) if table == "words" else (table, int(key))
-        for language in reversed(BUILT_IN_LANGUAGES)
-        for table, content in built_in_table(language, "dates").items()
-        for key, patterns in content.items()
-        for word in expand_all(patterns, {}, f"{language}/dates.toml: [{table}] {key}")
+        for table in ("words", "era", "month")
+        for file in files
+        for key, patterns in read_toml(file).get(table, {}).items()
+        for word in expand_all(patterns, {}, f"{file.parent.name}/dates.toml: [{table}] {key}")
     }
