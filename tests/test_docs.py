@@ -94,6 +94,7 @@ def sample_files(examples, trained, tmp_path_factory):
         return pl.Series([int(each.label == "present") for each in radsift.find(examples.texts, term)])
 
     table = pl.read_csv(examples.path).with_columns(
+        date=pl.date(2024, 1, 1) + pl.duration(days=pl.int_range(pl.len())),
         patient=pl.int_range(pl.len()) // 2,
         effusion=states("effusion"),
         pneumothorax=states("pneumothorax"),
@@ -203,7 +204,9 @@ class Reader:
         return ""
 
     def toml(self, code):
-        Path(re.match(r"# (\S+\.toml)\n", code)[1]).write_text(code, "utf-8")
+        path = Path(re.match(r"# (\S+\.toml)\n", code)[1])
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(code, "utf-8")
         return ""
 
 

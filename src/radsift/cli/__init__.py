@@ -19,6 +19,7 @@ from radsift.cli import (
     findings,
     followups,
     inspect,
+    language,
     predict,
     read,
     serve,
@@ -53,6 +54,7 @@ for command in (
     read.read,
     vectors.vectors,
     terms.terms,
+    language.language,
     serve.serve,
 ):
     app.command()(flattened(command))

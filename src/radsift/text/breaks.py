@@ -117,9 +117,12 @@ def _is_full_stop(tokens: Tokens, marks: Marks, at: int) -> bool:
         return False
     if marks.hints[at] & codes.ABBREVIATION:
         # An abbreviation may end its sentence too: "Erguss re. Kein Pneumothorax."
-        return following & (tk.CAPITAL | tk.ALL_CAPS) == tk.CAPITAL and _opens_statement(
-            tokens, marks, at + 1
-        )
+        # Between two nouns only a verb shows it: "Erguss bds. Infiltrate sind", but "Fraktur li. Radius".
+        follows_noun = shapes[at - 2] & tk.WORD and shapes[at - 2] & (tk.CAPITAL | tk.SPACED) != tk.SPACED
+        is_plain = roles[at - 2] == roles[at - 1] == codes.NO_ROLE
+        is_subject = follows_noun and is_plain and roles[at + 2] == codes.VERB
+        is_capital = following & (tk.CAPITAL | tk.ALL_CAPS) == tk.CAPITAL
+        return is_capital and bool(is_subject or _opens_statement(tokens, marks, at + 1))
     if following & tk.NUMBER and shapes[at] & tk.SPACED and not following & tk.SPACED:
         return False
     is_initial = shapes[at - 1] & tk.CAPITAL and tokens.end[at - 1] - tokens.start[at - 1] == 1
