@@ -65,7 +65,11 @@ def _clashes(folder: str, spelling: Spelling | None) -> tuple[tuple[str, str], .
     for table, key, phrases in entries(built_in_table(folder), f"{folder}/cues.toml"):
         for phrase, hashed in zip(phrases, phrase_keys(phrases, spelling)[0].tolist(), strict=True):
             if table != "hints":
-                meanings[hashed, table == "headings"][f"[{table}] {key}"] = " ".join(phrase.split())
+                own = meanings[hashed, table == "headings"]
+                # `either` only widens a cue of the same status.
+                if key == "either":
+                    own.pop(f"[{table}] forward", None)
+                own[f"[{table}] {key}"] = " ".join(phrase.split())
     return tuple((next(iter(own.values())), ", ".join(own)) for own in meanings.values() if len(own) > 1)
 
 

@@ -104,9 +104,14 @@ def built_in_table(language: str, file: str = "cues") -> Language:
     return read_toml(LANGUAGES_FOLDER / language / f"{file}.toml")
 
 
+def optional_table(language: str, file: str) -> Language:
+    """A folder needs only the files that it has phrases for."""
+    return built_in_table(language, file) if (LANGUAGES_FOLDER / language / f"{file}.toml").exists() else {}
+
+
 def grammar_phrases(table: str, key: str, folders: Sequence[str] = BUILT_IN_LANGUAGES) -> list[str]:
     """The phrases under one key of these languages' grammar.toml."""
-    files = (built_in_table(language, "grammar") for language in ("symbols", *folders))
+    files = (optional_table(language, "grammar") for language in ("symbols", *folders))
     patterns = [pattern for file in files for pattern in file.get(table, {}).get(key, ())]
     return expand_all(patterns, {}, f"grammar.toml: [{table}] {key}")
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from radsift.core.arrays import Floats, Hashes, Ints, compiled, inlined
 from radsift.text.corpus import Corpus
-from radsift.text.language import BUILT_IN_LANGUAGES, built_in_table, grammar_phrases
+from radsift.text.language import BUILT_IN_LANGUAGES, optional_table, grammar_phrases
 from radsift.text.lookup import MISSING, Lookup, extend, make_lookup, slot_of
 from radsift.text.phrases import phrase_keys
 from radsift.text.sections import Sentences
@@ -93,7 +93,7 @@ def _value(digits: str, numerals: dict[str, int]) -> float:
 
 @cache
 def _numerals(folders: tuple[str, ...]) -> dict[str, int]:
-    tables = (built_in_table(language, "grammar").get("numerals", {}) for language in folders)
+    tables = (optional_table(language, "grammar").get("numerals", {}) for language in folders)
     return {word: value for table in tables for word, value in table.items()}
 
 
