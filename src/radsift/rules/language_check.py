@@ -10,6 +10,7 @@ from radsift.core.errors import InputError
 from radsift.extraction import records as r
 from radsift.extraction.concepts import catalogue, finding_entries
 from radsift.extraction.vocabulary import phrases_of
+from radsift.rules.critical import CriticalResults
 from radsift.rules.extractor import Extractor
 from radsift.rules.rads import Categories
 from radsift.rules.recommended import RecommendedTests
@@ -33,7 +34,7 @@ def check_language(name: str) -> ModelCard:
     # Each reader compiles its own files when it first meets the language.
     sample = [about["common_words"] if about else "1 mm"]
     Extractor(languages=[name]).extract(sample)
-    for rules in (Categories, RecommendedTests):
+    for rules in (Categories, RecommendedTests, CriticalResults):
         rules((name,)).classify(sample)
     by_region = defaultdict(list)
     for finding in lacking:

@@ -7,7 +7,7 @@ import numpy as np
 
 from radsift.core.arrays import Floats, Hashes, Ints, compiled, inlined
 from radsift.text.corpus import Corpus
-from radsift.text.language import BUILT_IN_LANGUAGES, optional_table, grammar_phrases
+from radsift.text.language import BUILT_IN_LANGUAGES, grammar_phrases, optional_table
 from radsift.text.lookup import MISSING, Lookup, extend, make_lookup, slot_of
 from radsift.text.phrases import phrase_keys
 from radsift.text.sections import Sentences
