@@ -17,37 +17,47 @@ from radsift.classifier.training_set import prepare
 from radsift.evaluation import evaluate_results
 from radsift.selection.cross_validation import cross_validate
 
+MEASURES = SETS | {"birads/findings": "macro F1"}
+
+
+def labelled(name):
+    """BI-RADS 4 to 6 are pooled, as 5 and 6 have only a few reports."""
+    texts, labels = read_set(name)
+    return texts, {"label": [min(each, "4") for each in labels["label"]]} if "birads" in name else labels
+
 
 def main():
     scores, reviews = [], []
-    for name in sys.argv[2:] or SETS:
+    for name in sys.argv[2:] or MEASURES:
         settings = make_settings()
-        data = prepare(settings, *read_set(name))
+        data = prepare(settings, *labelled(name))
         texts, truth = np.array(data.examples.corpus.texts, dtype=object), data.examples.codes
         found = evaluate_results(cross_validate(settings, data, 5), data.labels(), clusters=data.clusters)
-        own = {"accuracy": found.targets[0].accuracy, "macro F1": found.macro_f1, "micro F1": found.micro_f1}[
-            SETS[name]
-        ]
-        row = [name, SETS[name], f"{own.value:.3f} [{own.low:.3f}, {own.high:.3f}]"]
+        own = {
+            "accuracy": found.targets[0].accuracy,
+            "macro F1": found.macro_f1 or found.targets[0].macro.f1,
+            "micro F1": found.micro_f1,
+        }[MEASURES[name]]
+        row = [name, MEASURES[name], f"{own.value:.3f} [{own.low:.3f}, {own.high:.3f}]"]
         for fit in (fit_tfidf, FastText):
             answers = np.zeros_like(truth)
             for training, testing in data.folds(5, settings.seed):
                 answers[testing] = (
                     fit(texts[training], truth[training]).predict(texts[testing]).reshape(len(testing), -1)
                 )
-            row.append(f"{measure(SETS[name], truth, answers):.3f}")
+            row.append(f"{measure(MEASURES[name], truth, answers):.3f}")
         scores.append(row)
-        worst = [
-            max(
-                (getattr(target, key).value for target in found.targets if getattr(target, key)), default=None
-            )
-            for key in ("calibration_error", "unflagged_error", "missed_positives")
+        pooled = (found.unflagged_error, found.missed_positives or found.targets[0].missed_positives)
+        shares = [
+            1 - (found.flagged_answers or found.needs_review).value,
+            max(target.calibration_error.value for target in found.targets),
+            *(each and each.value for each in pooled),
         ]
-        shares = [1 - found.needs_review.value, *worst]
         reviews.append([name, *("-" if share is None else f"{share:.3f}" for share in shares)])
     print_table(["Set", "Measure", "radsift", "TF-IDF", "fastText"], scores)
     print_table(
-        ["Set", "Unflagged", "Calibration error", "Wrong among unflagged", "Positives missed"], reviews
+        ["Set", "Answers unflagged", "Calibration error", "Wrong among unflagged", "Positives missed"],
+        reviews,
     )
 
 
