@@ -44,8 +44,8 @@ def test_a_trained_model_orders_by_its_probabilities(serve, trained, examples):
     abnormal = dict(zip(texts, radsift.load(trained).predict_proba(texts.values())[:, 0], strict=True))
     by_risk = [abnormal[name] for name in page.ids(order="abnormal")]
     assert by_risk == sorted(abnormal.values(), reverse=True)
-    shares = [row["confidence"] for row in page.list()["rows"] if not row["random"]]
-    assert shares == sorted(shares)
+    ranks = [(not row["needs_review"], row["confidence"]) for row in page.list()["rows"] if not row["random"]]
+    assert ranks == sorted(ranks)
 
 
 @pytest.mark.parametrize("columns", [["no_finding"], ["no_finding", "abnormal"]])
