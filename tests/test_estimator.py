@@ -72,7 +72,9 @@ def test_any_column_of_texts(trained, wrap):
 )
 def test_a_report_with_nothing_to_read_is_never_normal(trained, text):
     result = trained.classify([text, "The lungs are clear."])[0]
-    assert result["label"] == radsift.Answer(None, None, ())
+    assert result["label"] == radsift.Answer(
+        None, None, (), None, None, True, "the report could not be judged"
+    )
     assert result.problem
     assert result.needs_review
     assert trained.predict([text, "The lungs are clear."]).tolist() == [None, "normal"]

@@ -124,7 +124,6 @@ class FindingReader:
         states, sections = _OF_STATUS[mentions.status], chosen.section[mentions.sentence]
         is_hedged = mentions.status == c.UNCERTAIN
         states[is_hedged] = _OF_CERTAINTY[corpus.certainties(mentions.cue[is_hedged])]
-        states[(sections >= c.INDICATION) & (states != DENIED)] = LOOKED_FOR
         attributes = self._attributes(corpus, mentions)
         for denial in np.flatnonzero((sections == c.ADDENDUM) & (states == DENIED)).tolist():
             states[_overruled(mentions, attributes, denial)] = DENIED
