@@ -78,3 +78,8 @@ def test_change_and_earlier_size():
 )
 def test_a_neighbouring_language_is_refused(text):
     assert "language" in radsift.extract([text])[0].problem
+
+
+def test_a_search_matches_either_number():
+    texts = ["Sin cambios en el derrame.", "No se observan derrames."]
+    assert [each.label for each in radsift.find(texts, "derrames")] == ["present", "absent"]

@@ -70,3 +70,8 @@ def test_change_and_earlier_size():
 @pytest.mark.parametrize("text", ["Non versamento pleurico. Cardiomegalia."])
 def test_a_neighbouring_language_is_refused(text):
     assert "language" in radsift.extract([text])[0].problem
+
+
+def test_a_search_never_takes_no_for_a_denial():
+    texts = ["No fígado há lesões.", "Não há lesões no fígado."]
+    assert [each.label for each in radsift.find(texts, "lesão")] == ["present", "absent"]
