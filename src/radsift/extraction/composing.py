@@ -64,6 +64,9 @@ def add_findings(
     if known.places[place].region == place and not (place and _fits(row.concept, place, of, True, known)):
         row.setting = _find_setting(words, clauses, floor, row, of, known)
         place, is_own = row.setting or place, not row.setting
+        # In a report that has named only a bone or a muscle, a mass is not taken for the lung's.
+        if not (place or clause.region) and clause.is_astray and row.kind & r.GROWTH:
+            place, is_own = known.body, False
     for rule in known.rule_order[concept.first_rule : concept.end_rule]:
         finding = known.rules[rule].finding
         if not (known.of[rule, of] and _is_there(rule, row, place, is_own, clause.region, known)):
@@ -154,6 +157,9 @@ def _find_setting(words: Table, clauses: Table, floor: int, row: Mention, of: in
             break
     if row.place:
         return 0
+    # "The mass" is an earlier one, wherever the sentences between have been.
+    if clause.link == r.NAMES_AGAIN:
+        last = near = 0
     is_studied = clause.study and _fits(concept, clause.study, of, False, known)
     is_assumed = _fits(concept, clause.region, of, False, known)
     if is_assumed and clause.region and not is_studied:

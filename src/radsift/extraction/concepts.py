@@ -95,6 +95,8 @@ class Tables(NamedTuple):
     unless: Flags
     holds: Flags
     is_subsolid: Flags
+    may_be_chest: Flags
+    body: int
     node: int
     mass: int
     collection: int
@@ -139,6 +141,8 @@ class Catalogue:
             *self._conditions(rules, rule_table["needs_place"]),
             self.kinds_of(*_having(concepts, "holds", True)),
             self.kinds_of("ground_glass", "part_solid", "pure", "minimally_solid"),
+            self.parts_of(_USUAL_REGION, "aorta", "coronary_artery", "vena_cava", "thoracic_spine"),
+            self.places["body"],
             self.concepts["node"],
             self.concepts["mass"],
             self.concepts["collection"],

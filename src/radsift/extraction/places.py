@@ -17,6 +17,7 @@ _LONGEST_TITLE, _LONGEST_SENTENCE = 5, 35
 def read_places(words: Table, clauses: Table, bounds: Ints, sentences: Sentences, known: Tables) -> None:
     for report in range(len(bounds) - 1):
         region, study_region, study, study_side, section, regions = 0, 0, 0, 0, -1, 0
+        is_at_chest = False
         for at in range(bounds[report], bounds[report + 1]):
             clause = clauses[at]
             if sentences.section[clause.sentence] != section:
@@ -47,6 +48,7 @@ def read_places(words: Table, clauses: Table, bounds: Ints, sentences: Sentences
                     continue
                 place = known.places[word.value]
                 region, regions = place.region or region, regions | 1 << place.region
+                is_at_chest |= known.may_be_chest[word.value]
                 if word.end <= title_end and (each >= clause.first or section == c.TECHNIQUE):
                     # A study of several regions or of both sides says nothing of any one finding.
                     own = place.region or place.organ * place.is_apart
@@ -61,6 +63,7 @@ def read_places(words: Table, clauses: Table, bounds: Ints, sentences: Sentences
                             study_side > 0 and words[words[study_side].side].value == words[word.side].value
                         )
                         study_side = each if is_same or not study_side else -1
+            clause.is_astray = regions != 0 and not is_at_chest
             clause.region = study_region if study_region > 0 else region
             clause.study, clause.study_side = max(study, 0), max(study_side, 0)
 

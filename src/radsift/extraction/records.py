@@ -143,6 +143,7 @@ class Clause:
     noun: int
     own: int  # The kinds of its sides and places that are no objects.
     region: int  # The part of the body that the report is at.
+    is_astray: bool  # Its report has named places, and so far none in the chest.
     study: int  # The organ that the study is of, if it is of one.
     study_side: int  # The word for the place of a one-sided study.
     subject: int  # The clause that brought up what this one is about. Itself, if it OPENS.
