@@ -42,7 +42,8 @@ def list_sites(words: Table, clause: Clause, rows: Table, first: int, known: Tab
         row = rows[at]
         row.words_end = rows[at + 1].words_first if at + 1 < end else clause.end
         # In "right and left lower lobes" the first has only its side.
-        if not row.place and at + 1 < end and not words[row.side_at].gap & r.PREPOSITION:
+        is_paired = words[row.side_at + 1].kind & r.SIDE and words[row.side_at + 1].gap & r.CONJOINED
+        if not row.place and at + 1 < end and (is_paired or not words[row.side_at].gap & r.PREPOSITION):
             row.place, row.other_place = rows[at + 1].place, rows[at + 1].other_place
     for at in range(first + 1, end):
         rows[at].place = rows[at].place or rows[at - 1].place
