@@ -136,7 +136,7 @@ def test_each_kind_of_misleading_sentence(case):
     "text",
     [
         *(case["text"] for case in read_cases("other-languages.jsonl")),
-        "Pas de pneumothorax.",
+        "Nessun pneumothorax.",
         "FINDINGS: Geen pneumothorax.",
         "Pneumothorax не выявлен.",
         "Pneumothorax på spørsmål.",
@@ -173,7 +173,7 @@ def test_one_blank_cell_gets_no_label(blank):
 
 
 def test_many_reports_with_some_that_cannot_be_judged():
-    texts = ["No mass.", "", None, "No se observa masa en el pulmón derecho.", "双肺未见 mass。心影不大。"]
+    texts = ["No mass.", "", None, "Nessuna massa nel polmone destro.", "폐에 mass 소견 없음."]
     assert [answer.label for answer in radsift.find(texts, "mass")] == ["absent", None, None, None, None]
 
 

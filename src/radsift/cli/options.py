@@ -29,7 +29,8 @@ ModelName = Annotated[
     str,
     Argument(
         metavar="MODEL",
-        help="A trained model's folder, a .toml term pack, or chest-xray, chest-ct, lung-tnm8, lung-tnm9.",
+        help="A trained model's folder, a .toml term pack, or a built-in one: chest-xray, chest-ct, "
+        "whole-body, rads, critical, lung-tnm8, lung-tnm9.",
     ),
 ]
 Inputs = Annotated[
