@@ -1,8 +1,11 @@
 import shutil
+import threading
+from pathlib import Path
 from string import ascii_lowercase
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file, save_file
 
 from radsift import InputError
 from radsift.embeddings.encoders import load_encoder
@@ -87,3 +90,69 @@ def test_an_unreachable_hub_is_asked_once(monkeypatch):
     with pytest.raises(InputError, match="not on this computer"):
         load_encoder("nobody/no-such-encoder")
     assert len(asked) == 1
+
+
+def without_weights(encoder, folder, part):
+    file = shutil.copytree(encoder, folder) / "model.safetensors"
+    save_file({key: each for key, each in load_file(file).items() if part not in key}, file)
+    return str(folder)
+
+
+def test_missing_or_damaged_weights_are_refused_but_the_unused_pooler_s(encoder, tmp_path):
+    assert (
+        load_encoder(without_weights(encoder, tmp_path / "masked", "pooler")).model.config.hidden_size == 16
+    )
+    with pytest.raises(InputError, match=r"lacks 2 of its weights, such as encoder\.layer\.0\..*query"):
+        load_encoder(without_weights(encoder, tmp_path / "part", "query"))
+    (tmp_path / "part" / "model.safetensors").write_bytes(b"cut short")
+    with pytest.raises(InputError, match="holds no usable encoder"):
+        load_encoder(str(tmp_path / "part"))
+
+
+@pytest.fixture
+def snapshot(encoder, tmp_path, monkeypatch):
+    """The encoder in the hub's cache, as somebody/tiny."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", False)
+    monkeypatch.delenv("DISABLE_SAFETENSORS_CONVERSION", raising=False)
+    cached, commit = tmp_path / "models--somebody--tiny", "a" * 40
+    (cached / "refs").mkdir(parents=True)
+    (cached / "refs" / "main").write_text(commit)
+    return Path(shutil.copytree(encoder, cached / "snapshots" / commit))
+
+
+@pytest.fixture
+def lookups(monkeypatch):
+    """The hosts that were asked for. None is reached."""
+    hosts = []
+
+    def refuse(host, *arguments, **settings):
+        hosts.append(host)
+        raise ConnectionError
+
+    monkeypatch.setattr("socket.getaddrinfo", refuse)
+    return hosts
+
+
+@pytest.mark.parametrize("weights", ["model.safetensors", "pytorch_model.bin"])
+def test_a_cached_encoder_is_loaded_without_the_hub_or_telemetry(weights, snapshot, lookups):
+    import torch
+    from huggingface_hub.utils import build_hf_headers
+
+    if weights.endswith(".bin"):
+        arrays = load_file(snapshot / "model.safetensors")
+        torch.save({key: torch.tensor(each) for key, each in arrays.items()}, snapshot / weights)
+        (snapshot / "model.safetensors").unlink()
+    assert "garden" in load_encoder("somebody/tiny").tokenizer.get_vocab()
+    assert not [thread for thread in threading.enumerate() if "conversion" in thread.name]
+    assert not lookups
+    assert "torch" not in build_hf_headers(token=False)["user-agent"]
+
+
+def test_the_hub_is_asked_for_the_rest_of_a_broken_download(snapshot, lookups):
+    for file in [*snapshot.glob("tok*"), *snapshot.glob("vocab*")]:
+        file.unlink()
+    with pytest.raises(InputError, match="no tokenizer files"):
+        load_encoder("somebody/tiny")
+    assert lookups

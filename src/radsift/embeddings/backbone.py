@@ -79,7 +79,8 @@ class Layout:
 
 
 class Backbone:
-    def __init__(self, name: str, encoder: Encoder) -> None:
+    def __init__(self, name: str, encoder: Encoder, is_new: bool) -> None:
+        """An encoder that no model has used yet `is_new`, and is checked on a full window too."""
         from transformers.activations import ACT2FN
 
         self.tokenizer, self._model = encoder.tokenizer, encoder.model.requires_grad_(False)
@@ -99,7 +100,10 @@ class Backbone:
         longest = min(config.max_position_embeddings - unused, _LONGEST_WINDOW)
         self.window = max(length for length in range(longest + 1) if padded_length(length) <= longest)
         self.device, self.dtype = torch.device("cpu"), torch.float32
-        if not self._agrees_with_library():
+        short = self.tokenizer("No pleural effusion or pneumothorax.")["input_ids"][: self.window]
+        # Longformer, for one, differs only where tokens are far apart.
+        full = [short[0], *np.resize(short[1:-1], self.window - 2).tolist(), short[-1]]
+        if not all(map(self._agrees_with_library, [short, full] if is_new else [short])):
             raise refusal
         self.digest = self._digest()
 
@@ -171,9 +175,8 @@ class Backbone:
         attended = _attention(query, key, value, mask)
         return attended.transpose(1, 2).reshape(copies, windows * asked, -1)
 
-    def _agrees_with_library(self) -> bool:
+    def _agrees_with_library(self, window: list[int]) -> bool:
         """Some encoders name their parts as BERT does and compute something else."""
-        window = self.tokenizer("No pleural effusion or pneumothorax.")["input_ids"][: self.window]
         layout = Layout([window], self.device)
         try:
             states = self.embed([window], layout)
@@ -181,7 +184,7 @@ class Backbone:
                 states = self.run(depth, states, layout)
             expected = self._model(torch.tensor([window])).last_hidden_state
             return torch.allclose(states[:, : len(window)], expected, atol=1e-3, rtol=1e-3)
-        except (RuntimeError, TypeError):
+        except (AttributeError, RuntimeError, TypeError, ValueError):
             return False
 
     def _digest(self) -> str:

@@ -91,7 +91,8 @@ class _Reader:
                 alike = np.flatnonzero(lengths == length)
                 for rows in np.array_split(alike, -(-len(alike) // _BATCH_WORDS)):
                     batch = torch.tensor([tokens[row] for row in rows])
-                    vectors[rows] = self._model(batch).last_hidden_state.mean(dim=1).numpy()
+                    states = self._model(batch, attention_mask=torch.ones_like(batch)).last_hidden_state
+                    vectors[rows] = states.mean(dim=1).numpy()
                     advance(len(rows))
         return unit_length(vectors)
 

@@ -42,7 +42,7 @@ def open_backbone(name: str, precision: str, arrays: Arrays) -> "Backbone":
         if expected:
             raise ModelError(f"This model needs its encoder. {error} {remedy}") from None
         raise
-    backbone = Backbone(name, encoder)
+    backbone = Backbone(name, encoder, is_new=not expected)
     if expected not in ("", backbone.digest):
         raise ModelError(f"The encoder {name!r} has other weights than this model's had. {remedy}")
     if not expected:

@@ -38,7 +38,15 @@ def test_untrained_experts_encode_as_the_library_does(kind, learn, quick, tiny_e
     assert np.isfinite(method.score(make_analyser().read(["effusion " * 128]))).all()
 
 
-@pytest.mark.parametrize(("kind", "more"), [("albert", {}), ("roformer", {"embedding_size": 32})])
+@pytest.mark.parametrize(
+    ("kind", "more"),
+    [
+        ("albert", {}),
+        ("roformer", {"embedding_size": 32}),
+        ("longformer", {"attention_window": 64}),
+        ("luke", {"entity_vocab_size": 4}),
+    ],
+)
 def test_an_encoder_that_computes_something_else_is_refused(kind, more, learn, tiny_encoder, tmp_path):
     with pytest.raises(InputError, match=rf"\({kind}\) is not built like BERT"):
         learn("encoder", {"encoder": save_architecture(kind, tiny_encoder, tmp_path, **more)})
