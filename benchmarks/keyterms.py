@@ -1,6 +1,6 @@
 """`keyterms` on RadNLP's training reports: python benchmarks/keyterms.py DATA_FOLDER [PART...]
 
-The parts are splits, options, facts, written, sizes and paper. Without any, all but paper are run.
+The parts are splits, bands, options, facts, written, sizes and paper. Without any, all but paper are run.
 """
 
 import json
@@ -103,6 +103,14 @@ class Bench:
         ]
         print_table(("language", "method", "split", *MEASURES), rows)
 
+    def bands(self):
+        rows = [
+            (language, bands, *self.accuracy(language, "by scan", bands=bands))
+            for bands in (True, False)
+            for language in LANGUAGES
+        ]
+        print_table(("language", "bands, by scan", *MEASURES), rows)
+
     def options(self):
         rows = []
         with tempfile.TemporaryDirectory() as folder:
@@ -191,5 +199,5 @@ def measures(is_right, scans):
 
 if __name__ == "__main__":
     bench = Bench(data_folder())
-    for part in sys.argv[2:] or ("splits", "options", "facts", "written", "sizes"):
+    for part in sys.argv[2:] or ("splits", "bands", "options", "facts", "written", "sizes"):
         getattr(bench, part)()

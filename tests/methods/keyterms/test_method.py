@@ -73,7 +73,8 @@ def test_a_missing_size_is_estimated_and_marked(model):
 
 def test_the_card_ranks_features(model):
     method = model.model_.method
-    assert [row[1] for row in table(method, "Learners").rows] == ["forest", "soft vote", "forest", "CatBoost"]
+    learners = [row[1] for row in table(method, "Learners").rows]
+    assert learners == ["size bands, with exceptions by forest", "soft vote", "forest", "CatBoost"]
     ranking = table(method, "Feature importance: m")
     assert ranking in model.card().tables
     assert ranking.chart == "bar"
@@ -82,9 +83,43 @@ def test_the_card_ranks_features(model):
 
 
 def test_thresholds_and_learners_are_options():
-    rows = table(fit(vote="t", forest_importance=0.9, vote_importance=0), "Learners").rows
+    rows = table(fit(bands=False, vote="t", forest_importance=0.9, vote_importance=0), "Learners").rows
     assert [row[1] for row in rows[:3]] == ["soft vote", "forest", "forest"]
     assert rows[0][2] > rows[1][2] == 1
+
+
+def sized(sizes, more=""):
+    return [f"A {size} mm mass in the left lung.{more}" for size in sizes]
+
+
+@pytest.mark.parametrize("names", [["T1b", "T1c", "T2a", "T4"], ["cT1", "cT1", "cT2", "cT4"]])
+def test_a_few_reports_are_enough_for_the_edges_of_the_bands(names):
+    method = fit(sized([11, 22, 39, 120, 130]), {"stage": [*names, names[-1]]})
+    found = [answers(method, text)[0] for text in sized([20, 21, 30, 31, 40, 71])]
+    assert found == [names[at] for at in (0, 1, 1, 2, 2, 3)]
+    # No label has this band.
+    assert np.exp(method.score(make_analyser().read(sized([60])))).max() < 0.5
+
+
+def test_exceptions_to_the_bands_are_learned():
+    sizes = np.arange(21, 40, 0.5)
+    texts = sized(sizes) + sized(sizes, " It invades the chest wall.")
+    method = fit(texts, {"t": ["T1c" if size <= 30 else "T2a" for size in sizes] + ["T3"] * len(sizes)})
+    new = [*sized([25.2, 55]), *sized([25.2], " It invades the chest wall.")]
+    assert [answers(method, text)[0] for text in new] == ["T1c", "T3", "T3"]
+
+
+@pytest.mark.parametrize(
+    ("options", "is_banded"),
+    [
+        ({"preset": "paper"}, False),
+        ({"pack": "chest-ct"}, False),
+        ({"pack": "chest-ct", "bands": True}, True),
+    ],
+)
+def test_the_paper_s_preset_and_other_packs_have_no_bands_unless_asked(options, is_banded):
+    method = fit(sized([11, 39], " One nodule."), {"t": ["T1b", "T2a"]}, **options)
+    assert ("bands" in table(method, "Learners").rows[0][1]) == is_banded
 
 
 def test_stager_facts_come_from_the_sentences_given():

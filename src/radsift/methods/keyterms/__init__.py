@@ -5,8 +5,8 @@ estimates from the counts when none is stated. For each target a forest's import
 Then p = a class-balanced forest (the paper's T and M), or p = (forest + LightGBM) / 2 after scaling and
 SMOTE (its N).
 
-Departures: negation comes from the assertion engine, the searches run only under `preset=paper`, and SMOTE
-runs inside each fold. docs/methods/keyterms.md has them all, with reasons.
+Departures: negation comes from the assertion engine, and SMOTE runs inside each fold. Outside `preset=paper`
+there is no search, and T starts from the guideline's size bands. docs/methods/keyterms.md has them all.
 """
 
 from typing import Self
@@ -19,6 +19,7 @@ from radsift.core.errors import InputError
 from radsift.core.task import NO_LABEL, Task
 from radsift.extraction.summaries import NO_SIZE, largest_sizes
 from radsift.methods.base import Examples, Method
+from radsift.methods.keyterms.bands import Bands
 from radsift.methods.keyterms.features import SIZE, TermCounter
 from radsift.methods.keyterms.options import KeyTermOptions
 from radsift.methods.keyterms.saved_pack import (
@@ -81,16 +82,20 @@ class KeyTerms(Method):
         sizer, size_choice = learn_sizes(Rows(counts[stated], sizes[stated], sources[stated]), options, seed)
         arrays |= sizer.to_arrays("size")
         features, _ = cls(Task(()), options, arrays).features(corpus)
-        learned = {}
+        learned, banded = {}, []
         for at, (target, codes) in enumerate(zip(task.targets, examples.codes.T, strict=True)):
             known = codes != NO_LABEL
-            rows = Rows(features[known], codes[known], sources[known])
-            learned[target.name] = learn_target(
-                rows, len(target.classes), target.name in voted, options, seed
-            )
+            truth, classes = codes[known], len(target.classes)
+            if options.uses_bands and (bands := Bands.of(target, len(np.unique(sources[known])))):
+                truth, classes = bands.recode(truth, sizes[known], stated[known]), classes + 1
+                arrays |= prefixed(bands.arrays, f"{at}.bands.")
+                banded.append(target.name)
+            # Exceptions to the bands should stay as rare as they are.
+            rows = Rows(features[known], truth, sources[known], is_balanced=target.name not in banded)
+            learned[target.name] = learn_target(rows, classes, target.name in voted, options, seed)
             arrays |= prefixed(learned[target.name].arrays, f"{at}.")
         method = cls(task, options, arrays)
-        method._card = describe_learners(learned, method.feature_names, stated, size_choice)
+        method._card = describe_learners(learned, banded, method.feature_names, stated, size_choice)
         return method
 
     def features(self, corpus: Corpus) -> tuple[Floats, Flags]:
@@ -102,8 +107,9 @@ class KeyTerms(Method):
         return np.column_stack([counts, sizes, *extra]), is_estimated
 
     def score(self, corpus: Corpus) -> Floats:
-        features, _ = self.features(corpus)
-        shares = np.hstack([scorer.probabilities(features) for scorer in self._scorers])
+        features, is_estimated = self.features(corpus)
+        sizes = features[:, len(self._counter.names)]
+        shares = np.hstack([scorer.probabilities(features, sizes, ~is_estimated) for scorer in self._scorers])
         return np.asarray(np.log(shares + _FLOOR))[np.newaxis]
 
     def describe(self) -> ModelCard:

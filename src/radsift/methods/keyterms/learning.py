@@ -1,7 +1,7 @@
 """The paper's three learners: the forest, the soft vote and the size estimator."""
 
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -33,11 +33,15 @@ _SEARCH_FOLDS, _VOTE_DRAWS, _SMOTE_NEIGHBOURS = 3, 20, 5
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """What one learner learns from. No fold of a search divides a source."""
+    """What one learner learns from. No fold of a search divides a source.
+
+    If it `is_balanced`, a forest gives every class the same weight.
+    """
 
     features: Floats
     truth: Any
     sources: Ints
+    is_balanced: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +68,7 @@ def learn_target(rows: Rows, classes: int, is_voted: bool, options: KeyTermOptio
     importance = selector.fit(rows.features, rows.truth).feature_importances_
     least = options.vote_importance if is_voted else options.forest_importance
     columns = np.union1d(np.flatnonzero(importance > least), [importance.argmax()])
-    selected = Rows(rows.features[:, columns], rows.truth, rows.sources)
+    selected = replace(rows, features=rows.features[:, columns])
     arrays, chosen = (_learn_vote if is_voted else _learn_forest)(selected, classes, options, seed)
     return Learned({"columns": columns} | arrays, importance, chosen)
 
@@ -102,7 +106,8 @@ def oversample(features: Floats, codes: Ints, seed: int) -> tuple[Floats, Ints]:
 def _learn_forest(
     rows: Rows, classes: int, options: KeyTermOptions, seed: int
 ) -> tuple[Arrays, dict[str, Any]]:
-    forest = RandomForestClassifier(options.trees, class_weight="balanced", random_state=seed)
+    weights = "balanced" if rows.is_balanced else None
+    forest = RandomForestClassifier(options.trees, class_weight=weights, random_state=seed)
     search = GridSearchCV(forest, FOREST_GRID, scoring="f1_weighted")
     chosen = _best(search, rows, _class_folds(rows, seed)) if options.searches else {}
     forest.set_params(**chosen).fit(rows.features, rows.truth)

@@ -20,6 +20,9 @@ class KeyTermOptions(Options):
     )
     negation: Literal["sentence", "mention"] = Field("sentence", description="What a negation leaves out.")
     facts: bool = Field(False, description="Add the lung stager's facts as features.")
+    bands: bool | None = Field(
+        None, description="Start T from the lung size bands. By default, with a lung pack and no preset."
+    )
     vote: str = Field("auto", description="The targets that get the soft vote: auto, all, none, or names.")
     forest_importance: float = Field(0.001, ge=0, lt=1, description="A forest's features must exceed this.")
     vote_importance: float = Field(0.005, ge=0, lt=1, description="A soft vote's features must exceed this.")
@@ -30,6 +33,11 @@ class KeyTermOptions(Options):
     @property
     def searches(self) -> bool:
         return self.preset == "paper"
+
+    @property
+    def uses_bands(self) -> bool:
+        is_usual = self.preset == "default" and self.pack in ("lung", "lung-en", "lung-ja")
+        return is_usual if self.bands is None else self.bands
 
     @property
     def focus_words(self) -> list[str]:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from radsift.core.arrays import Arrays, Floats
+from radsift.core.arrays import Arrays, Flags, Floats, arrays_under
+from radsift.methods.keyterms.bands import Bands
 from radsift.methods.trees import read_trees
 
 
@@ -19,10 +20,17 @@ class TargetScorer:
             is_shaped and self.columns.dtype.kind == "i" and np.isin(self.columns, range(features)).all()
         ):
             raise ValueError("The chosen features do not fit the pack.")
+        bands = arrays_under(arrays, "bands.")
+        self._bands = Bands(bands, classes) if bands else None
+        classes += bool(bands)
         self._forest = read_trees(arrays, "forest", width, classes)
         self._boosted = read_trees(arrays, "boosted", width, classes) if "mean" in arrays else None
 
-    def probabilities(self, features: Floats) -> Floats:
+    def probabilities(self, features: Floats, sizes: Floats, is_stated: Flags) -> Floats:
+        learned = self._learned(features)
+        return self._bands.resolve(learned, sizes, is_stated) if self._bands else learned
+
+    def _learned(self, features: Floats) -> Floats:
         chosen = (features[:, self.columns] - self._mean) / self._scale
         shares = self._forest.total(chosen)
         if self._boosted is None:
