@@ -207,6 +207,19 @@ def test_columns_of_findings_become_combination_classes(reports, quick):
         model.fit(reports.texts, reports.labels)
 
 
+@pytest.mark.parametrize("method", ["sgmoe", "encoder"])
+def test_the_paper_preset_has_roberta_and_stops_a_combination_at_100_reports(method):
+    texts = [f"FINDINGS: Lesion of {size} mm." for size in range(160)]
+    columns = {"a": [1] * 130 + [0] * 30, "b": [0] * 130 + [1] * 30}
+    options = {"combine": True, "min_findings": 1}
+    assert len(prepare(make_settings(method, options), texts, columns).rows) == 160
+    settings = make_settings(method, {**options, "preset": "paper"})
+    data = prepare(settings, texts, columns)
+    assert settings.options.encoder == "FacebookAI/roberta-base"
+    assert np.bincount(data.examples.codes[:, 0]).tolist() == [100, 30]
+    assert data.notes[-1].endswith("to keep 100 of a combination: 30.")
+
+
 def test_inspect_shows_the_mixture_without_torch(reports, quick, tmp_path):
     ReportClassifier("sgmoe", options={**quick, "epochs": 1}).fit(reports.texts, reports.labels).save(
         tmp_path / "m"

@@ -23,6 +23,7 @@ class NeuralOptions(PaperOptions):
         "schedule": "constant",
         "validation": 1 / 9,
         "dropout": 0.0,
+        "max_reports": 100,
     }
 
     by: Literal["sentence", "report"] = Field("sentence", description="What is read in one piece.")
@@ -37,6 +38,7 @@ class NeuralOptions(PaperOptions):
     combine: bool = Field(False, description="Make a class of each combination of yes/no columns.")
     min_findings: int = Field(3, ge=0, description="The fewest findings in a combination.")
     min_reports: int = Field(20, ge=1, description="The fewest reports of a combination.")
+    max_reports: int | None = Field(None, ge=1, description="The most reports kept of a combination.")
 
     @model_validator(mode="before")
     @classmethod
@@ -47,12 +49,15 @@ class NeuralOptions(PaperOptions):
         return self.epochs or max(_EPOCHS, math.ceil(_FEWEST_STEPS / math.ceil(reports / self.batch)))
 
     def relabel(self, labelling: Labelling) -> Labelling:
-        return combine_findings(labelling, self.min_findings, self.min_reports) if self.combine else labelling
+        if not self.combine:
+            return labelling
+        return combine_findings(labelling, self.min_findings, self.min_reports, self.max_reports)
 
 
 class EncoderOptions(NeuralOptions):
     paper: ClassVar[Mapping[str, Any]] = {
         **NeuralOptions.paper,
+        "encoder": "FacebookAI/roberta-base",
         "layers": 0,
         "adapt": "query-value",
         "pooling": "mean",
