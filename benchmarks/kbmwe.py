@@ -36,6 +36,7 @@ PUBLISHED = {
 }
 FALSE_POSITIVE_RATES = (0.01, 0.02, 0.05, 0.1, 0.2)
 CURVE_SIZES, CURVE_SEEDS = (50, 100, 450, None), 5
+FEW_LABELS = 200
 OTHER_SETS = ("ctrate/findings18", "medpix/categories")
 
 
@@ -177,6 +178,23 @@ def curve(bench):
         row(name, *cells, f"{1 - errors[name] / errors['glove']:.0%}")
 
 
+def equation5(bench):
+    """Each seed tests on another fifth of the reports, and draws its labelled ones from the rest."""
+    heading(
+        f"Accuracy with preset=paper and {FEW_LABELS} labels", "base", "equation 5", "look-up", "gain ± SE"
+    )
+    for name, base in (("CT-RATE and MedPix", {"knowledge": bench.other_base}), ("all-MiniLM-L6-v2", {})):
+        found = np.empty((2, CURVE_SEEDS))
+        for seed, (pool, testing) in enumerate(bench.data.folds(CURVE_SEEDS, seed=0)):
+            training = np.sort(np.random.default_rng(seed).permutation(pool)[:FEW_LABELS])
+            for own, context in zip(found, (True, False), strict=True):
+                options = {"preset": "paper", "context": context, **base}
+                margins = bench.margins("kbmwe", options, training, testing, seed)
+                own[seed] = np.mean((margins > 0) == bench.truth[testing])
+        gains = found[0] - found[1]
+        row(name, *found.mean(axis=1), f"{gains.mean():+.3f} ± {gains.std(ddof=1) / CURVE_SEEDS**0.5:.3f}")
+
+
 def tasks(bench):
     heading("Other tasks, on one held-out fifth", "task", "glove", "kbmwe", "evidence")
     for name in ("openi/patterns", "medpix/categories", "ctrate/findings18"):
@@ -226,7 +244,9 @@ def write_made_up_reports(path, count):
 
 
 def main():
-    parts = {part.__name__: part for part in (speed, table2, figure5, bases, pooling, curve, tasks)}
+    parts = {
+        part.__name__: part for part in (speed, table2, figure5, bases, pooling, curve, equation5, tasks)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--part", action="append", choices=parts, help="Run only this part.")

@@ -39,3 +39,11 @@ def test_a_word_that_a_frozen_base_lacks_is_learned_in_its_space(two_topics, bas
     base[0] = 0
     likeness = base @ fit_towards(two_topics, base, np.inf, 50, 0)[0]
     assert likeness[1:5].min() > likeness[5:].max()
+
+
+def test_context_vectors_bring_the_company_of_words_into_a_frozen_base(two_topics, base):
+    def contrast(vectors):
+        likeness = unit_length(vectors) @ unit_length(vectors).T
+        return likeness[:5, :5].mean() - likeness[:5, 5:].mean()
+
+    assert contrast(fit_towards(two_topics, base, np.inf, 50, 0, context=True)) > contrast(base) + 0.05

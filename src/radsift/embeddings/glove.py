@@ -41,12 +41,16 @@ def fit_glove(pairs: "csr_array", dimensions: int, passes: int, seed: int) -> Fl
     return centred(words + contexts)
 
 
-def fit_towards(pairs: "csr_array", base: Floats, pull: float, passes: int, seed: int) -> Floats:
+def fit_towards(
+    pairs: "csr_array", base: Floats, pull: float, passes: int, seed: int, context: bool = False
+) -> Floats:
     """Word vectors started from `base` and pulled towards it; an infinite `pull` freezes them.
 
     A term that the base lacks has a row of zeros there, and is learned freely in the same space.
+    With `context`, each term's context vector is added, as in GloVe.
     """
-    return _fit(pairs, base, pull, passes, seed)[0]
+    words, contexts = _fit(pairs, base, pull, passes, seed)
+    return words + centred(contexts) if context else words
 
 
 def _fit(pairs: "csr_array", base: Floats, pull: float, passes: int, seed: int) -> tuple[Floats, Floats]:

@@ -109,6 +109,16 @@ def test_the_paper_s_preset_is_frozen_and_reads_findings_alone_unless_overruled(
     )
 
 
+def test_the_paper_s_preset_learns_from_the_reports_what_the_look_up_does_not(base):
+    def likeness(**options):
+        method = train("kbmwe", base, preset="paper", epochs=1, **options).model_.method
+        return dict(method.neighbours("granulomas", 20).rows)["effusion"]
+
+    plain = {"context": False}
+    assert likeness(**plain, passes=1) == likeness(**plain, passes=200)
+    assert likeness(passes=200) != pytest.approx(likeness(**plain, passes=200), abs=0.01)
+
+
 def test_a_base_with_no_word_of_the_reports_is_refused(tmp_path):
     (tmp_path / "other.txt").write_text("erguss 1 0\nherz 0 1\n")
     with pytest.raises(InputError, match="no word in common with the reports"):

@@ -1,8 +1,9 @@
 """`kbmwe`: knowledge-based medical word embeddings (Shetty, Ananthanarayana and Mahale 2023).
 
 GloVe's loss on the cohort, with word vectors started from a knowledge base and pulled towards it: see
-`embeddings.glove`. The paper leaves the coupling open. Its equation 6 looks each word up in the base, which
-is the limit of an infinite pull.
+`embeddings.glove`. The paper's equation 5 is that loss with the base's vectors in place of the word vectors,
+which is an infinite pull. What it learns is the context vectors, so `preset=paper` adds them. Without them
+it is the plain look-up of equation 6.
 
 A word too rare to keep is left out of the loss and keeps the base's vector exactly, so the saved vectors
 do not tell whether the cohort had it.
@@ -33,7 +34,8 @@ class KbMwe(WordVectorMethod):
         rows = in_base[cohort.common]
         start = base.vectors[rows] * (rows != MISSING)[:, np.newaxis]
         pairs = count_pairs(cohort.ids, cohort.bounds, len(rows), options.window)
-        learned = fit_towards(pairs, start, np.inf if options.frozen else options.pull, options.passes, seed)
+        pull = np.inf if options.frozen else options.pull
+        learned = fit_towards(pairs, start, pull, options.passes, seed, options.context)
         others = np.setdiff1d(np.arange(len(base.keys)), rows)
         return Embedding(
             np.concatenate([cohort.keys, base.keys[others]]),

@@ -22,11 +22,12 @@ class VectorOptions(ClassifierOptions):
 
 
 class KnowledgeOptions(VectorOptions):
-    paper: ClassVar[Mapping[str, Any]] = {**VectorOptions.paper, "frozen": True}
+    paper: ClassVar[Mapping[str, Any]] = {**VectorOptions.paper, "frozen": True, "context": True}
 
     knowledge: str = Field(DEFAULT_ENCODER, min_length=1, description="A vector file or an encoder.")
     pull: float = Field(1.0, ge=0, le=1e9, description="How strongly words are held to the base's vectors.")
-    frozen: bool = Field(False, description="An infinite pull: only words that the base lacks are learned.")
+    frozen: bool = Field(False, description="An infinite pull: the base's vectors do not move.")
+    context: bool = Field(False, description="Add each word's learned context vector to its own.")
     base_words: int = Field(100_000, ge=1, description="How many of a file's first words the model keeps.")
 
     @field_validator("knowledge", mode="before")
