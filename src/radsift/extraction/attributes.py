@@ -111,6 +111,20 @@ def _give_sizes(
 
 
 @inlined
+def deal_sizes(words: Table, clause: Clause, one: Mention, other: Mention) -> None:
+    """ "The mass and the node measure 37 and 12 mm respectively." """
+    for role in (r.CURRENT, r.PRIOR):
+        total, first, last = 0, 0, 0
+        for at in range(clause.first, clause.end):
+            if has_role(words, at, role, False):
+                total, first, last = total + 1, first or at, at
+        if total == 2 and role == r.PRIOR:
+            one.prior_at, other.prior_at = first, last
+        elif total == 2:
+            one.size_at, one.short_at, other.size_at, other.short_at = first, first, last, last
+
+
+@inlined
 def _same_site(words: Table, clause: Clause, rows: Table, first: int, end: int, known: Tables) -> int:
     """The one of several that a later clause points out: "the largest, in the lingula, measures 8 mm"."""
     best, best_score = first, 0

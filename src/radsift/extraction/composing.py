@@ -214,6 +214,17 @@ def _share_side(words: Table, clauses: Table, floor: int, row: Mention, place: i
 
 
 @inlined
+def flag_unplaced(clauses: Table, rows: Table, known: Tables) -> None:
+    """In a report that names no place, the organ of a bare "mass" is only a guess."""
+    for clause in clauses:
+        if (clause.kinds | clause.denied) & r.PLACE or clause.label_first:
+            return
+    for row in rows:
+        is_bare = known.is_a[row.concept, known.mass] and not known.concepts[row.concept].at
+        row.is_doubtful |= bool(is_bare and row.finding and row.status in (c.PRESENT, c.UNCERTAIN))
+
+
+@inlined
 def withdraw_findings(words: Table, rows: Table, first: int, end: int, known: Tables) -> None:
     """A lesion of the kidney is no mass once it is called a cyst, there or in the impression."""
     for at in range(first, end):

@@ -19,6 +19,30 @@ def share_in_lists(words: Table, clauses: Table, known: Tables) -> None:
         is_thing = clause.noun or clause.kinds & r.TEXTURE
         if is_thing and before.sentence == clause.sentence and _is_denial(clause) == _is_denial(before):
             _take_from_last(words, clauses, at, known)
+        if clause.kinds & r.ECHO and before.sentence == clause.sentence:
+            # "The effusion is smaller, as is the pneumothorax."
+            clause.change_from = _first_change(words, before) or before.change_from
+        if clause.kinds & r.ALIKE and clause.link == r.DESCRIBES and before.sentence == clause.sentence - 1:
+            _sum_up(words, clauses, at)
+
+
+@inlined
+def _first_change(words: Table, clause: Clause) -> int:
+    for at in range(clause.first, clause.end):
+        if words[at].kind & r.CHANGE and words[at].status != c.HYPOTHETICAL:
+            return at
+    return 0
+
+
+@inlined
+def _sum_up(words: Table, clauses: Table, at: int) -> None:
+    """ "These findings are unchanged" is about all that the sentence before has listed."""
+    clause, other = clauses[at], at - 1
+    change = 0 if clause.own or clause.kinds & r.SIZE else _first_change(words, clause)
+    while change and other and clauses[other].sentence == clause.sentence - 1:
+        if not _is_denial(clauses[other]):
+            clauses[other].change_from = clauses[other].change_from or change
+        other -= 1
 
 
 @inlined
@@ -77,9 +101,11 @@ def _take_from_last(words: Table, clauses: Table, at: int, known: Tables) -> Non
         or _has_verb(words, clause, clause.first - 1)
     )
     is_listed = is_bare and clause.opener in (r.AND, r.OR)
-    if is_listed and not (clause.change_from or clause.own & r.SIDE):
+    if is_listed and not clause.change_from:
         for each in range(before.first, before.noun):
-            if words[each].kind & r.CHANGE and words[each].value != r.NEW:
+            # "No change in the left effusion or the right pneumothorax" reaches across a second side.
+            reaches = not clause.own & r.SIDE or words[each + 1].gap & (r.PREPOSITION | r.DEFINITE)
+            if words[each].kind & r.CHANGE and words[each].value != r.NEW and reaches:
                 clause.change_from = each
     is_diffuse = known.concepts[words[clause.noun].value].is_diffuse and not clause.kinds & r.NEAR
     lender = (

@@ -65,7 +65,8 @@ def _read_clause(words: Table, clause: Clause, solid: int) -> None:
             word.value = state | _measures_beside(words, clause, at, solid)
             word.value &= ~(solid * (word.value & _WHOLE & ~state != 0))
             # "Previously 4 and 6 mm."
-            if last_size == at - 1 and word.gap & r.CONJOINED and words[clause.noun].kind & r.PLURAL:
+            is_several = words[clause.noun].kind & r.PLURAL or clause.kinds & r.RESPECTIVELY
+            if last_size == at - 1 and word.gap & r.CONJOINED and is_several:
                 word.value |= words[last_size].value & (r.EARLIER | r.EARLIER_NEXT)
             # "The cavity itself is 20 mm" corrects no size of the tumour.
             word.value &= ~(r.ITSELF * is_vague(words[clause.noun]))
@@ -113,7 +114,7 @@ def _measures_beside(words: Table, clause: Clause, at: int, solid: int) -> int:
 @inlined
 def _size_follows(words: Table, clause: Clause, at: int) -> bool:
     for word in words[at + 1 : min(clause.end, at + 5)]:
-        if word.kind & r.SIZE and word.first - words[at].end <= _GAP:
+        if word.kind & r.SIZE and word.first - words[at].end <= _GAP and not word.gap & r.CONJOINED:
             return True
     return False
 

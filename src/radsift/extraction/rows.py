@@ -4,8 +4,8 @@ import numpy as np
 
 from radsift.core.arrays import Ints, compiled, inlined
 from radsift.extraction import records as r
-from radsift.extraction.attributes import describe, fill, has_role
-from radsift.extraction.composing import MOST_FINDINGS, add_findings, withdraw_findings
+from radsift.extraction.attributes import deal_sizes, describe, fill, has_role
+from radsift.extraction.composing import MOST_FINDINGS, add_findings, flag_unplaced, withdraw_findings
 from radsift.extraction.concepts import Tables
 from radsift.extraction.records import Clause, Mention, Table
 from radsift.extraction.sites import MOST_SITES, add_level, add_site, list_sites
@@ -36,6 +36,7 @@ def make_rows(
         row_bounds[report + 1] = count
         withdraw_findings(words, rows, row_bounds[report], count, known)
         _finish(words, rows, row_bounds[report], count, known)
+        flag_unplaced(clauses[bounds[report] : bounds[report + 1]], rows[row_bounds[report] : count], known)
     return rows[:count], row_bounds
 
 
@@ -61,6 +62,10 @@ def _add_clause(
     noun = rows[subject.first_row].concept if is_linked and not clause.noun else concept
     is_focal = known.concepts[noun].is_focal
     describe(words, clause, rows, first, end, is_focal, known)
+    before = clauses[at - 1]
+    is_pair = clause.opener == r.AND and end - first == 1 == before.end_row - before.first_row
+    if is_pair and clause.kinds & r.RESPECTIVELY and not before.kinds & r.SIZE:
+        deal_sizes(words, clause, rows[before.first_row], rows[first])
     if is_linked and section != c.ADDENDUM and clause.link != r.EXPLAINS_IT:
         _tell_subject(words, clause, subject, rows, is_focal, known)
     for each in range(first, end):

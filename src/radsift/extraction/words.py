@@ -10,7 +10,7 @@ from radsift.text import codes as c
 from radsift.text.assertions import Assertions
 from radsift.text.matching import Matches
 from radsift.text.sizes import Sizes
-from radsift.text.tokens import NUMBER, SPACED
+from radsift.text.tokens import NUMBER, SPACED, WORD
 
 # In tokens: between the places of a list, and in brackets after one.
 _LIST_GAP, _LONGEST_ASIDE = 2, 6
@@ -87,7 +87,10 @@ def confirm_words(
         if word.kind & (r.BEFORE_PLACE | r.BEFORE_NOUN):
             wanted = r.PLACE | r.POSITION | r.SIDE * (after.end == words[min(at + 2, len(words) - 1)].end)
             wanted |= r.THING if word.kind & r.BEFORE_NOUN else 0
-            is_next = after.first - word.end <= (roles[word.end] == c.DEFINITE) and after.kind & wanted
+            # "Both the lungs", "R squamous temporal bone".
+            is_adjective = word.kind & r.BEFORE_NOUN and shapes[word.end] & WORD and not roles[word.end]
+            slack = roles[word.end] == c.DEFINITE or (is_adjective != 0 and after.sentence == word.sentence)
+            is_next = after.first - word.end <= slack and after.kind & wanted
             word.kind *= is_next != 0 and not after.kind & r.LISTED * (word.kind & r.BEFORE_NOUN != 0)
         elif word.kind & r.THING and word.status == c.HISTORICAL and roles[word.cue] == c.FORMER:
             word.status = c.PRESENT if concepts[word.value].is_lasting else word.status
