@@ -75,3 +75,19 @@ def test_a_neighbouring_language_is_refused(text):
 def test_a_search_never_takes_no_for_a_denial():
     texts = ["No fígado há lesões.", "Não há lesões no fígado."]
     assert [each.label for each in radsift.find(texts, "lesão")] == ["present", "absent"]
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "expected"),
+    [
+        (
+            "Derrame pleural à direita, menos volumoso que no exame de ontem.",
+            "pleural_effusion",
+            (None, "better"),
+        ),
+        ("Pneumotórax à direita, não visto no exame de ontem.", "pneumothorax", (None, "new")),
+    ],
+)
+def test_what_has_changed_since_an_earlier_study(text, name, expected):
+    [[finding]] = radsift.extract([text], name)
+    assert (finding.size_mm, finding.change) == expected

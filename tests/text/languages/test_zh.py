@@ -86,3 +86,15 @@ def test_follow_ups(text, expected):
 
 def test_japanese_without_kana_is_not_taken_for_chinese():
     assert radsift.find("気胸陰性。", "気胸").label == "absent"
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "expected"),
+    [
+        ("左肺下叶肺炎较前明显吸收。", "pneumonia", (None, "better")),
+        ("右肺上叶肿块较前缩小，约2.1cm（前3.5cm）。", "lung_mass", (21, "better")),
+    ],
+)
+def test_what_has_changed_since_an_earlier_study(text, name, expected):
+    [[finding]] = radsift.extract([text], name)
+    assert (finding.size_mm, finding.change) == expected
