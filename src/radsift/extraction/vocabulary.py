@@ -2,12 +2,11 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -18,8 +17,10 @@ from radsift.core.files import replacing
 from radsift.extraction import records as r
 from radsift.extraction.concepts import catalogue
 from radsift.text.corpus import Corpus
-from radsift.text.language import BUILT_IN_LANGUAGES, LANGUAGES_FOLDER, built_in_table, expand_all
+from radsift.text.language import BUILT_IN_LANGUAGES, LANGUAGES_FOLDER, expand_all, optional_table
 from radsift.text.matching import Matches, Phrasebook
+from radsift.text.phrases import phrase_keys
+from radsift.text.spelling import Spelling
 from radsift.text.word_forms import with_word_forms
 
 _FILES = ("anatomy", "concepts", "attributes")
@@ -95,7 +96,7 @@ def phrases_of(language: str) -> dict[Meaning, set[str]]:
 
 
 def _work_out(language: str) -> dict[Meaning, set[str]]:
-    grammar = _file(language, "grammar")
+    grammar = optional_table(language, "grammar")
     order = sum(1 << r.KINDS.index(key) for key in _ORDERS if grammar.get("order", {}).get(key))
     forms = grammar.get("forms", {})
     plural, singular = (tuple(forms.get(key, ())) for key in ("plural_endings", "singular_endings"))
@@ -106,28 +107,30 @@ def _work_out(language: str) -> dict[Meaning, set[str]]:
             is_plural = kind & _NOUNS and phrase.endswith(plural) and not phrase.endswith(singular)
             groups[kind | order | (r.PLURAL if is_plural else 0), value].add(phrase)
     if shortest := forms.get("misspelt_from"):
-        known = {phrase.lower() for group in groups.values() for phrase in group}
+        # By their keys, since a slip of one word may share its stem with another: endometrio, endometriosis.
+        about = optional_table(language, "language")
+        spelling = Spelling({**about, "code": Path(language).name, "folder": language}) if about else None
+        known = set(phrase_keys(list(chain(*groups.values())), spelling)[0].tolist())
         for (kind, _), group in groups.items():
-            group |= _misspell(group, shortest) - known if kind & (r.CONCEPTS | r.SITE) else set()
+            if kind & (r.CONCEPTS | r.SITE) and (slips := list(_misspell(group, shortest))):
+                keys = phrase_keys(slips, spelling)[0].tolist()
+                group |= {slip for slip, key in zip(slips, keys, strict=True) if key not in known}
     return groups
-
-
-def _file(language: str, name: str) -> Mapping[str, Any]:
-    """A folder needs only the files that it has phrases for."""
-    return built_in_table(language, name) if (LANGUAGES_FOLDER / language / f"{name}.toml").exists() else {}
 
 
 def lists_of(language: str) -> dict[str, list[str]]:
     """The named lists, which the three files of a language share."""
     return {
-        name: phrases for file in _FILES for name, phrases in _file(language, file).get("lists", {}).items()
+        name: phrases
+        for file in _FILES
+        for name, phrases in optional_table(language, file).get("lists", {}).items()
     }
 
 
 def patterns_of(language: str) -> Iterator[tuple[str, str, str, list[str]]]:
     """Each file's name, table, key and patterns, as they are written."""
     for name in _FILES:
-        for table, content in _file(language, name).items():
+        for table, content in optional_table(language, name).items():
             if not isinstance(content, dict):
                 raise ModelError(
                     f"{language}/{name}.toml: {table} must stand under a heading such as [concept]."

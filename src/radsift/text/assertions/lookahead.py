@@ -92,6 +92,9 @@ def ends_list(
             in_item = False
         has_verb |= role == c.VERB and in_item
         affirms |= in_item and (role == c.AFFIRMING or (has_verb and words.hints[ahead] & c.STATE != 0))
+        # Where the grade follows its noun: "pas d'épanchement, cardiomégalie modérée".
+        is_last = ahead + 1 == end or words.hints[ahead + 1] & c.FULL_STOP != 0
+        affirms |= in_item and separator == c.COMMA and role == c.DESCRIPTOR and is_last
     is_described = opener in (c.DESCRIPTOR, c.MODIFIER, c.DEFINITE) or shapes[item] & tk.NUMBER != 0
     if is_gone:
         # What has gone was there, so it has a side: "removal of the tube and left line".
