@@ -54,7 +54,7 @@ class _Answers(NamedTuple):
     report: Ints
 
     def take(self, rows: Flags | Ints) -> "_Answers":
-        return self._make(column[rows] for column in self)
+        return _Answers(self.given[rows], self.truth[rows], self.confidence[rows], self.report[rows])
 
 
 class _Promise(NamedTuple):

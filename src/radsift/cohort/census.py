@@ -97,7 +97,9 @@ def take_census(
             advance(len(parts[-1].reports))
     reports = pl.concat([part.reports for part in parts])
     if date:
-        reports = reports.with_columns(date=pl.Series(read_dates(reports["date"], date_order, reports["id"])))
+        reports = reports.with_columns(
+            date=pl.Series(read_dates(reports["date"], date_order, reports["id"].to_list()))
+        )
     answers, given, is_sampled, is_trained_on = (
         np.concatenate([getattr(part, name) for part in parts])
         for name in ("answers", "given", "is_sampled", "is_trained_on")

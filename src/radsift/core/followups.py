@@ -125,5 +125,6 @@ class FollowUps(Sequence[ReportFollowUps]):
         }
         sentence = spans.pop("evidence")
         evidence = Evidence(sentence.text, sentence.start, sentence.end, spans["test"], spans.get("advice"))
+        cells |= {"evidence": evidence, "spans": spans}
         values: dict[str, Any] = {each.name: cells.get(each.name) for each in fields(FollowUp)}
-        return FollowUp(**values | {"evidence": evidence, "spans": spans})
+        return FollowUp(**values)

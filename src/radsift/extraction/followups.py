@@ -99,7 +99,8 @@ def _fit(
     is_near = back <= _SENTENCES_BACK
     is_focal = known.concepts[found.finding].is_focal
     # In a sentence the first finding is its subject, and any others explain it.
-    return 2 + 8 * is_same_organ + 4 * is_near + is_focal * (not is_near) + 1 / (1 + back) - found.first / 1e9
+    rank: int = 2 + 8 * is_same_organ + 4 * is_near + is_focal * (not is_near)
+    return float(rank + 1 / (1 + back) - found.first / 1e9)
 
 
 @compiled

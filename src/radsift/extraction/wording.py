@@ -72,13 +72,13 @@ class Wording:
     def lacks(self, corpus: Corpus) -> Flags:
         """Per report: whether its language has no such file."""
         lacking = [rows for spelling, rows in corpus.apart.items() if not self._has_file(spelling.folder)]
-        return np.any([np.zeros(len(corpus), dtype=bool), *lacking], axis=0)
+        return np.asarray(np.any([np.zeros(len(corpus), dtype=bool), *lacking], axis=0))
 
     def _has_file(self, folder: str) -> bool:
         return (LANGUAGES_FOLDER / folder / f"{self.file}.toml").exists()
 
     def _phrases(self, folders: Iterable[str]) -> dict[tuple[int, int], list[str]]:
-        groups = defaultdict(list)
+        groups: dict[tuple[int, int], list[str]] = defaultdict(list)
         for entries in (self._more, *map(self._entries, filter(self._has_file, folders))):
             for field, value, phrases in entries:
                 groups[self._fields.index(field), value] += phrases

@@ -95,12 +95,15 @@ class History:
         asked = np.stack(
             [first, end, rows["number"].to_numpy(), days, tests, rows["regions"].to_numpy()], axis=1
         )
-        columns = (studies[name].to_physical().fill_null(_UNDATED).to_numpy() for name in ("number", "day"))
+        numbers, study_days = (
+            studies[name].to_physical().fill_null(_UNDATED).to_numpy() for name in ("number", "day")
+        )
         last_day = (self.as_of - date(1970, 1, 1)).days
         met, is_unsure = _meet(
             asked.astype(np.int64),
             last_day,
-            *columns,
+            numbers,
+            study_days,
             studies["tests"].to_numpy(),
             studies["regions"].to_numpy(),
         )
@@ -110,7 +113,7 @@ class History:
         status = pl.when(pl.col("done_by").is_not_null()).then(pl.lit("done")).otherwise(status)
         return rows.with_columns(done_by=later["id"], done_on=later["day"], as_of=self.as_of).with_columns(
             status=pl.when(pl.col("day").is_not_null() & pl.col("patient").is_not_null()).then(status),
-            needs_review=pl.col("needs_review") | is_unsure,
+            needs_review=pl.col("needs_review") | pl.Series(is_unsure),
         )
 
 

@@ -94,7 +94,7 @@ def _distinct(library: Library, starts: list[Start], has: csr_array) -> Flags:
     order = np.argsort(widths.repeat(f.FEATURES), kind="stable")
     signatures = has @ np.random.default_rng(0).integers(1 << 40, size=has.shape[1])
     firsts = order[np.unique(signatures[order], return_index=True)[1]]
-    return np.isin(np.arange(len(counts)), firsts) & (counts >= _FEWEST_REPORTS)
+    return np.asarray(np.isin(np.arange(len(counts)), firsts) & (counts >= _FEWEST_REPORTS))
 
 
 def _is_extra(rules: f.Rules, starts: list[Start]) -> Flags:
