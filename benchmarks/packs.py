@@ -15,7 +15,7 @@ from sklearn.metrics import f1_score, precision_score, recall_score
 
 import radsift
 from radsift.evaluation.statuses import UNCERTAIN_RULES
-from radsift.text.language import BUILT_IN_LANGUAGES
+from radsift.text.language import BUILT_IN_LANGUAGES, languages_apart
 
 ENGLISH_SETS = ("openi/normal", "openi/findings13", "ctrate/findings18", "medpix/categories")
 CASES = Path(__file__).with_name("cases")
@@ -80,7 +80,8 @@ def main():
     for path in sorted(CASES.glob("foreign-*.jsonl")):
         for is_english in (False, True):
             cases = [case for case in read_cases(path) if (case["language"] == "en") == is_english]
-            cases = [case for case in cases if is_english or case["language"] not in BUILT_IN_LANGUAGES]
+            covered = (*BUILT_IN_LANGUAGES, *languages_apart())
+            cases = [case for case in cases if is_english or case["language"] not in covered]
             refused = sum(radsift.find(case["text"], case["term"]).label is None for case in cases)
             rows.append([path.stem, "English" if is_english else "not covered", len(cases), refused])
     texts = [text for name in ENGLISH_SETS for text in read_set(name)[0]]

@@ -9,6 +9,10 @@ import pytest
 
 import radsift
 
+# Each worker has one core, where the threads of torch and LightGBM would only wait for each other.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ["OMP_NUM_THREADS"] = "1"
+
 
 @pytest.fixture(scope="session")
 def shared_data():
