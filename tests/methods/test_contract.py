@@ -75,7 +75,9 @@ def test_contract(method, kind, examples, request, tmp_path):
         if result.problem:
             assert (answer.label, result.needs_review) == (None, True)
             continue
-        assert (own.sum(), own.max()) == pytest.approx((1, answer.confidence))
+        assert (own.sum(), own[model.task.targets[0].classes.index(answer.label)]) == pytest.approx(
+            (1, answer.confidence)
+        )
         assert answer.evidence or len(labels) > 1
         assert all(text[evidence.start : evidence.end] == evidence.text for evidence in answer.evidence)
     assert results.needs_review[texts.index("Zzyzx.")]

@@ -150,7 +150,7 @@ def test_a_copied_pack_can_be_edited(tmp_path):
         ('[findings.a]\nincludes = ["b"]', "[findings.a] includes 'b'"),
         ('[findings.a]\nincludes = ["b"]\n[findings.b]\nincludes = ["a"]', "leads back"),
         ('[lists]\nx = ["{x}"]\n[findings.a]\nterms = ["y"]', "[lists] x"),
-        ('languages = ["fr"]\n[findings.a]\nterms = ["x"]', "languages has 'fr'"),
+        ('languages = ["it"]\n[findings.a]\nterms = ["x"]', "languages has 'it'"),
         ('format = 2\n[findings.a]\nterms = ["x"]', "newer"),
         ("", "findings"),
     ],

@@ -59,6 +59,7 @@ class Result(BaseModel):
     followups: list[FollowUp]
     needs_review: bool
     problem: str | None
+    fingerprint: str = Field(description="Of radsift's version and its built-in language tables.")
 
 
 class FollowUps(BaseModel):

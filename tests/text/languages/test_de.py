@@ -14,6 +14,8 @@ import radsift
             "Pleuraerguesse bds. Infiltrate sind nicht nachweisbar.",
             [("pleural_effusion", "present", "bilateral", None)],
         ),
+        ("Prostata ca. 25 ml. Linke Niere ca. 11 cm lang. Kein Harnstau.", []),
+        ("Leberzyste von ca 3 cm.", [("liver_cyst", "present", None, 30)]),
         ("V.a. Nierenstein li.", [("kidney_stone", "uncertain", "left", None)]),
         ("Z.n. Pneumonie. Eine Lungenembolie lässt sich nicht nachweisen.", []),
         ("Nicht dislozierte Rippenfraktur links.", [("rib_fracture", "present", "left", None)]),
