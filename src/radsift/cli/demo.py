@@ -35,7 +35,7 @@ def demo(
     for path in answers:
         protect(path, overwrite)
     tell(NOTICE)
-    tell("Training. The first run on a machine also compiles radsift, which takes up to a minute.")
+    tell("Training. The first run on a machine also compiles radsift, which can take a few minutes.")
     learning, reading = Learning("label"), Reading()
     settings = learning.settings("evidence", {})
     labelled, _ = learning.read([EXAMPLES / "labelled.csv"], reading, settings)
