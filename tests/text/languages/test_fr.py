@@ -85,3 +85,8 @@ def test_follow_ups(text, expected):
     [report] = radsift.followups([text])
     assert report.problem is None
     assert [(each.test, each.months_min, each.months_max, each.conditional) for each in report] == expected
+
+
+def test_the_adjective_suspecte_is_no_hedge():
+    texts = ["Pas d'adénopathie suspecte. Pas de ganglion suspect.", "Une embolie pulmonaire est suspectée."]
+    assert [[each.status for each in report] for report in radsift.extract(texts)] == [[], ["uncertain"]]
