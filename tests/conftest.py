@@ -59,13 +59,15 @@ def user_cache(tmp_path_factory, monkeypatch):
 def run_cli(monkeypatch, capsys, tmp_path):
     """Run the command line in this process and in `tmp_path`. Gives its exit code and what it printed."""
     from radsift.cli import main
+    from radsift.cli.compiling import NOTICE
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["radsift", *map(str, arguments)])
         with pytest.raises(SystemExit) as stop:
             main()
         out, err = capsys.readouterr()
-        return SimpleNamespace(code=stop.value.code or 0, out=out, err=err)
+        # Which test is the first to need a loop depends on their order.
+        return SimpleNamespace(code=stop.value.code or 0, out=out, err=err.replace(f"{NOTICE}\n", ""))
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(signal, "signal", lambda number, handler: None)

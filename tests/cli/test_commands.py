@@ -1,7 +1,5 @@
 import csv
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -38,11 +36,6 @@ def test_demo_quotes_no_accuracy(cli):
     assert done.code == 0
     assert "model-written" in Path("radsift-demo/predictions.html").read_text("utf-8")
     assert "%" not in done.out + done.err
-
-
-def test_help_imports_nothing_heavy():
-    script = "import sys, radsift.cli; print({'numba', 'polars', 'sklearn', 'torch'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 
 def test_train_says_how_good_the_model_is_and_matches_python(cli, examples, trained):

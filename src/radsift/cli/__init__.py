@@ -9,55 +9,22 @@ import sys
 import typer
 
 from radsift import __version__
-from radsift.cli import (
-    cohort,
-    compare,
-    demo,
-    evaluate,
-    extract,
-    find,
-    findings,
-    followups,
-    inspect,
-    language,
-    predict,
-    read,
-    serve,
-    terms,
-    train,
-    vectors,
-)
-from radsift.cli.options import flattened, tell
+from radsift.cli.commands import SETTINGS, Group
 from radsift.cli.places import concealed
 from radsift.core.errors import RadsiftError, describe_failure
-from radsift.core.progress import show_progress
 
 app = typer.Typer(
-    help="Turn free-text radiology reports into labels that a person can check.",
+    cls=Group,
+    help="Turn free-text radiology reports into answers that a person can check.",
+    epilog="""Examples:
+  radsift demo
+  radsift extract reports.csv --out findings.xlsx
+  radsift predict chest-ct reports.csv --out answers.html
+
+radsift COMMAND --help explains a command, and --version gives the version.""",
     no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    **SETTINGS,
 )
-for command in (
-    demo.demo,
-    train.train,
-    predict.predict,
-    evaluate.evaluate,
-    compare.compare,
-    inspect.inspect,
-    find.find,
-    extract.extract,
-    findings.findings,
-    followups.followups,
-    cohort.cohort,
-    read.read,
-    vectors.vectors,
-    terms.terms,
-    language.language,
-    serve.serve,
-):
-    app.command()(flattened(command))
 
 
 def _print_version(asked: bool) -> None:
@@ -86,8 +53,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     sys.argv[1:] = map(concealed, sys.argv[1:])
     try:
-        with show_progress():
-            app(prog_name="radsift")
+        app(prog_name="radsift")
     except RadsiftError as error:
         _fail(str(error), 2)
     except OSError as error:
@@ -104,5 +70,5 @@ def main() -> None:
 
 
 def _fail(message: str, code: int) -> None:
-    tell(f"Error: {message}")
+    print(f"Error: {message}", file=sys.stderr)
     sys.exit(code)

@@ -39,7 +39,14 @@ def cohort(
     seed: Seed = 0,
     cores: Cores = None,
 ) -> None:
-    """Count the reports or patients with each label. A random sample, as --labels, corrects the count."""
+    """Count the reports or patients that have each finding or label.
+
+    To correct the count for the model's mistakes, write a random sample with --draw, label it yourself, and
+    give it back with --labels.
+
+    Example:
+      radsift cohort chest-ct reports.csv --group patient --html cohort.html
+    """
     from radsift.batch.given_labels import label_columns
     from radsift.cohort.census import RANDOM_SAMPLE, take_census
     from radsift.cohort.counting import count_cohort, list_cohort

@@ -28,10 +28,19 @@ def compare(
     method: Annotated[
         list[str] | None, Option(metavar="A,B,...", help=f"The methods to compare. By default {_COMPARED}.")
     ] = None,
-    folds: Annotated[int, Option(min=2, help="The number of folds.")] = 5,
+    folds: Annotated[
+        int, Option(min=2, metavar="N", help="The number of parts. Each is tested on in turn.")
+    ] = 5,
     second_reader: SecondReader = None,
 ) -> None:
-    """Cross-validate methods on the same folds, side by side."""
+    """Find which training method suits your reports best.
+
+    Each is cross-validated on the same parts of your data. --label names the column to learn. --labels is
+    needed only if that column is in a separate file.
+
+    Example:
+      radsift compare labelled.csv --label diagnosis --method evidence,tfidf
+    """
     from radsift.evaluation import compare_results
     from radsift.methods import share_options
     from radsift.render import print_comparison, write_comparison_page

@@ -21,7 +21,11 @@ def demo(
     ),
     overwrite: Overwrite = False,
 ) -> None:
-    """Train on bundled example reports, label some more, and write a page to look at."""
+    """Try radsift on example reports.
+
+    Example:
+      radsift demo
+    """
     from radsift.batch.destination import File
     from radsift.batch.frames import Columns
     from radsift.batch.labelling import Labelling

@@ -32,7 +32,9 @@ def evaluate(
         str | None,
         Option(
             metavar="COL[,COL...]",
-            help="The true labels, as COL or TARGET=COL. By default, the targets' names.",
+            help="The columns of the true labels, as COL or TARGET=COL. By default, those named like the "
+            "model's targets (the things that it answers)"
+            ". If they are in a separate file, also name that file with --labels.",
         ),
     ] = None,
     second_reader: SecondReader = None,
@@ -41,7 +43,14 @@ def evaluate(
     uncertain: Uncertain = "positive",
     seed: Seed = 0,
 ) -> None:
-    """Score a model against labelled reports, with intervals."""
+    """Measure how often a model agrees with your labels.
+
+    Each measure has a confidence interval. --label names the column of true labels. --labels is needed only
+    if that column is in a separate file.
+
+    Example:
+      radsift evaluate model labelled.csv --label diagnosis --html scores.html
+    """
     from radsift.evaluation.combinations import combines_findings
     from radsift.evaluation.testing import evaluate_model
     from radsift.loading import load_labeller

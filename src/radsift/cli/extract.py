@@ -34,20 +34,33 @@ def extract(
         list[str] | None,
         Option(
             metavar="NAME[,NAME...]",
-            help="all, or some of present, absent, uncertain, historical and hypothetical. "
-            "By default: present, uncertain.",
+            help="Which to list: all, or some of present, absent, uncertain, historical and hypothetical. "
+            "By default, present and uncertain.",
         ),
     ] = None,
     pack: Annotated[
-        Path | None, Option(metavar="FILE", help="A term pack, whose findings and wordings are added.")
+        Path | None,
+        Option(metavar="FILE", help="Add the findings and wordings of a term pack, a .toml file."),
     ] = None,
     languages: Languages = None,
     list_findings: Annotated[
         bool,
-        Option("--list-findings", callback=_print_names, is_eager=True, help="Print the built-in names."),
+        Option(
+            "--list-findings",
+            callback=_print_names,
+            is_eager=True,
+            help="Print the names that --finding takes.",
+        ),
     ] = False,
 ) -> None:
-    """List each report's findings, a row for each, with its side, site, size, change and severity."""
+    """List each finding, with its side, site, size and change.
+
+    Each finding gets a row, with the sentence that it comes from. No training is needed.
+
+    Examples:
+      radsift extract reports.csv --out findings.xlsx
+      radsift extract reports.csv --finding lung_nodule --out nodules.html
+    """
     from radsift.batch.findings import FindingListing, chosen_extractor
     from radsift.rules.extractor import LISTED
 

@@ -23,7 +23,13 @@ def find(
     evidence: WithEvidence = True,
     languages: Languages = None,
 ) -> None:
-    """Say of each report whether a term is present, absent, uncertain, historical or hypothetical."""
+    """Search for any term, and tell present from absent.
+
+    In each report, the term is present, absent, uncertain, historical, hypothetical or not mentioned.
+
+    Example:
+      radsift find reports.csv --term "pulmonary embolism" --out found.xlsx
+    """
     from radsift.batch.frames import Columns
     from radsift.batch.labelling import Labelling
     from radsift.rules.listing import added_wordings

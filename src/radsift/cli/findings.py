@@ -20,7 +20,12 @@ def findings(
         str, Option(metavar="CODE", help="Show the wordings of this language, or of a language's folder.")
     ] = "en",
 ) -> None:
-    """List the built-in findings, or show how some of them can be worded."""
+    """Show the built-in findings, and the wordings of each.
+
+    Examples:
+      radsift findings
+      radsift findings pneumothorax --language de
+    """
     from radsift.rules.extractor import finding_names
     from radsift.rules.listing import describe_finding, outline
 

@@ -1,17 +1,13 @@
 """`followups`: a row for each recommended test."""
 
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
-from radsift.cli.options import Inputs, Languages, Reading, tell
+from radsift.cli.options import DateOrder, Inputs, Languages, Reading, tell
 from radsift.cli.writing import Writing
 from radsift.core.errors import InputError
-
-
-def _tracking(help_text: str, metavar: str, **limits: Any) -> Any:
-    return Option(metavar=metavar, help=help_text, rich_help_panel="Due dates and later studies", **limits)
 
 
 def followups(
@@ -19,27 +15,39 @@ def followups(
     writing: Writing,
     reading: Reading,
     date: Annotated[
-        str | None, _tracking("The column of the reports' dates. Gives each due date.", "COL")
+        str | None, Option(metavar="COL", help="The column of the reports' dates. Gives each due date.")
     ] = None,
-    date_order: Annotated[
-        str | None, _tracking("dmy, mdy or ymd, where 03/04/25 could be any.", "ORDER")
-    ] = None,
+    date_order: DateOrder = None,
     group: Annotated[
-        str | None, _tracking("The patient column. Marks each as done, due or overdue.", "COL")
+        str | None, Option(metavar="COL", help="The patient column. Marks each test as done, due or overdue.")
     ] = None,
     exam: Annotated[
-        str | None, _tracking("The column of the studies' names, such as CT CHEST.", "COL")
+        str | None, Option(metavar="COL", help="The column of the studies' names, such as CT CHEST.")
     ] = None,
     as_of: Annotated[
-        str | None, _tracking("The day on which they are judged. Today by default.", "DATE")
+        str | None,
+        Option(metavar="DATE", help="The day on which to judge what is overdue. Today by default."),
     ] = None,
     wait: Annotated[
         int | None,
-        _tracking("When a test with no interval is overdue. 90 by default.", "DAYS", min=0, max=36_500),
+        Option(
+            metavar="DAYS",
+            help="Days until a test with no stated interval is overdue. 90 by default.",
+            min=0,
+            max=36_500,
+        ),
     ] = None,
     languages: Languages = None,
 ) -> None:
-    """List the tests that each report recommends, with their due dates, and which are overdue."""
+    """List the tests that reports recommend, and which are overdue.
+
+    Each test gets a row. With --date it has a due date. With --group too, the patient's later reports show
+    whether it was done.
+
+    Examples:
+      radsift followups reports.csv --out followups.xlsx
+      radsift followups reports.csv --date date --group patient --out due.csv
+    """
     from radsift.batch.followups import FollowUpListing, Tracking, dated
     from radsift.rules.tracking import STATUSES, WAIT_DAYS, read_as_of
 

@@ -1,6 +1,5 @@
 """What every command that writes a file calls first."""
 
-import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -48,6 +47,8 @@ def _refuse_among_reports(out: Path, overwrite: bool, inputs: Iterable[Path]) ->
 def _language_tables(inputs: Iterable[Path | str]) -> Iterator[Path]:
     """Those that a term pack names. A fault in the pack is for its reader to explain."""
     for pack in (path for path in map(Path, inputs) if path.suffix.lower() == ".toml"):
+        import tomllib
+
         with suppress(OSError, ValueError, TypeError):
             names = tomllib.loads(pack.read_text("utf-8-sig")).get("languages", ())
             yield from (pack.parent / name for name in names)

@@ -15,10 +15,15 @@ def inspect(
     model: ModelName,
     showing: Showing,
     term: Annotated[
-        list[str] | None, Option(metavar="TEXT", help="Show this word's nearest neighbours.")
+        list[str] | None,
+        Option(metavar="TEXT", help="Show the words most like this one, if the model has word vectors."),
     ] = None,
 ) -> None:
-    """Show a model's card: its settings, classes and top terms."""
+    """Show what a model answers, and the words that it goes by.
+
+    Example:
+      radsift inspect chest-xray
+    """
     from radsift.classifier.model import Model
     from radsift.loading import load_labeller
     from radsift.render import print_card, write_card_page

@@ -9,10 +9,10 @@ from radsift.cli.options import Keep, Reading, names, tell
 from radsift.cli.places import AnyPlace, place
 from radsift.core.databases import Place
 from radsift.core.reports import ReportBatch
-from radsift.core.task import Task
 
 if TYPE_CHECKING:
     from radsift.batch.parts import Counts
+    from radsift.core.task import Task
 
 
 Answers = Annotated[
@@ -20,20 +20,22 @@ Answers = Annotated[
     Option(
         metavar="FILE",
         parser=place,
-        help="A .csv, .tsv, .parquet, .jsonl, .xlsx or .html file, a database's URL, or - for CSV on "
-        "standard output.",
+        help="Where to write: a .csv, .tsv, .xlsx, .parquet or .jsonl table, an .html page to read, "
+        "a database's URL, or - for CSV on standard output.",
     ),
 ]
 TableName = Annotated[
     str | None, Option(metavar="NAME", help="The table to keep up to date, if --out is a database's URL.")
 ]
-WithEvidence = Annotated[bool, Option(help="Quote the sentence behind each answer.")]
-Cores = Annotated[int | None, Option(min=1, metavar="N", help="How many cores to label on. All by default.")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Label on this Dask cluster.")]
+WithEvidence = Annotated[bool, Option(help="Quote the sentence behind each answer. On by default.")]
+Cores = Annotated[
+    int | None, Option(min=1, metavar="N", help="How many processor cores to use. All by default.")
+]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Share the work out on this Dask cluster.")]
 
 
 def read_for_task(
-    reading: Reading, inputs: list[Place], keep: Keep, task: Task, with_labels: bool = False
+    reading: Reading, inputs: list[Place], keep: Keep, task: "Task", with_labels: bool = False
 ) -> Iterator[ReportBatch]:
     from radsift.batch.given_labels import arrange_columns, label_columns
 

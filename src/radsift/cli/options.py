@@ -29,13 +29,18 @@ ModelName = Annotated[
     str,
     Argument(
         metavar="MODEL",
-        help="A trained model's folder, a .toml term pack, or a built-in one: chest-xray, chest-ct, "
-        "whole-body, rads, critical, lung-tnm8, lung-tnm9.",
+        help="A built-in model from the list below, the folder of one that you trained, or a term pack: "
+        "a .toml file of your own findings and their wordings.",
     ),
 ]
 Inputs = Annotated[
     list[AnyPlace],
-    Argument(metavar="INPUT...", parser=place, help="Files or folders of reports, or a database's URL."),
+    Argument(
+        metavar="INPUT...",
+        parser=place,
+        help="The reports: files or folders of CSV, Excel, text, Word, PDF, HL7, FHIR, DICOM and others, "
+        "or a database's URL with --query.",
+    ),
 ]
 Data = Annotated[
     list[AnyPlace],
@@ -43,32 +48,41 @@ Data = Annotated[
         metavar="DATA...", parser=place, help="Files or folders of labelled reports, or a database's URL."
     ),
 ]
-Keep = Annotated[list[str] | None, Option(metavar="COL", help="Copy this input column to the output.")]
-Group = Annotated[str | None, Option(metavar="COL", help="The patient column. No split divides a patient.")]
-Positive = Annotated[str | None, Option(metavar="LABEL", help="The disease class of two-class targets.")]
-Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
+Keep = Annotated[
+    list[str] | None, Option(metavar="COL", help="Copy this input column to the output. May be repeated.")
+]
+Group = Annotated[
+    str | None,
+    Option(metavar="COL", help="The patient column, so that one patient's reports are kept together."),
+]
+Positive = Annotated[
+    str | None, Option(metavar="LABEL", help="Which of two labels means disease, such as abnormal.")
+]
+Seed = Annotated[
+    int, Option(min=0, metavar="N", help="Settles random choices: the same seed gives the same result.")
+]
 Languages = Annotated[
     list[Path] | None,
     Option(
         "--language",
         metavar="CODE|FILE",
-        help="The reports' language, such as de. Or your own language table or folder.",
+        help="The reports' language, such as de, or your own language table or folder. Detected by default.",
     ),
 ]
 Uncertain = Annotated[
     str,
     Option(
         metavar="positive|probable|negative",
-        help="How a term pack's 'uncertain' counts against 0/1 labels. 'probable' counts only "
-        "probable and differential findings as 1.",
+        help="Whether an uncertain finding counts as present: always (positive), only if it is probable or "
+        "in a differential (probable), or never (negative).",
     ),
 ]
 DateOrder = Annotated[
-    str | None, Option(metavar="ORDER", help="dmy, mdy or ymd, where 03/04/25 could be any.")
+    str | None, Option(metavar="ORDER", help="How to read a date such as 03/04/25: dmy, mdy or ymd.")
 ]
 SecondReader = Annotated[
     str | None,
-    Option(metavar="COL[,COL...]", help="Another reader's labels, a column for each target scored."),
+    Option(metavar="COL[,COL...]", help="The columns of another person's labels, to compare the model with."),
 ]
 
 
@@ -78,17 +92,29 @@ def _reading(help_text: str, metavar: str = "COL") -> Any:
 
 @dataclass(frozen=True)
 class Reading:
-    text: Annotated[str | None, _reading("The text column, or several that are sections.", "COL[,COL]")] = (
-        None
-    )
-    id: Annotated[str | None, _reading("The id column.")] = None
+    text: Annotated[
+        str | None,
+        _reading(
+            "The column of the reports' text, or of each section. Found by its name by default.", "COL[,COL]"
+        ),
+    ] = None
+    id: Annotated[
+        str | None, _reading("The column that identifies a report. Found by its name by default.")
+    ] = None
     labels: Annotated[
         list[Path] | None,
-        _reading("A table of labels, joined by id. Give it again for corrections: later ones win.", "FILE"),
+        _reading(
+            "A separate file of labels, matched to the reports by id. If repeated, later ones win.",
+            "FILE",
+        ),
     ] = None
-    encoding: Annotated[str | None, _reading("Such as cp932. Detected by default.", "NAME")] = None
-    sheet: Annotated[str | None, _reading("The sheet of a workbook.", "NAME")] = None
-    line: Annotated[str | None, _reading("The column that numbers the rows of one report.")] = None
+    encoding: Annotated[
+        str | None, _reading("The files' character set, such as cp932. Detected by default.", "NAME")
+    ] = None
+    sheet: Annotated[str | None, _reading("Which sheet of an Excel workbook to read.", "NAME")] = None
+    line: Annotated[str | None, _reading("If a report is split over rows, the column that numbers them.")] = (
+        None
+    )
     joiner: Annotated[str | None, _reading("What joins those rows. A line break by default.", "TEXT")] = None
     query: Annotated[str | None, _reading("The SELECT that gives a database's reports.", "SQL")] = None
 
@@ -119,10 +145,21 @@ class Reading:
 
 @dataclass(frozen=True)
 class Learning:
-    label: Annotated[str, Option(metavar="COL[,COL...]", help="The label column, or several.")]
-    changes: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A method's option.")] = (
-        None
-    )
+    label: Annotated[
+        str,
+        Option(
+            metavar="COL[,COL...]",
+            help="The column to learn, or several. If it is in a separate file, name that with --labels.",
+        ),
+    ]
+    changes: Annotated[
+        list[str] | None,
+        Option(
+            "--set",
+            metavar="KEY=VALUE",
+            help="Change one of the method's keys, listed below. May be repeated.",
+        ),
+    ] = None
     group: Group = None
     positive: Positive = None
     sections: Annotated[
@@ -132,7 +169,12 @@ class Learning:
             help="The sections to read, or 'all'. By default: findings, impression, addendum, other.",
         ),
     ] = None
-    max_error: Annotated[float, Option(help="The error to allow per target among unflagged answers.")] = 0.02
+    max_error: Annotated[
+        float,
+        Option(
+            metavar="SHARE", help="The share of wrong answers to allow among those not marked for review."
+        ),
+    ] = 0.02
     languages: Languages = None
     seed: Seed = 0
 
@@ -173,7 +215,9 @@ class Learning:
 @dataclass(frozen=True)
 class Showing:
     as_json: Annotated[bool, Option("--json", help="Print JSON in place of tables.")] = False
-    html: Annotated[Path | None, Option(metavar="FILE", help="Also write a self-contained page.")] = None
+    html: Annotated[Path | None, Option(metavar="FILE", help="Also write a page to open in a browser.")] = (
+        None
+    )
     overwrite: Overwrite = False
 
     def __post_init__(self) -> None:

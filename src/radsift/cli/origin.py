@@ -6,15 +6,18 @@ Pages get passed on, so they name files without the folders above them.
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from radsift.core.databases import Place
-from radsift.core.labeller import Labeller
+
+if TYPE_CHECKING:
+    from radsift.core.labeller import Labeller
 
 _NAMED_FILES = 3
 _TELLING_FACTS = ("method", "training data", "training reports", "trained", "edition")
 
 
-def model_origin(name: str, model: Labeller) -> dict[str, str]:
+def model_origin(name: str, model: "Labeller") -> dict[str, str]:
     """A folder or a pack keeps its name when it is trained again or edited, but not its fingerprint."""
     from radsift.batch.model_pickle import fingerprint_model
 
@@ -22,7 +25,7 @@ def model_origin(name: str, model: Labeller) -> dict[str, str]:
 
 
 def answers_origin(
-    name: str, model: Labeller, inputs: Sequence[Place], label_files: Sequence[Path] | None
+    name: str, model: "Labeller", inputs: Sequence[Place], label_files: Sequence[Path] | None
 ) -> dict[str, str]:
     card = model.card()
     about = "; ".join(

@@ -17,13 +17,23 @@ def predict(
     writing: Writing,
     reading: Reading,
     evidence: WithEvidence = True,
-    probabilities: Annotated[bool, Option("--probabilities", help="Add a column for each class.")] = False,
+    probabilities: Annotated[
+        bool, Option("--probabilities", help="Add a column with each possible answer's probability.")
+    ] = False,
     layout: Annotated[
         str | None, Option(metavar="NAME", help="Write another tool's columns: chexpert or radnlp.")
     ] = None,
     languages: Languages = None,
 ) -> None:
-    """Label reports, each answer with its confidence and evidence. With --labels, yours overrule them."""
+    """Label each report with a built-in model, or with your own.
+
+    Each answer has its confidence, the sentence behind it, and whether a person should review it.
+    Labels of your own, given with --labels, overrule the model's.
+
+    Examples:
+      radsift predict chest-xray reports.csv --out answers.xlsx
+      radsift predict lung-tnm9 reports.csv --out stages.html
+    """
     from radsift.batch.frames import Columns
     from radsift.batch.labelling import Labelling
     from radsift.loading import load_labeller

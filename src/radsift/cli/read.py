@@ -28,7 +28,13 @@ def read(
     keep: Keep = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write just the reports, as id and text."""
+    """Turn reports in any format into a table of id and text.
+
+    Use it to check what radsift reads from your files.
+
+    Example:
+      radsift read reports/ --out reports.csv
+    """
     writing = Writing(out, table, keep, cores=1, overwrite=overwrite)
     writing.protect(reading, *inputs)
     batches = reading.batches(inputs, writing.kept, must_agree=False)

@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -12,10 +13,14 @@ from radsift.cli.options import ModelName, tell
 from radsift.core.errors import InputError
 from radsift.core.extras import import_extra
 
+_feed = partial(Option, rich_help_panel="The HL7 feed")
+
 
 def serve(
     model: ModelName,
-    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 8000,
+    port: Annotated[
+        int, Option(min=0, max=65535, metavar="N", help="The port to listen on. 0 takes any free one.")
+    ] = 8000,
     db: Annotated[Path, Option(metavar="FILE", help="Where reports and reviews are kept.")] = Path(
         "radsift-worklist.db"
     ),
@@ -26,30 +31,37 @@ def serve(
         list[str] | None, Option(metavar="NAME", help="Another name of this server, such as a proxy's.")
     ] = None,
     mllp: Annotated[
-        int | None, Option(min=0, max=65535, metavar="PORT", help="Also take HL7 v2 messages on this port.")
+        int | None, _feed(min=0, max=65535, metavar="PORT", help="Also take HL7 v2 messages on this port.")
     ] = None,
     mllp_host: Annotated[
         str,
-        Option(metavar="ADDRESS", help="Where to listen for HL7. Beyond this machine, give --mllp-allow."),
+        _feed(metavar="ADDRESS", help="Where to listen for HL7. Beyond this machine, give --mllp-allow."),
     ] = "127.0.0.1",
     mllp_allow: Annotated[
-        list[str] | None, Option(metavar="ADDRESS", help="A sender that may connect, or a network of them.")
+        list[str] | None, _feed(metavar="ADDRESS", help="A sender that may connect, or a network of them.")
     ] = None,
     mllp_cert: Annotated[
-        Path | None, Option(metavar="FILE", help="Take HL7 over TLS, with this certificate.")
+        Path | None, _feed(metavar="FILE", help="Take HL7 over TLS, with this certificate.")
     ] = None,
     mllp_key: Annotated[
-        Path | None, Option(metavar="FILE", help="Its key, unless that file holds it.")
+        Path | None, _feed(metavar="FILE", help="The certificate's key, unless that file holds it.")
     ] = None,
     mllp_ca: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Senders must show a certificate that this authority signed."),
+        _feed(metavar="FILE", help="Senders must show a certificate that this authority signed."),
     ] = None,
     encoding: Annotated[
-        str | None, Option(metavar="NAME", help="Of the HL7 feed. By default as MSH-18 says, or detected.")
+        str | None,
+        _feed(metavar="NAME", help="The feed's character set. By default as MSH-18 says, or detected."),
     ] = None,
 ) -> None:
-    """Review reports in the browser, and label them over HTTP. The token is RADSIFT_TOKEN, or a new one."""
+    """Review answers in a browser, or take reports by HTTP or HL7.
+
+    It prints a link that signs you in. To choose the token in that link yourself, set RADSIFT_TOKEN.
+
+    Example:
+      radsift serve chest-xray
+    """
     for module in ("fastapi", "uvicorn", "prometheus_client"):
         import_extra(module, "serve", "Serving")
     from radsift.formats.streams import check_encoding

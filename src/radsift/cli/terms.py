@@ -17,13 +17,20 @@ _DOCUMENT_STARTS = (b"%PDF", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")
 def terms(
     guideline: Annotated[Path, Argument(metavar="GUIDELINE", help="A text file, in English or Japanese.")],
     out: Annotated[Path, Option(metavar="FILE", help="The .toml term pack to write.")],
-    max_terms: Annotated[int, Option(min=1, help="The most terms to propose.")] = 200,
+    max_terms: Annotated[int, Option(min=1, metavar="N", help="The most terms to propose.")] = 200,
     encoding: Annotated[
-        str | None, Option(metavar="NAME", help="Such as cp932. Detected by default.")
+        str | None,
+        Option(metavar="NAME", help="The file's character set, such as cp932. Detected by default."),
     ] = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Propose a term pack from a guideline's text."""
+    """Propose a list of terms from a guideline's text.
+
+    The list is a term pack, which you can edit and then use as a model.
+
+    Example:
+      radsift terms guideline.txt --out pack.toml
+    """
     from radsift.formats.streams import check_encoding, decode
     from radsift.methods.keyterms.proposal import MAX_CHARACTERS, propose_terms
 

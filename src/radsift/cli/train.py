@@ -12,7 +12,6 @@ from radsift.cli.guard import Overwrite
 from radsift.cli.options import Data, Learning, Reading, tell
 from radsift.cli.origin import file_names
 from radsift.cli.places import AnyPlace, files_of, place
-from radsift.core.card import ModelCard
 from radsift.core.databases import Place
 from radsift.core.errors import InputError
 from radsift.core.outputs import refuse_replacing_inputs
@@ -25,14 +24,14 @@ def train(
     learning: Learning,
     reading: Reading,
     method: Annotated[
-        str, Option(metavar="NAME", help="auto to have one chosen, or one of those in docs/methods/.")
+        str, Option(metavar="NAME", help="One of those below, or auto to have one chosen.")
     ] = "evidence",
     unlabelled: Annotated[
         list[AnyPlace] | None,
         Option(
             metavar="FILE",
             parser=place,
-            help="Reports on which to distil a slow method into a fast evidence model.",
+            help="Reports with no labels. A slow method labels them, and a fast model learns from that.",
         ),
     ] = None,
     unlabelled_query: Annotated[
@@ -44,12 +43,20 @@ def train(
     ] = MOST_UNLABELLED,
     overwrite: Overwrite = False,
 ) -> None:
-    """Train a model on labelled reports, and say how good it is."""
+    """Train a model on your labels, and say how good it is.
+
+    --label names the column to learn. --labels is needed only if that column is in a separate file.
+
+    Examples:
+      radsift train labelled.csv --label diagnosis --out model
+      radsift train reports/ --labels mine.csv --label diagnosis --out model
+    """
     from rich.console import Console
 
     from radsift import selection
     from radsift.classifier.description import REVIEW_SHARE
     from radsift.classifier.saving import save_model
+    from radsift.core.card import ModelCard
     from radsift.evaluation import evaluate_results
     from radsift.render import print_card, print_evaluation
     from radsift.store import check_target

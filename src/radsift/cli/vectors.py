@@ -23,14 +23,24 @@ def vectors(
     sections: Annotated[
         str | None, Option(metavar="NAME[,NAME...]", help="The sections to read, as for train.")
     ] = None,
-    dimensions: Annotated[int, Option(min=2, max=300, help="The length of each vector.")] = 100,
-    window: Annotated[int, Option(min=1, max=50, help="How far apart two words may be to count.")] = 10,
-    passes: Annotated[int, Option(min=1, help="Passes over the counts.")] = 25,
+    dimensions: Annotated[
+        int, Option(min=2, max=300, metavar="N", help="The length of each vector, 2 to 300.")
+    ] = 100,
+    window: Annotated[
+        int, Option(min=1, max=50, metavar="N", help="How far apart two words may be to count, up to 50.")
+    ] = 10,
+    passes: Annotated[int, Option(min=1, metavar="N", help="Passes over the counts.")] = 25,
     languages: Languages = None,
     seed: Seed = 0,
     overwrite: Overwrite = False,
 ) -> None:
-    """Learn word vectors from unlabelled reports, for --set knowledge=FILE."""
+    """Learn word vectors from reports that have no labels.
+
+    The kbmwe method can start from them, with --set knowledge=FILE.
+
+    Example:
+      radsift vectors reports.csv --out vectors.txt
+    """
     from radsift.embeddings.unlabelled import VectorLearner
     from radsift.embeddings.vector_files import write_vectors
     from radsift.text.corpus import choose_sections, make_analyser
