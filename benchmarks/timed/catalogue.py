@@ -68,6 +68,11 @@ def all_cases():
     return [(group, case) for group, cases in groups.items() for case in cases]
 
 
+def default_prediction():
+    """The default method's model, and its cases by interface."""
+    return _model(), {case.interface: case for case in _prediction(_DEFAULT_METHOD)}
+
+
 def _trainer(method):
     job = "jobs:train", SOURCE, OUT, method, json.dumps(_OPTIONS.get(method, {})), *_IMPORTS.get(method, ())
     return Call(job, out="model", count=counting.trained_on, keeps=method, warms_up=method not in _IMPORTS)

@@ -48,7 +48,7 @@ def _row(record, sizes, clock):
     cells = {step["asked"]: _time(step, clock, step["asked"]) for step in steps}
     growth = _growth(steps, clock)
     ratios = [
-        " / ".join(mark + _figure(ratio) for ratio, mark, *_ in _ratios(own, run, clock)) or "–"
+        " / ".join(mark + figure(ratio) for ratio, mark, *_ in _ratios(own, run, clock)) or "–"
         for run in peers.values()
     ]
     return [
@@ -56,7 +56,7 @@ def _row(record, sizes, clock):
         record["interface"],
         record["language"],
         *(cells.get(size, "–") for size in sizes),
-        "–" if growth is None else _figure(growth),
+        "–" if growth is None else figure(growth),
         f"{steps[-1]['megabytes']:,.0f}" if steps else "–",
         "; ".join(f"{name} {_peer(run, steps, clock)}" for name, run in peers.items()) or "–",
         "; ".join(ratios) or "–",
@@ -85,7 +85,7 @@ def _gaps(record, clock):
         for ratio, mark, step, other in list(_ratios(record["own"], run, clock))[-1:]:
             if ratio > 1:
                 times = f"{_time(step, clock)} against {_time(other, clock)}"
-                yield ratio, f"{title(record)}: {mark}{_figure(ratio)} times as long as {name}, {times}"
+                yield ratio, f"{title(record)}: {mark}{figure(ratio)} times as long as {name}, {times}"
 
 
 def _growth(steps, clock):
@@ -97,12 +97,15 @@ def _each(step, clock):
 
 
 def _time(step, clock, expected=None):
-    seconds = step[clock]
-    shown = f"{_figure(seconds)} s" if seconds >= 0.995 else f"{_figure(1000 * seconds)} ms"
+    shown = duration(step[clock])
     return shown if step["size"] == expected else f"{shown} ({step['size']:,})"
 
 
-def _figure(value):
+def duration(seconds):
+    return f"{figure(seconds)} s" if seconds >= 0.995 else f"{figure(1000 * seconds)} ms"
+
+
+def figure(value):
     return f"{value:,.0f}" if value >= 10 else f"{value:.1f}" if value >= 1 else f"{value:.2g}"
 
 

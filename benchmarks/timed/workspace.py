@@ -13,6 +13,7 @@ import polars as pl
 from timed.corpus import make_reports
 from timed.inputs import FORMATS
 
+_MOST_WRITTEN = 100_000
 _FIND = "import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1:])))"
 
 
@@ -75,4 +76,9 @@ def _has(python, modules):
 
 @lru_cache(maxsize=200)
 def _reports(language, size, draw):
-    return pl.DataFrame(make_reports(language, size, f"{size} {draw}"))
+    """Beyond `_MOST_WRITTEN`, copies differ by an accession number: writing a million takes a minute."""
+    if size <= _MOST_WRITTEN:
+        return pl.DataFrame(make_reports(language, size, f"{size} {draw}"))
+    number = pl.int_range(1, size + 1)
+    copies = _reports(language, _MOST_WRITTEN, draw).select(pl.all().gather(number % _MOST_WRITTEN))
+    return copies.with_columns(id=pl.format("R{}", number), text=pl.format("A{}\n{}", number, "text"))
