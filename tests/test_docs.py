@@ -9,9 +9,12 @@ By its language, a block is:
     text, json          what the block before it printed: some of its lines, in order, with ... for anything
     none                equations, on a method's page
 
-A block under `<!-- not run: REASON -->` is only parsed.
+A block under `<!-- not run: REASON -->` is only parsed. An `sh` block that starts with `cat >` makes a file.
+A table under `<!-- the rows of FILE -->` shows every row of that CSV or Excel file, in some of its columns.
+Under `<!-- some rows of FILE -->` it may leave rows out.
 """
 
+import csv
 import doctest
 import json
 import os
@@ -20,9 +23,11 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 import tomllib
 from contextlib import ExitStack
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,6 +56,7 @@ class Block(NamedTuple):
     language: str
     code: str
     runs: bool = True
+    rows: tuple = ()
 
 
 def tokens(page):
@@ -63,13 +69,27 @@ def inlines(page):
 
 def blocks(page):
     found = tokens(page)
-    for before, token in zip([None, *found], found, strict=False):
+    for at, token in enumerate(found):
         if token.type == "fence":
-            yield Block(token.info, token.content, not before.content.startswith("<!-- not run: "))
-        elif token.type == "html_block" and (
-            step := re.match(r"<!-- the reader reviews (\S+)", token.content)
-        ):
+            yield Block(token.info, token.content, not found[at - 1].content.startswith("<!-- not run: "))
+        elif token.type != "html_block":
+            continue
+        elif step := re.match(r"<!-- the reader reviews (\S+)", token.content):
             yield Block("review", step[1])
+        elif shown := re.match(r"<!-- (the|some) rows of (\S+)", token.content):
+            yield Block(f"{shown[1]} rows", shown[2], rows=table_rows(found[at + 1 :]))
+
+
+def table_rows(found):
+    """The cells of the table that these tokens start with, its header first."""
+    assert found[0].type == "table_open"
+    rows = []
+    for token in takewhile(lambda token: token.type != "table_close", found):
+        if token.type == "tr_open":
+            rows.append([])
+        elif token.type == "inline":
+            rows[-1].append(token.content.strip("`"))
+    return tuple(rows)
 
 
 def command_lines(code):
@@ -121,11 +141,14 @@ class Reader:
 
     def __init__(self, run_cli, capsys, stack):
         self.run_cli, self.capsys, self.stack = run_cli, capsys, stack
-        self.names, self.address, self.token = {}, None, None
+        self.names, self.address, self.token, self.feed = {}, None, None, None
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
         self.environment = os.environ | {"PATH": path, "RADSIFT_TOKEN": "", "no_proxy": "127.0.0.1"}
 
     def sh(self, code):
+        if code.startswith("cat > "):
+            assert code.endswith("\nEND\n"), "A block that makes a file does nothing else."
+            return self.shell(code)
         return "".join(map(self.command, command_lines(code)))
 
     def command(self, line):
@@ -140,6 +163,10 @@ class Reader:
             name = arguments[0].partition("=")[0]
             self.environment[name] = self.shell(f"{line}\nprintf %s ${name}")
             return ""
+        if program == "mllp_send":
+            assert self.feed, "An example may call only the server that its page started."
+            assert re.match(r"mllp_send 127\.0\.0\.1 --port 2575 ", line)
+            line = line.replace("2575", self.feed)
         if "://" in line:
             assert self.address, "An example may call only the server that its page started."
             line = line.replace("http://127.0.0.1:8000/", self.address)
@@ -155,13 +182,20 @@ class Reader:
 
     def serve(self, arguments):
         """In a process of its own, on a free port, until the page ends."""
-        assert "--host" not in arguments, "An example's server listens on the loopback only."
-        command = [sys.executable, "-m", "radsift", *arguments, "--port", "0"]
-        server = subprocess.Popen(command, env=self.environment, stdout=subprocess.PIPE, text=True)
+        assert not {"--host", "--mllp-host"} & set(arguments), "An example listens on the loopback only."
+        ports = ["--port", "0", *["--mllp", "0"] * ("--mllp" in arguments)]
+        command = [sys.executable, "-m", "radsift", *arguments, *ports]
+        log = self.stack.enter_context(tempfile.NamedTemporaryFile())  # noqa: SIM115
+        server = subprocess.Popen(
+            command, env=self.environment, stdout=subprocess.PIPE, stderr=log, text=True
+        )
         self.stack.enter_context(server)
         self.stack.callback(server.kill)
         link = re.search(r"(http://127\.0\.0\.1:\d+/)(?:\?token=(\S+))?", server.stdout.readline())
-        assert link, "The server did not start."
+        said = Path(log.name).read_text("utf-8")
+        assert link, said
+        if feed := re.search(r"MLLP on 127\.0\.0\.1:(\d+)", said):
+            self.feed = feed[1]
         self.address, self.token = link[1], link[2] or self.environment["RADSIFT_TOKEN"]
         return ""
 
@@ -228,6 +262,18 @@ def check_printed(block, printed):
         assert any(is_shown_as(line, each) for each in remaining), f"{line}\nis not in\n{printed}"
 
 
+def check_rows(block):
+    header, *shown = block.rows
+    if block.code.endswith(".xlsx"):
+        table = pl.read_excel(block.code, infer_schema_length=0, drop_empty_cols=False).to_dicts()
+    else:
+        table = csv.DictReader(Path(block.code).read_text("utf-8-sig").splitlines(keepends=True))
+    rows = [[row[name] or "" for name in header] for row in table]
+    if block.language == "some rows":
+        rows = [row for row in rows if row in shown]
+    assert rows == shown
+
+
 def check_parses(block):
     if block.language == "python":
         compile(block.code, "example", "exec")
@@ -256,6 +302,8 @@ def test_examples_run_and_print_what_is_shown(page, sample_files, run_cli, capsy
                 check_parses(block)
             elif block.language in ("text", "json"):
                 check_printed(block, printed)
+            elif block.rows:
+                check_rows(block)
             elif block.language:
                 printed = getattr(reader, block.language)(block.code)
             else:
@@ -269,6 +317,17 @@ def test_a_wrong_printed_result_is_noticed(printed):
     check_printed(shown, "Accuracy   0.975 of 60")
     with pytest.raises(AssertionError):
         check_printed(shown, printed)
+
+
+@pytest.mark.parametrize("written", ["A1,right\nA2,left", "A1,left", "A1,left\nA2,\nA3,left"])
+def test_a_wrong_table_is_noticed(written, tmp_path):
+    path = tmp_path / "out.csv"
+    shown = Block("the rows", str(path), rows=(["id", "side"], ["A1", "left"], ["A2", ""]))
+    path.write_text("id,side\nA1,left\nA2,")
+    check_rows(shown)
+    path.write_text(f"id,side\n{written}")
+    with pytest.raises(AssertionError):
+        check_rows(shown)
 
 
 def test_few_examples_are_left_out():
