@@ -2,6 +2,8 @@
 
 import pytest
 
+import radsift
+
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
 expect.set_options(timeout=30_000)
@@ -194,6 +196,24 @@ def test_searching_and_reviewing_one_finding(launch, visit):
     expect(tab.locator("#total")).to_have_text("0 reports to review")
     assert server.exported("pleural_effusion", "no_finding") == {"b": ("1", "0"), "c": ("?", "?")}
     assert "pneumonia" not in server.exported()[0]
+
+
+def test_each_answer_of_a_trained_model_has_its_own_flag(launch, visit, examples, tmp_path):
+    texts = [each.text for each in examples]
+    stated = [int(each.label == "present") for each in radsift.find(texts, "effusion")]
+    labels = {"effusion": stated, "chance": [row % 2 for row in range(len(texts))]}
+    radsift.ReportClassifier().fit(texts, labels).save(tmp_path / "two")
+    server = launch(tmp_path / "two")
+    server.load({"r1": texts[0]})
+    tab = visit(server.link)
+    expect(tab.locator("#heading")).to_have_text("r1needs review")
+    expect(tab.locator(".answer .value").first).to_have_text("no")
+    expect(tab.locator(".answer:has-text('Review because') .name")).to_have_text(["chance"])
+    pick(tab, "#question", "Only eff")
+    expect(tab.locator("#heading")).to_have_text("r1")
+    press(tab, "1")
+    expect(tab.locator("#heading")).to_have_text("r1reviewed")
+    expect(tab.locator(".row .labels")).to_have_text("yes")
 
 
 def test_a_skipped_sample_retraining_and_switching(launch, visit, trained, examples):

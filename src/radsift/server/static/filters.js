@@ -1,7 +1,7 @@
 // Which reports are listed: the filters, and their counts.
 
-import { $, announce, count, element, questions, reports, request, spaced } from "./common.js";
-import { HAS_FINDINGS, asked, titleOf } from "./questions.js";
+import { $, announce, count, element, questions, reports, request } from "./common.js";
+import { HAS_FINDINGS, asked, classOf, titleOf } from "./questions.js";
 
 const TYPING_MS = 300;
 const TOTALS = { open: "to review", flagged: "flagged", reviewed: "reviewed", untold: "with “cannot tell”", outdated: "with a review out of date", unjudged: "not judged", all: "in all" };
@@ -45,9 +45,9 @@ function offerLabels() {
   const [only, earlier] = [chosen().question, $("label").value];
   const groups = (only === null ? [...questions.keys()] : [only]).map((at) => {
     const prefix = questions.length > 1 && only === null ? `${titleOf(at)}: ` : "";
-    const options = questions[at].classes.map((label, code) => {
+    const options = questions[at].classes.map((_, code) => {
       const value = JSON.stringify([at, code]);
-      return new Option(prefix + spaced(label), value, false, value === earlier);
+      return new Option(prefix + classOf(at, code), value, false, value === earlier);
     });
     return element("optgroup", { label: titleOf(at) }, ...options);
   });

@@ -12,6 +12,12 @@ export const isFound = (at, code) => questions[at].suspicion[code] > 0;
 export const asked = [...questions.keys()].filter((at) => !isDerived(at));
 export const titleOf = (at) => (questions[at].rest_of === null ? spaced(questions[at].name) : "other finding");
 
+// Among several findings, a bare 0 or 1 would be read as part of the percentage beside it.
+export function classOf(at, code) {
+  const { classes } = questions[at];
+  return questions.length > 1 && classes.join() === "0,1" ? ["no", "yes"][code] : spaced(classes[code]);
+}
+
 export function follows(at) {
   const { sources } = questions[at];
   const names = sources.length > 3 ? "the findings" : new Intl.ListFormat("en-GB").format(sources.map(titleOf));
@@ -25,22 +31,22 @@ export function isUnsettled(report, at) {
 }
 
 export function answerOf({ settled, ranges }, at) {
-  const { classes, ruled_out } = questions[at];
+  const { ruled_out } = questions[at];
   if (settled[at] === UNTOLD) return "cannot tell";
-  if (!ranges[at]) return spaced(classes[settled[at]] ?? "no answer");
+  if (!ranges[at]) return settled[at] >= 0 ? classOf(at, settled[at]) : "no answer";
   if (ruled_out !== null) return "open";
-  const [lowest, highest] = ranges[at].map((code) => spaced(classes[code]));
+  const [lowest, highest] = ranges[at].map((code) => classOf(at, code));
   return lowest === highest ? `about ${lowest}` : `${lowest} to ${highest}`;
 }
 
 // What the reviewer can choose. Labels that are numbered, as 0 and 1 or N0 to N3, are on their own digits.
 export function choices(at) {
-  const { labels, classes } = questions[at];
+  const { labels } = questions[at];
   const offered = [...new Set(labels.filter(Boolean))];
   const numbers = offered.map((label) => label.match(/-?\d+(\.\d+)?/)?.[0]);
   const isNumbered = new Set(numbers.filter(Boolean)).size > 1 && numbers.every((number) => !number || number.length === 1);
   const keyOf = (place) => (isNumbered ? numbers[place] : offered.length <= DIGITS && String(place + 1));
-  const own = offered.map((label, place) => ({ label, name: spaced(classes[labels.indexOf(label)]), key: keyOf(place) }));
+  const own = offered.map((label, place) => ({ label, name: classOf(at, labels.indexOf(label)), key: keyOf(place) }));
   return [...own, { label: CANNOT_TELL, name: "cannot tell", key: CANNOT_TELL }];
 }
 

@@ -1,7 +1,7 @@
 // One report: its text with the evidence marked, and its answers.
 
 import { $, element, language, moment, once, percent, questions, span, spaced } from "./common.js";
-import { answerOf, choices, follows, isDerived, isFound, isUnsettled, titleOf } from "./questions.js";
+import { answerOf, choices, classOf, follows, isDerived, isFound, isUnsettled, titleOf } from "./questions.js";
 
 const FEW_CHOICES = 4;
 
@@ -28,7 +28,10 @@ export function drawReport(report, target, actions, isAlone = false) {
     return;
   }
   const shown = isAlone ? [target] : answeredIn(report);
-  const flag = report.reviewed ? span("tag done", "reviewed") : report.needs_review && span("tag", "needs review");
+  const { name } = questions[target] ?? {};
+  const isReviewed = isAlone ? report.decisions[name] : report.reviewed;
+  const isFlagged = (isAlone ? report.answers[name] : report).needs_review;
+  const flag = isReviewed ? span("tag done", "reviewed") : isFlagged && span("tag", "needs review");
   const status = report.status && report.status !== "final" && span("tag", report.status);
   $("heading").replaceChildren(span("", report.id), status || "", flag || "");
   $("problem").textContent = report.problem ? `Not judged: ${report.problem}` : "";
@@ -51,7 +54,7 @@ function drawOutdated(report) {
   const labels = outdated.decisions.map(({ target, label }) => {
     const at = questions.findIndex(({ name }) => name === target);
     const code = questions[at]?.labels.indexOf(label) ?? -1;
-    const words = label === "?" ? "cannot tell" : code < 0 ? label : spaced(questions[at].classes[code]);
+    const words = label === "?" ? "cannot tell" : code < 0 ? label : classOf(at, code);
     return { words: `${at < 0 ? spaced(target) : titleOf(at)}: ${words}`, isFound: code >= 0 && isFound(at, code) };
   });
   const listed = (some) => element("p", {}, some.map(({ words }) => words).join(" · "));
@@ -83,7 +86,7 @@ function pieces(report, shown, target) {
 }
 
 function answerRow(report, at, isCurrent, actions) {
-  const { name, classes, sources } = questions[at];
+  const { name, sources } = questions[at];
   const [answer, decision] = [report.answers[name], report.decisions[name]];
   const [answered, settled] = [report.answered[at], report.settled[at]];
   const stands = answered === settled;
@@ -101,7 +104,7 @@ function answerRow(report, at, isCurrent, actions) {
       span("name", titleOf(at)),
       span(
         "outcome",
-        !stands && answered >= 0 && element("s", {}, spaced(classes[answered])),
+        !stands && answered >= 0 && element("s", {}, classOf(at, answered)),
         span(`value ${tone}`, answerOf(report, at)),
         stands && answer.certainty && span("share", answer.certainty),
         stands && answer.confidence !== null && span("share", percent(answer.confidence)),
