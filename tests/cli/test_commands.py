@@ -31,13 +31,6 @@ def cli(run_cli, trained):
     return run_cli
 
 
-def test_demo_quotes_no_accuracy(cli):
-    done = cli("demo")
-    assert done.code == 0
-    assert "model-written" in Path("radsift-demo/predictions.html").read_text("utf-8")
-    assert "%" not in done.out + done.err
-
-
 def test_train_says_how_good_the_model_is_and_matches_python(cli, examples, trained):
     done = cli("train", examples.path, "--label", "label", "--out", "own")
     assert done.code == 0

@@ -9,7 +9,7 @@ from radsift.cli.options import tell
 from radsift.core.cache import machine_code_folder
 from radsift.core.progress import progress
 
-NOTICE = "Compiling radsift for this job, which can take a few minutes. This happens only once."
+NOTICE = "Compiling for this job. That happens only once, and can take a few minutes."
 _UNKEPT = "Compiling radsift, which can take a few minutes. To do so only once, set NUMBA_CACHE_DIR."
 
 
