@@ -49,7 +49,8 @@ class Command(TyperCommand):
 
 class Group(TyperGroup):
     def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings | {"commands": _OnDemand()})
+        settings["commands"] = _OnDemand()
+        super().__init__(**settings)
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
         from radsift.cli.help import describe_program
