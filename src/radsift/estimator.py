@@ -176,13 +176,15 @@ class ReportClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _model(self) -> Model:
-        check_is_fitted(self, "model_")
+        if not hasattr(self, "model_"):  # The check costs a tenth of one report's time.
+            check_is_fitted(self, "model_")
         return self.model_
 
     def _in_threads(self, work: Callable[[list[str]], _Part], reports: Iterable[Any]) -> list[_Part]:
         """The work on consecutive parts of the reports."""
         texts = as_texts(reports)
-        count = min(len(texts) // _LEAST_PER_THREAD, usable_cores(), _MOST_THREADS)
+        count = min(len(texts) // _LEAST_PER_THREAD, _MOST_THREADS)
+        count = count and min(count, usable_cores())
         if count < 2 or self._model().method.uses_all_cores:
             return [work(texts)]
         with ThreadPoolExecutor(count) as pool:

@@ -7,78 +7,105 @@ because the report is silent on it.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
-from radsift.core.arrays import Floats, Ints, compiled, inlined
+from radsift.core.arrays import Flags, Floats, Hashes, Ints, compiled, inlined
 from radsift.core.results import NO_SPAN
 from radsift.core.task import NO_LABEL, Task
 from radsift.text.codes import ABSENT, PRESENT
 from radsift.text.corpus import Corpus
+from radsift.text.lookup import MISSING, extend, slot_of
+from radsift.text.sections import Sentences
 
 
-def find_evidence(task: Task, corpus: Corpus, answers: Ints, logits: Callable[[Corpus], Floats]) -> Ints:
-    """Offsets of shape (reports, targets, sentences, 2)."""
-    alone = corpus.by_sentence()
-    as_written = as_affirmed = logits(alone)
-    positives = np.array(
-        [NO_LABEL if target.positive is None else target.positive for target in task.targets]
-    )
-    is_healthy = ((answers == 1 - positives) & (positives != NO_LABEL)).any(axis=1)
-    is_denied, sentences = corpus.assertions.status == ABSENT, corpus.sentences
-    has_denial = np.logical_or.reduceat(is_denied, np.column_stack([sentences.first, sentences.end]).ravel())[
-        ::2
-    ]
-    if len(denials := np.flatnonzero(has_denial & is_healthy[corpus.sentence_reports()])):
-        affirmed = corpus.assertions._replace(
-            status=np.where(is_denied, np.uint8(PRESENT), corpus.assertions.status)
-        )
-        as_affirmed = as_written.copy()
-        as_affirmed[denials] = logits(replace(alone, assertions=affirmed).take(denials))
-    chosen = _choose(
-        as_written, as_affirmed, corpus.sentences.bounds, np.array(task.bounds), positives, answers
-    )
-    return corpus.sentence_spans(chosen if (positives == NO_LABEL).any() else chosen[:, :, :1])
+def find_evidence(
+    task: Task, corpus: Corpus, answers: Ints, written: Floats, logits: Callable[[Corpus], Floats]
+) -> Ints:
+    """Offsets of shape (reports, targets, sentences, 2). `written` has each sentence's own logits."""
+    tokens, status, sentences = corpus.tokens, corpus.assertions.status, corpus.sentences
+    positives = np.array([NO_LABEL if each.positive is None else each.positive for each in task.targets])
+    is_healthy = (answers == 1 - positives) & (positives != NO_LABEL)
+    denials, rows = _denials(corpus.keys, tokens.shape, corpus.marks.role, status, sentences, is_healthy)
+    affirmed = written[:0]
+    if len(denials):
+        assertions = corpus.assertions._replace(status=np.where(status == ABSENT, np.uint8(PRESENT), status))
+        affirmed = logits(corpus.replaced(assertions=assertions).by_sentence(denials))
+    places = (sentences, tokens.start, tokens.end)
+    return _choose(written, affirmed, rows, np.array(task.bounds), positives, answers, is_healthy, *places)
+
+
+@compiled
+def _denials(
+    words: Hashes, shapes: Ints, roles: Ints, statuses: Ints, sentences: Sentences, is_healthy: Flags
+) -> tuple[Ints, Ints]:
+    """The distinct sentences that deny something in a report with a healthy answer, and each one's place.
+
+    Most are a template's, so few are left to score.
+    """
+    firsts, ends, sections, bounds = sentences
+    size = 1 << int(np.log2(len(firsts) + 1)) + 2
+    keys, places = np.zeros(size, np.uint64), np.full(size, MISSING, np.int32)
+    distinct, rows, count = np.empty(len(firsts), np.int64), np.full(len(firsts), MISSING, np.int32), 0
+    for report in range(len(bounds) - 1):
+        for sentence in range(bounds[report], bounds[report + 1] if is_healthy[report].any() else 0):
+            first, end, denied = np.uint64(firsts[sentence]), np.uint64(ends[sentence]), 0
+            for at in range(first, end):
+                denied += statuses[at] == ABSENT
+            if not denied:
+                continue
+            key = np.uint64(sections[sentence])
+            for at in range(first, end):
+                key = extend(key, words[at] + np.uint64(shapes[at] | statuses[at] << 8 | roles[at] << 16))
+            slot = slot_of(keys, places, key)
+            if places[slot] == MISSING:
+                keys[slot], places[slot], distinct[count], count = key, count, sentence, count + 1
+            rows[sentence] = places[slot]
+    return distinct[:count], rows
 
 
 @inlined
 def _margin(logits: Floats, sentence: int, start: int, stop: int, column: int) -> float:
     """How far a class is ahead of the mean of its target's classes."""
-    total = 0.0
+    row, total = np.uint64(sentence), 0.0
+    if stop - start == 2:
+        return float(logits[row, np.uint64(column)] - logits[row, np.uint64(start + stop - 1 - column)]) / 2
     for other in range(start, stop):
-        total += logits[sentence, other]
-    return float(logits[sentence, column] - total / (stop - start))
+        total += logits[row, other]
+    return float(logits[row, column] - total / (stop - start))
 
 
 @compiled
 def _choose(
-    written: Floats, affirmed: Floats, bounds: Ints, columns: Ints, positives: Ints, answers: Ints
-) -> Ints:
-    chosen = np.full((len(answers), len(positives), 2), NO_SPAN, np.int64)
+    written: Floats, affirmed: Floats, rows: Ints, columns: Ints, positives: Ints, answers: Ints,
+    is_healthy: Flags, sentences: Sentences, starts: Ints, ends: Ints,
+) -> Ints:  # fmt: skip
+    spans = np.full((len(answers), len(positives), 1 + (positives.min() == NO_LABEL), 2), NO_SPAN, np.int32)
+    denials = np.empty(len(rows) + 1, np.int64)
     for report in range(len(answers)):
+        own, count = range(sentences.bounds[report], sentences.bounds[report + 1]), 0
+        for sentence in own:
+            denials[count], count = sentence, count + (rows[sentence] != MISSING)
         for target in range(len(positives)):
-            start, stop, answer = columns[target], columns[target + 1], answers[report, target]
-            if answer == NO_LABEL:
+            if answers[report, target] == NO_LABEL:
                 continue
-            is_healthy = positives[target] != NO_LABEL and answer != positives[target]
-            best, second, denial = -np.inf, -np.inf, 0.0
-            first_at = second_at = denial_at = NO_SPAN
-            for sentence in range(bounds[report], bounds[report + 1]):
-                margin = _margin(written, sentence, start, stop, start + answer)
-                if margin > best:
-                    best, second, first_at, second_at = margin, best, sentence, first_at
-                elif margin > second:
-                    second, second_at = margin, sentence
-                if (
-                    is_healthy
-                    and margin > 0
-                    and -_margin(affirmed, sentence, start, stop, start + answer) > denial
-                ):
-                    denial, denial_at = -_margin(affirmed, sentence, start, stop, start + answer), sentence
-            if is_healthy and (denial_at != NO_SPAN or len(positives) > 1):
-                first_at = denial_at
-            chosen[report, target, 0] = first_at
-            if positives[target] == NO_LABEL and second > max(best / 2, 0):
-                chosen[report, target, 1] = second_at
-    return chosen
+            start, stop = columns[target], columns[target + 1]
+            column, best, second, first_at, second_at = start + answers[report, target], 0.0, 0.0, -1, -1
+            for at in range(count if is_healthy[report, target] else 0):
+                margin = -_margin(affirmed, rows[denials[at]], start, stop, column)
+                if margin > best and _margin(written, denials[at], start, stop, column) > 0:
+                    best, first_at = margin, denials[at]
+            if first_at < 0 and not (is_healthy[report, target] and len(positives) > 1):
+                best = second = -np.inf
+                for sentence in own:
+                    margin = _margin(written, sentence, start, stop, column)
+                    if margin > best:
+                        best, second, first_at, second_at = margin, best, sentence, first_at
+                    elif margin > second:
+                        second, second_at = margin, sentence
+            has_second = positives[target] == NO_LABEL and second > max(best / 2, 0)
+            for rank in range((first_at >= 0) + has_second):
+                sentence = second_at if rank else first_at
+                spans[report, target, rank, 0] = starts[sentences.first[sentence]]
+                spans[report, target, rank, 1] = ends[sentences.end[sentence] - 1]
+    return spans

@@ -43,7 +43,8 @@ class Model:
     def probabilities(self, texts: Iterable[Any]) -> Floats:
         """Shape (reports, classes of all targets). NaN for a report that cannot be judged."""
         chunks = self.settings.analyser.read_chunks(as_texts(texts))
-        return np.concatenate([self._probabilities(corpus.only(self.settings.sections)) for corpus in chunks])
+        narrowed = (corpus.only(self.settings.sections) for corpus in chunks)
+        return np.concatenate([self._probabilities(each, self.method.score(each)) for each in narrowed])
 
     def classify(self, texts: Iterable[Any], *, evidence: bool = True) -> Results:
         chunks = self.settings.analyser.read_chunks(as_texts(texts))
@@ -52,22 +53,23 @@ class Model:
     def logits(self, corpus: Corpus) -> Floats:
         return self.calibration.logits(self.method.score(corpus))
 
-    def _probabilities(self, corpus: Corpus) -> Floats:
-        chances = probabilities(self.task, self.logits(corpus))
+    def _probabilities(self, corpus: Corpus, scores: Floats) -> Floats:
+        chances = probabilities(self.task, self.calibration.logits(scores))
         chances[~corpus.has_words()] = np.nan
         return chances
 
     def _classify(self, whole: Corpus, evidence: bool) -> Results:
-        corpus = whole.only(self.settings.sections)
-        chances = self._probabilities(corpus)
-        novel = self.novelty.doubts(corpus, self.task, chances)
-        problems = whole.problems(self.settings.sections)
-        results = judge(
-            self.task, corpus.texts, chances, self.calibration.favour, self.thresholds, novel, problems
+        task, calibration, corpus = self.task, self.calibration, whole.only(self.settings.sections)
+        scores, alone = (
+            self.method.score_with_sentences(corpus) if evidence else (self.method.score(corpus), None)
         )
-        if not evidence:
+        chances = self._probabilities(corpus, scores)
+        novel, problems = self.novelty.doubts(corpus, task, chances), whole.problems(self.settings.sections)
+        results = judge(task, corpus.texts, chances, calibration.favour, self.thresholds, novel, problems)
+        if alone is None:
             return results
-        return replace(results, evidence=find_evidence(self.task, corpus, results.codes, self.logits))
+        spans = find_evidence(task, corpus, results.codes, calibration.logits(alone), self.logits)
+        return replace(results, evidence=spans)
 
 
 def judge(

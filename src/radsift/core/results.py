@@ -141,6 +141,8 @@ class Results(Sequence[Result]):
     @classmethod
     def join(cls, parts: Sequence["Results"]) -> "Results":
         """One model's results for several batches, end to end."""
+        if len(parts) == 1:
+            return parts[0]
         columns = {name: _join([getattr(part, name) for part in parts]) for name in parts[0]._columns()}
         return replace(parts[0], **columns)
 

@@ -12,7 +12,7 @@ def totals_before(values: Flags | Ints, places: Ints) -> Ints:
 
 def run_numbers(bounds: Ints) -> Ints:
     """The run that each item is in."""
-    return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+    return np.arange(len(bounds) - 1).repeat(bounds[1:] - bounds[:-1])
 
 
 def expand_runs(bounds: Ints, runs: Ints) -> tuple[Ints, Ints]:

@@ -1,6 +1,7 @@
 """What a model answers: named targets with their classes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, pairwise
 
 Label = str | bool | int | float
@@ -59,12 +60,12 @@ class Task:
     def names(self) -> list[str]:
         return [target.name for target in self.targets]
 
-    @property
+    @cached_property
     def bounds(self) -> list[int]:
         """Scores have a column for each class of each target. Target t has `bounds[t] : bounds[t + 1]`."""
         return [0, *accumulate(len(target.classes) for target in self.targets)]
 
-    @property
+    @cached_property
     def columns(self) -> list[slice]:
         return [slice(start, stop) for start, stop in pairwise(self.bounds)]
 

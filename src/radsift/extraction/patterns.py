@@ -85,45 +85,43 @@ class Patterns:
         self._above = np.array([each.above for each in patterns])
 
     def find(self, corpus: Corpus) -> BareMentions:
-        return self.find_and_count(corpus, 0)[0]
+        return self._among(self._matcher.find(corpus), corpus)
 
     def find_and_count(self, corpus: Corpus, others: int) -> tuple[BareMentions, Ints]:
         """Also shape (1 + others, reports): the matches of any phrase, then those of each of the `others`."""
-        matches, shapes = self._matcher.find(corpus), corpus.tokens.shape
-        found, bounds = _mentions(
-            matches, corpus.marks.role, corpus.marks.hints, shapes, self._within, self._has
-        )
-        if len(ratios := np.flatnonzero(found[:, -1] == RATIO)):
-            found, bounds = _compare_ratios(corpus, found, bounds, ratios, self._above)
-        first, end, finding, sentence, status, cue, kind = np.ascontiguousarray(found.T)
-        is_ambiguous = (kind == CAPITALS) & ((shapes[first - 1] | shapes[end]) & ALL_CAPS != 0)
+        matches = self._matcher.find(corpus)
         groups = (matches.group == len(self._within) * _KINDS + other for other in range(others))
         counts = np.diff([matches.bounds, *(totals_before(each, matches.bounds) for each in groups)])
-        return BareMentions(first, end, finding, sentence, status, cue, bounds, is_ambiguous), counts
+        return self._among(matches, corpus), counts
+
+    def _among(self, matches: Matches, corpus: Corpus) -> BareMentions:
+        marks, shapes = corpus.marks, corpus.tokens.shape
+        *columns, ratios = _mentions(matches, marks.role, marks.hints, shapes, self._within, self._has)
+        found = BareMentions(*columns)
+        return _compare_ratios(corpus, found, ratios, self._above) if len(ratios) else found
 
 
-def _compare_ratios(
-    corpus: Corpus, found: Ints, bounds: Ints, ratios: Ints, above: Floats
-) -> tuple[Ints, Ints]:
+def _compare_ratios(corpus: Corpus, found: BareMentions, ratios: Ints, above: Floats) -> BareMentions:
     """A named ratio is a mention only with its value, which makes it present or absent."""
-    is_kept = np.ones(len(found), dtype=bool)
-    for row, report in zip(
-        ratios.tolist(), (np.searchsorted(bounds, ratios, side="right") - 1).tolist(), strict=True
-    ):
-        _, end, finding, sentence, status, _, _ = found[row].tolist()
-        value, first, found[row, 1] = stated_ratio(corpus, report, end, corpus.sentences.end[sentence])
+    is_kept = np.ones(len(found.first), dtype=bool)
+    reports = found.bounds.searchsorted(ratios, side="right") - 1
+    places = (ratios, reports, found.end[ratios], corpus.sentences.end[found.sentence[ratios]])
+    for row, report, end, stop in zip(*(each.tolist() for each in places), strict=True):
+        value, first, found.end[row] = stated_ratio(corpus, report, end, stop)
         is_kept[row] = value is not None
-        if value is not None and status == c.PRESENT and value <= above[finding]:
-            found[row, 4:6] = c.ABSENT, first
-    return found[is_kept], totals_before(is_kept, bounds)
+        if value is not None and found.status[row] == c.PRESENT and value <= above[found.finding[row]]:
+            found.status[row], found.cue[row] = c.ABSENT, first
+    bounds = totals_before(is_kept, found.bounds)
+    return BareMentions._make(bounds if column is found.bounds else column[is_kept] for column in found)
 
 
 @compiled
 def _mentions(
     matches: Matches, roles: Ints, hints: Ints, shapes: Ints, within: Ints, has: Flags
-) -> tuple[Ints, Ints]:
-    found, bounds = np.empty((len(matches.first), 7), np.int32), np.zeros(len(matches.bounds), np.int64)
-    count = 0
+) -> tuple[Ints, Ints, Ints, Ints, Ints, Ints, Ints, Flags, Ints]:
+    """The columns of BareMentions, and the places of the ratios among them."""
+    found, bounds = np.empty((7, len(matches.first)), np.int32), np.zeros(len(matches.bounds), np.int64)
+    is_ambiguous, count, ratios = np.empty(len(matches.first), np.bool_), 0, 0
     for report in range(len(bounds) - 1):
         for at in range(matches.bounds[report], matches.bounds[report + 1]):
             finding, kind = divmod(matches.group[at], _KINDS)
@@ -146,12 +144,14 @@ def _mentions(
                 and _nearest(matches, roles, hints, shapes, at, UNLESS, _UNLESS_REACH) >= 0
             ) or (has[finding, CALLED] and _is_called(matches, roles, hints, at)):
                 continue
-            found[count, 0], found[count, 1], found[count, 2] = first, end, finding
-            found[count, 3], found[count, 4] = matches.sentence[at], status
-            found[count, 5], found[count, 6] = NO_CUE if status == c.PRESENT else cue, kind
-            count += 1
+            found[0, count], found[1, count], found[2, count] = first, end, finding
+            found[3, count], found[4, count] = matches.sentence[at], status
+            found[5, count], found[6, ratios] = NO_CUE if status == c.PRESENT else cue, count
+            is_ambiguous[count] = kind == CAPITALS and (shapes[first - 1] | shapes[end]) & ALL_CAPS != 0
+            count, ratios = count + 1, ratios + (kind == RATIO)
         bounds[report + 1] = count
-    return found[:count], bounds
+    columns = found[0, :count], found[1, :count], found[2, :count], found[3, :count], found[4, :count]
+    return (*columns, found[5, :count], bounds, is_ambiguous[:count], found[6, :ratios])
 
 
 @inlined

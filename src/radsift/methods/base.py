@@ -125,3 +125,7 @@ class Method(ABC):
     @abstractmethod
     def score(self, corpus: Corpus) -> Floats:
         """Logits of shape (views, reports, classes of all targets). Calibration blends the views."""
+
+    def score_with_sentences(self, corpus: Corpus) -> tuple[Floats, Floats]:
+        """Also the logits of each sentence as a report of its own, which may share the work."""
+        return self.score(corpus), self.score(corpus.by_sentence())

@@ -80,6 +80,10 @@ class Blend(Method):
     def score(self, corpus: Corpus) -> Floats:
         return np.concatenate([member.score(corpus) for member in self._members])
 
+    def score_with_sentences(self, corpus: Corpus) -> tuple[Floats, Floats]:
+        whole, alone = zip(*(member.score_with_sentences(corpus) for member in self._members), strict=True)
+        return np.concatenate(whole), np.concatenate(alone)
+
     def describe(self) -> ModelCard:
         whole = ModelCard("")
         for member, method in zip(self.options.members, self._members, strict=True):

@@ -1,7 +1,7 @@
 """The one way from report text to sections, sentences, tokens and their statuses."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import numpy as np
 from radsift.core.arrays import Flags, Hashes, Ints, compiled
 from radsift.core.errors import InputError
 from radsift.core.results import NO_SPAN
-from radsift.core.runs import expand_runs, run_numbers, totals_before
+from radsift.core.runs import expand_runs, run_numbers
 from radsift.text import codes
 from radsift.text.assertions import NO_CUE, Assertions, assert_tokens
 from radsift.text.detection import Detector
@@ -30,6 +30,7 @@ from radsift.text.spelling import PerLanguage, Spelling
 from radsift.text.tokens import CONTENT, IDEOGRAPH, WORD, Tokens, text_lengths, tokenize
 
 EMPTY_REPORT = "empty report"
+_EVERY = slice(None)
 
 # Small enough that a chunk's arrays stay in the processor's cache from one pass to the next.
 _CHUNK_CHARACTERS = 400_000
@@ -61,23 +62,26 @@ class Corpus:
 
     def only(self, sections: Collection[str]) -> "Corpus":
         """The same reports with just the sentences of these sections."""
-        is_wanted = np.array([name in sections for name in codes.SECTIONS])
-        return self.with_sentences(is_wanted[self.sentences.section])
+        return self.with_sentences(_are_among(tuple(sections)).take(self.sentences.section))
 
     def with_sentences(self, kept: Flags) -> "Corpus":
         """The same reports with just these sentences."""
-        first, end, section, bounds = self.sentences
-        if kept.all():
+        if np.count_nonzero(kept) == len(kept):
             return self
-        kept_bounds = totals_before(kept, bounds)
-        return replace(self, sentences=Sentences(first[kept], end[kept], section[kept], kept_bounds))
+        return self.replaced(sentences=Sentences(*_kept(*self.sentences, kept)))
+
+    def replaced(self, **parts: object) -> "Corpus":
+        """`dataclasses.replace`, at a fifth of the cost, which counts for a single report."""
+        corpus = object.__new__(Corpus)
+        corpus.__dict__.update(self.__dict__, **parts)
+        return corpus
 
     def take(self, rows: Ints) -> "Corpus":
         """Just these reports."""
         first, end, section, bounds = self.sentences
         kept, new_bounds = expand_runs(bounds, rows)
         sentences = Sentences(first[kept], end[kept], section[kept], new_bounds)
-        return replace(self, texts=[self.texts[row] for row in rows.tolist()], sentences=sentences)
+        return self.replaced(texts=list(map(self.texts.__getitem__, rows.tolist())), sentences=sentences)
 
     def languages(self) -> tuple[Sequence[str], Ints]:
         """Names, and for each report as it was read a place among them, or a NO_SIGN value."""
@@ -95,12 +99,13 @@ class Corpus:
 
     def has_words(self) -> Flags:
         """Per report: whether its sentences hold more than punctuation, numbers and placeholders."""
-        return _has_words(self.tokens.shape, self.marks.hints, self.sentences)
+        first, end, _, bounds = self.sentences
+        return _has_words(self.tokens.shape, self.marks.hints, first, end, bounds)
 
     def problems(self, sections: Sequence[str]) -> list[str | None]:
         """Per report: why there is nothing to judge in these sections, or None."""
         problems: list[str | None] = [None] * len(self)
-        if len(rows := np.flatnonzero(~self.only(sections).has_words())):
+        if len(rows := (~self.only(sections).has_words()).nonzero()[0]):
             elsewhere = f"no text in the sections read: {', '.join(sections)}"
             for row, has_words in zip(rows.tolist(), self.take(rows).has_words().tolist(), strict=True):
                 problems[row] = elsewhere if has_words else EMPTY_REPORT
@@ -110,10 +115,12 @@ class Corpus:
         """Per report: a hash of its sentences' words, whatever their case, spacing and punctuation."""
         return _fingerprints(self.tokens.word, self.tokens.shape, self.sentences)
 
-    def by_sentence(self) -> "Corpus":
-        """Each sentence as a report of its own. Offsets still refer to the whole text."""
-        texts = [self.texts[report] for report in self.sentence_reports().tolist()]
-        return replace(self, texts=texts, sentences=self.sentences._replace(bounds=np.arange(len(texts) + 1)))
+    def by_sentence(self, chosen: Ints | slice = _EVERY) -> "Corpus":
+        """Each sentence, or each that is `chosen`, as a report of its own. Offsets are in the whole text."""
+        texts = list(map(self.texts.__getitem__, self.sentence_reports()[chosen].tolist()))
+        first, end, section, _ = self.sentences
+        sentences = Sentences(first[chosen], end[chosen], section[chosen], np.arange(len(texts) + 1))
+        return self.replaced(texts=texts, sentences=sentences)
 
     def sentence_reports(self) -> Ints:
         return run_numbers(self.sentences.bounds)
@@ -199,6 +206,9 @@ class Analyser:
     def read_chunks(self, texts: Sequence[str]) -> Iterator[Corpus]:
         """Read in pieces of bounded size, in order. There is always at least one."""
         lengths = text_lengths(texts)
+        if len(texts) < 2:
+            yield self.read(texts, lengths)
+            return
         sizes = np.cumsum(lengths + 1)
         cuts = (np.flatnonzero(np.diff(sizes // _CHUNK_CHARACTERS)) + 1).tolist()
         for start, stop in zip([0, *cuts], [*cuts, len(texts)], strict=True):
@@ -229,9 +239,25 @@ def choose_sections(names: str | Iterable[str] | None) -> tuple[str, ...]:
     return tuple(name for name in codes.SECTIONS if name in chosen or "all" in chosen)
 
 
+@cache
+def _are_among(sections: tuple[str, ...]) -> Flags:
+    return np.array([name in sections for name in codes.SECTIONS])
+
+
 @compiled
-def _has_words(shapes: Ints, hints: Ints, sentences: Sentences) -> Flags:
-    first, end, _, bounds = sentences
+def _kept(first: Ints, end: Ints, section: Ints, bounds: Ints, kept: Flags) -> tuple[Ints, Ints, Ints, Ints]:
+    firsts, ends, sections = np.empty_like(first), np.empty_like(end), np.empty_like(section)
+    kept_bounds, count = np.zeros_like(bounds), 0
+    for report in range(len(bounds) - 1):
+        for at in range(bounds[report], bounds[report + 1]):
+            firsts[count], ends[count], sections[count] = first[at], end[at], section[at]
+            count += kept[at]
+        kept_bounds[report + 1] = count
+    return firsts[:count], ends[:count], sections[:count], kept_bounds
+
+
+@compiled
+def _has_words(shapes: Ints, hints: Ints, first: Ints, end: Ints, bounds: Ints) -> Flags:
     found = np.zeros(len(bounds) - 1, np.bool_)
     for report in range(len(found)):
         for sentence in range(bounds[report], bounds[report + 1]):

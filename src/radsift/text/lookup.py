@@ -18,11 +18,11 @@ class Lookup(NamedTuple):
     values: Ints
 
 
-def make_lookup(keys: Hashes, values: Ints | None = None, dtype: type = np.int32) -> Lookup:
+def make_lookup(keys: Hashes, values: Ints | None = None, dtype: type = np.int32, room: int = 4) -> Lookup:
     """Map distinct keys to `values`, or else to their places."""
     values = np.arange(len(keys)) if values is None else values
     # Mostly empty, so that a search nearly always ends at its first slot.
-    size = 1 << (4 * len(keys) + 1).bit_length()
+    size = 1 << (room * len(keys) + 1).bit_length()
     lookup = Lookup(np.zeros(size, dtype=np.uint64), np.full(size, MISSING, dtype=dtype))
     _fill(lookup.keys, lookup.values, np.array(keys, dtype=np.uint64), values.astype(dtype))
     return lookup
@@ -42,6 +42,12 @@ def slot_of(keys: Hashes, values: Ints, key: np.uint64) -> np.uint64:
     while (keys[slot] != key) & (values[slot] != MISSING):
         slot = (slot + np.uint64(1)) & mask
     return slot
+
+
+@inlined
+def may_hold(values: Ints, key: np.uint64) -> bool:
+    """False for most keys that are missing. It takes no branch, so it costs a fraction of `slot_of`."""
+    return bool(values[((key * MULTIPLIER) >> _HIGH_HALF) & np.uint64(len(values) - 1)] != MISSING)
 
 
 @compiled

@@ -9,7 +9,7 @@ import numpy as np
 from radsift.core.arrays import Flags, Hashes, Ints, compiled, inlined
 from radsift.text import codes
 from radsift.text.language import Language, entries
-from radsift.text.lookup import MISSING, extend, make_lookup, slot_of
+from radsift.text.lookup import MISSING, extend, make_lookup, may_hold, slot_of
 from radsift.text.phrases import phrase_keys
 from radsift.text.spelling import Spelling
 from radsift.text.tokens import (
@@ -117,7 +117,7 @@ def _mark(
     heading_lengths = np.ones(len(words), np.uint8)
     # Single words first, without branches; then only the places where a phrase may begin.
     beginnings, count, continues = np.empty(len(words), np.int32), 0, False
-    for at in range(len(words)):
+    for at in range(np.uint64(len(words))):
         entry = max(values[slot_of(keys, values, words[at])], 0)
         is_noun = is_noun_ending[ending_of(words[at])] & (shapes[at] & WORD != 0)
         roles[at], manners[at] = entry >> _ROLE_SHIFT & _ROLE_MASK, entry >> _MANNER_SHIFT & _MANNER_MASK
@@ -125,9 +125,14 @@ def _mark(
             entry & _HINT_MASK | is_noun * codes.NOUN,
             entry >> _HEADING_SHIFT & _HEADING_MASK,
         )
-        beginnings[count] = at - 1
+        beginnings[np.uint64(count)] = at - 1
         count += continues & (entry & (_FOLLOWS | codes.FILLER) != 0)
         continues = entry >= _CONTINUES
+    count, paired = 0, beginnings[:count]
+    for first in paired:
+        beginnings[np.uint64(count)], second = first, np.uint64(first + 1)
+        pair = extend(words[np.uint64(first)], words[second])
+        count += may_hold(values, pair) | (hints[second] & codes.FILLER != 0)
     for first in beginnings[:count]:
         key, at, fillers = words[first], first + 1, 0
         longest, role_end = 0, first

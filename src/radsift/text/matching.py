@@ -11,7 +11,7 @@ from radsift.text.assertions import NO_CUE, Assertions, phrase_end
 from radsift.text.codes import COMPOUND, FINISHED, HYPOTHETICAL, PRESENT
 from radsift.text.corpus import Corpus
 from radsift.text.language import BUILT_IN_LANGUAGES
-from radsift.text.lookup import MISSING, extend, make_lookup, slot_of
+from radsift.text.lookup import MISSING, extend, make_lookup, may_hold, slot_of
 from radsift.text.marks import Marks
 from radsift.text.phrases import phrase_keys
 from radsift.text.sections import Sentences
@@ -58,10 +58,9 @@ class Matcher:
         capacity, table = len(corpus.keys), self._table(corpus.apart)
         reading = (corpus.keys, corpus.tokens.shape, corpus.marks, corpus.assertions, corpus.sentences)
         while True:
-            found, bounds = _find(*reading, *table, capacity)
-            if len(found) < capacity:
-                first, end, group, sentence, status, cue = np.ascontiguousarray(found.T)
-                return Matches(first, end, group, sentence, status, cue, bounds)
+            found = Matches(*_find(*reading, *table, capacity))
+            if len(found.first) < capacity:
+                return found
             capacity *= 4
 
     def _compile(self, spellings: Sequence[Spelling]) -> tuple[Hashes, Ints, Ints, Ints]:
@@ -132,6 +131,16 @@ def _may_be_wrapped(shapes: Ints, marks: Marks, sentences: Sentences, sentence: 
     return bool(is_unspaced and sentences.first[sentence + 1] == end and not marks.hints[end - 1] & FINISHED)
 
 
+@inlined
+def _may_start(starts: Ints, words: Hashes, first: int, end: int, values: Ints) -> int:
+    """List the tokens that may start a phrase, and count them. Most do not, and this takes no branch."""
+    count = 0
+    for at in range(np.uint64(first), np.uint64(end)):
+        starts[np.uint64(count)] = at
+        count += may_hold(values, words[at])
+    return count
+
+
 @compiled
 def _find(
     words: Hashes,
@@ -144,35 +153,47 @@ def _find(
     groups: Ints,
     group_bounds: Ints,
     capacity: int,
-) -> tuple[Ints, Ints]:
-    """Stops early, with `capacity` rows, when there are too many."""
-    found, bounds = np.empty((capacity, 6), np.int32), np.zeros(len(sentences.bounds), np.int64)
-    count = 0
+) -> tuple[Ints, Ints, Ints, Ints, Ints, Ints, Ints]:
+    """Stops early, with `capacity` matches, when there are too many."""
+    found, bounds = np.empty((6, capacity), np.int32), np.zeros(len(sentences.bounds), np.int64)
+    firsts, ends, owners, places, statuses, cues = found[0], found[1], found[2], found[3], found[4], found[5]
+    starts, count = np.empty(len(words) + 1, np.int32), 0
     for report in range(len(bounds) - 1):
         for sentence in range(sentences.bounds[report], sentences.bounds[report + 1]):
-            stop = own_end = sentences.end[sentence]
+            stop = sentences.end[sentence]
+            start_count = _may_start(starts, words, sentences.first[sentence], stop, values)
             if sentence + 1 < sentences.bounds[report + 1] and _may_be_wrapped(
                 shapes, marks, sentences, sentence
             ):
                 stop = sentences.end[sentence + 1]
-            for first in range(sentences.first[sentence], own_end):
+            for start in range(start_count):
+                first = starts[start]
                 key, own_rows = words[first], count
                 for end in range(first + 1, stop + 1):
                     entry = values[slot_of(keys, values, key)]
                     if entry == MISSING:
                         break
+                    key = extend(key, words[end])
+                    if group_bounds[entry] == group_bounds[entry + 1]:
+                        continue
+                    status, cue = _status_and_cue(assertions, marks, shapes, first, end, stop)
+                    shorter = count
                     for place in range(group_bounds[entry], group_bounds[entry + 1]):
                         row = own_rows
-                        while row < count and found[row, 2] != groups[place]:
+                        while row < shorter and owners[row] != groups[place]:
                             row += 1
-                        found[row, 0], found[row, 1], found[row, 2] = first, end, groups[place]
-                        found[row, 3] = sentence
-                        found[row, 4], found[row, 5] = _status_and_cue(
-                            assertions, marks, shapes, first, end, stop
-                        )
-                        count = max(count, row + 1)
+                        row = row if row < shorter else count
+                        firsts[row], ends[row], owners[row], places[row] = first, end, groups[place], sentence
+                        statuses[row], cues[row], count = status, cue, max(count, row + 1)
                         if count == capacity:
-                            return found, bounds
-                    key = extend(key, words[end])
+                            return firsts, ends, owners, places, statuses, cues, bounds
         bounds[report + 1] = count
-    return found[:count], bounds
+    return (
+        firsts[:count],
+        ends[:count],
+        owners[:count],
+        places[:count],
+        statuses[:count],
+        cues[:count],
+        bounds,
+    )

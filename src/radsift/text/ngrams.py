@@ -7,11 +7,13 @@ import numpy as np
 from radsift.core.arrays import Floats, Hashes, Ints, compiled, inlined
 from radsift.text import codes
 from radsift.text.corpus import Corpus
-from radsift.text.lookup import MISSING, extend, slot_of
-from radsift.text.sections import Sentences
+from radsift.text.lookup import MISSING, extend, may_hold, slot_of
 from radsift.text.tokens import CONTENT, STEM_MASK
 
 _FIRST_CAPACITY = 1 << 14
+_NARROW = 3
+ALL = np.zeros(1, np.int32)
+"""The sieve that keeps every pair."""
 
 
 class Ngrams(NamedTuple):
@@ -27,14 +29,16 @@ class Ngrams(NamedTuple):
     last: Ints
 
 
-def find_ngrams(corpus: Corpus, *, pairs: bool, by_status: bool) -> Ngrams:
-    """Words, and pairs of neighbouring stems. `by_status` tells words apart by their status and role too."""
-    tokens = corpus.tokens
-    states = corpus.assertions.status | corpus.marks.role.astype(np.uint16) << 3
-    states *= by_status
+def find_ngrams(corpus: Corpus, *, pairs: bool, by_status: bool, sieve: Ints = ALL) -> Ngrams:
+    """Words, and pairs of neighbouring stems. `by_status` tells words apart by their status and role too.
+
+    With a lookup's values as `sieve`, most pairs that it lacks are left out.
+    """
+    tokens, status, role = corpus.tokens, corpus.assertions.status, corpus.marks.role
+    reading = (tokens.word, tokens.shape, status, role, corpus.sentences.first, corpus.sentences.end)
     capacity = min(_FIRST_CAPACITY, 1 << (2 * len(tokens.word)).bit_length())
     while True:
-        found = Ngrams(*_number(tokens.word, tokens.shape, states, corpus.sentences, pairs, capacity))
+        found = Ngrams(*_number(*reading, pairs, by_status, sieve, capacity))
         if len(found.keys) < capacity:
             return found
         capacity *= 4
@@ -66,6 +70,15 @@ def sum_rows(table: Floats, ids: Ints, bounds: Ints) -> Floats:
     sums = np.zeros((len(bounds) - 1, table.shape[1]), np.float32)
     for run in range(len(sums)):
         entry, stop, total = bounds[run], bounds[run + 1], np.uint64(run)
+        if table.shape[1] <= _NARROW:
+            last, middle = np.uint64(table.shape[1] - 1), np.uint64(table.shape[1] // 2)
+            x = y = z = np.float32(0)
+            for rest in range(entry, stop if table.shape[1] else entry):
+                a = _row(ids, rest)
+                x, y, z = x + table[a, 0], y + table[a, middle], z + table[a, last]
+            if table.shape[1]:
+                sums[total, 0], sums[total, middle], sums[total, last] = x, y, z
+            continue
         # Four rows at a time, because a row is too short to pay for a loop of its own.
         while entry + 4 <= stop:
             a, b, c, d = _row(ids, entry), _row(ids, entry + 1), _row(ids, entry + 2), _row(ids, entry + 3)
@@ -88,16 +101,17 @@ def _row(ids: Ints, entry: int) -> np.uint64:
 
 
 @inlined
-def _is_new(seen_in: Ints, item: int, place: int) -> bool:
-    is_new: bool = seen_in[item] != place
-    seen_in[item] = place
+def _is_new(seen_in: Ints, item: int | np.uint64, place: int) -> bool:
+    is_new: bool = seen_in[np.uint64(item)] != place
+    seen_in[np.uint64(item)] = place
     return is_new
 
 
 @compiled
 def _number(
-    words: Hashes, shapes: Ints, states: Ints, sentences: Sentences, pairs: bool, capacity: int
-) -> tuple[Ints, Ints, Hashes, Ints, Ints]:
+    words: Hashes, shapes: Ints, statuses: Ints, roles: Ints, starts: Ints, ends: Ints,
+    pairs: bool, by_status: bool, sieve: Ints, capacity: int,
+) -> tuple[Ints, Ints, Hashes, Ints, Ints]:  # fmt: skip
     """Stops early, with `capacity` keys, when the batch has too many."""
     slot_keys, slot_ids = np.zeros(2 * capacity, np.uint64), np.full(2 * capacity, MISSING, np.int32)
     keys, firsts, lasts = (
@@ -106,16 +120,17 @@ def _number(
         np.empty(capacity, np.int32),
     )
     seen_in = np.full(capacity, MISSING, np.int32)
-    ids = np.empty(2 * (sentences.end - sentences.first).sum() + 1, np.int32)
-    bounds = np.zeros(len(sentences.first) + 1, np.int64)
+    ids, bounds = np.empty(2 * (ends - starts).sum() + 1, np.int32), np.zeros(len(starts) + 1, np.int64)
     count = distinct = 0
-    for sentence in range(len(sentences.first)):
-        previous = 0
-        for at in range(sentences.first[sentence], sentences.end[sentence]):
+    for sentence in range(len(starts)):
+        previous = np.uint64(0)
+        for at in range(np.uint64(starts[sentence]), np.uint64(ends[sentence])):
             if not shapes[at] & CONTENT:
                 continue
-            key, first = words[at] + np.uint64(states[at]), at
-            for _ in range(2 if pairs and previous else 1):
+            key, first = words[at] + np.uint64((statuses[at] | roles[at] << 3) * by_status), at
+            pair = extend(words[previous] & STEM_MASK, words[at] & STEM_MASK)
+            pair += np.uint64(by_status & (statuses[at] == codes.ABSENT))
+            for _ in range(1 + (pairs & (previous > 0) & may_hold(sieve, pair))):
                 slot = slot_of(slot_keys, slot_ids, key)
                 if slot_ids[slot] == MISSING:
                     slot_keys[slot], slot_ids[slot] = key, distinct
@@ -123,10 +138,9 @@ def _number(
                     distinct += 1
                     if distinct == capacity:
                         return ids[:0], bounds, keys, firsts, lasts
-                ids[count] = slot_ids[slot]
+                ids[np.uint64(count)] = slot_ids[slot]
                 count += _is_new(seen_in, slot_ids[slot], sentence)
-                is_denied = np.uint64(states[at] & codes.STATUS_MASK == codes.ABSENT)
-                key, first = extend(words[previous] & STEM_MASK, words[at] & STEM_MASK) + is_denied, previous
+                key, first = pair, previous
             previous = at
         bounds[sentence + 1] = count
     return ids[:count], bounds, keys[:distinct], firsts[:distinct], lasts[:distinct]
@@ -150,7 +164,7 @@ def _distinct(ids: Ints, bounds: Ints, size: int) -> tuple[Ints, Ints]:
     seen_in, count = np.full(size, MISSING, np.int32), 0
     for run in range(len(bounds) - 1):
         for entry in range(bounds[run], bounds[run + 1]):
-            kept[count] = ids[entry]
-            count += _is_new(seen_in, ids[entry], run)
+            kept[np.uint64(count)] = ngram = _row(ids, entry)
+            count += _is_new(seen_in, ngram, run)
         kept_bounds[run + 1] = count
     return kept[:count], kept_bounds

@@ -15,11 +15,12 @@ _LARGEST_FRACTION, _PERCENTAGES = 1, (25, 100)
 
 def stated_ratio(corpus: Corpus, report: int, start: int, stop: int) -> tuple[float | None, int, int]:
     """The value that follows a ratio's name at the token `start`, with its first token and its end."""
-    tokens, roles = corpus.tokens, corpus.marks.role
-    for at in range(start, min(stop, start + _REACH)):
-        if roles[at] in (codes.AND, codes.WITH) or corpus.marks.hints[at] & codes.NOUN:
+    tokens, near = corpus.tokens, slice(start, min(stop, start + _REACH))
+    columns = (each[near].tolist() for each in (corpus.marks.role, corpus.marks.hints, tokens.shape))
+    for at, (role, hints, shape) in enumerate(zip(*columns, strict=True), start):
+        if role in (codes.AND, codes.WITH) or hints & codes.NOUN:
             break
-        if tokens.shape[at] & NUMBER and (found := _VALUE.match(corpus.texts[report], tokens.start[at])):
+        if shape & NUMBER and (found := _VALUE.match(corpus.texts[report], tokens.start[at])):
             value, divisor = (float(re.sub("[,．]", ".", part or "1")) for part in found.groups()[:2])
             value /= divisor or float("nan")
             if found[3] or _PERCENTAGES[0] <= value <= _PERCENTAGES[1]:

@@ -11,7 +11,7 @@ As a whole, for signs that are spread over the report (not for a list of four or
     softmax(sum over the report's distinct words and pairs of linear weights / sqrt(1 + sum of idf^2) + b)
 """
 
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -21,11 +21,28 @@ from radsift.core.task import Task
 from radsift.methods.base import Examples, Method
 from radsift.methods.evidence.features import known_features
 from radsift.methods.evidence.finding_reader import FindingReader
-from radsift.methods.evidence.heads import Layout, add_rows, pool_sentences, scale_reports
+from radsift.methods.evidence.heads import (
+    Layout,
+    add_rows,
+    fade,
+    finder_scores,
+    fire_detectors,
+    linear_scores,
+    noisy_or,
+    put_columns,
+)
 from radsift.methods.evidence.options import EvidenceOptions
 from radsift.text.corpus import Corpus
 from radsift.text.lookup import make_lookup
-from radsift.text.ngrams import by_report, find_ngrams, sum_rows
+from radsift.text.ngrams import ALL, Ngrams, by_report, find_ngrams, sum_rows
+
+
+class _Weighed(NamedTuple):
+    """Each sentence's sums, and each n-gram's row of the linear view."""
+
+    sums: Floats
+    ngrams: Ngrams
+    linear: Floats | None
 
 
 class Evidence(Method):
@@ -42,6 +59,8 @@ class Evidence(Method):
         ):
             raise ValueError("The weights do not fit the features.")
         self._features = make_lookup(arrays["keys"])
+        # The linear view counts a report's pairs, the unknown ones too.
+        self._sieve = ALL if len(layout.linear_classes) else make_lookup(arrays["keys"], room=16).values
         self._card, self._reader = ModelCard(""), None
         if known := arrays_under(arrays, "known."):
             self._reader = FindingReader.from_arrays(known)
@@ -64,20 +83,37 @@ class Evidence(Method):
         return self._card
 
     def score(self, corpus: Corpus) -> Floats:
-        layout, arrays = self._layout, self.arrays
-        ngrams = find_ngrams(corpus, pairs=True, by_status=True)
+        return self._pool(self._weigh(corpus), corpus)
+
+    def score_with_sentences(self, corpus: Corpus) -> tuple[Floats, Floats]:
+        weighed = self._weigh(corpus)
+        return self._pool(weighed, corpus), self._pool(weighed, None)
+
+    def _weigh(self, corpus: Corpus) -> _Weighed:
+        ngrams = find_ngrams(corpus, pairs=True, by_status=True, sieve=self._sieve)
         features = known_features(corpus, ngrams, self._features)
-        sums = sum_rows(sum_rows(arrays["weights"], *features), ngrams.ids, ngrams.bounds)
+        sums = sum_rows(sum_rows(self.arrays["weights"], *features), ngrams.ids, ngrams.bounds)
         if self._reader:
             add_rows(sums, self._known_weights, *self._reader.read(corpus))
-        pooled, _ = pool_sentences(layout, sums, corpus.sentences.bounds, arrays["bias"], arrays["mixing"])
-        # Ten sentences that say the same are not ten times the proof. Calibration is better on this scale.
-        pooled[:, layout.finder_classes] = 2 * np.arcsinh(pooled[:, layout.finder_classes] / 2)
-        if not len(layout.linear_classes):
-            return pooled[np.newaxis]
-        ids, bounds = by_report(ngrams, corpus)
-        totals = sum_rows(sum_rows(arrays["linear"], *features), ids, bounds)
-        linear, _ = scale_reports(layout, totals, arrays["linear_bias"])
-        # In an unusually long report the reassuring words would drown a finding, so this view fades.
-        linear *= np.minimum(arrays["usual_size"] / np.maximum(np.diff(bounds), 1), 1)[:, np.newaxis] ** 2
-        return np.stack([pooled, linear])
+        has_linear = len(self._layout.linear_classes)
+        return _Weighed(sums, ngrams, sum_rows(self.arrays["linear"], *features) if has_linear else None)
+
+    def _pool(self, weighed: _Weighed, corpus: Corpus | None) -> Floats:
+        """Without a corpus, each sentence stands alone."""
+        layout, arrays, (sums, ngrams, linear) = self._layout, self.arrays, weighed
+        bounds = np.arange(len(sums) + 1) if corpus is None else corpus.sentences.bounds
+        logits = np.zeros((1 + (linear is not None), len(bounds) - 1, self.task.bounds[-1]), np.float32)
+        if len(layout.finder_classes):
+            found = finder_scores(sums, arrays["bias"], layout.finders.stop)
+            found = found if corpus is None else noisy_or(np.exp(found, out=found), bounds)[0]
+            # Ten sentences that say the same are not ten times the proof. This scale calibrates better.
+            put_columns(logits[0], layout.finder_classes, 2 * np.arcsinh(found / 2))
+        if len(layout.many_classes):
+            firing, _ = fire_detectors(layout, sums, bounds, arrays["bias"])
+            put_columns(logits[0], layout.many_classes, firing @ arrays["mixing"][:-1] + arrays["mixing"][-1])
+        if linear is not None:
+            ids, runs = (ngrams.ids, ngrams.bounds) if corpus is None else by_report(ngrams, corpus)
+            scaled = linear_scores(sum_rows(linear, ids, runs), arrays["linear_bias"])
+            fade(scaled, runs, float(arrays["usual_size"][0]))
+            put_columns(logits[1], layout.linear_classes, scaled)
+        return logits

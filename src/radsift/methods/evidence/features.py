@@ -18,8 +18,8 @@ STEM, MARKED_STEM, MARKED_WORD, MARKED_ENDING, MARKED_ROLE, HEDGED_STEM, MARKED_
 
 def feature_keys(corpus: Corpus, ngrams: Ngrams) -> Hashes:
     """Shape (n-grams, KINDS), with NO_FEATURE where a kind does not apply."""
-    tokens = corpus.tokens
-    return _keys(ngrams, tokens.word, tokens.shape, corpus.assertions.status, corpus.marks.role)
+    tokens, status = corpus.tokens, corpus.assertions.status
+    return _keys(ngrams.keys, ngrams.first, ngrams.last, tokens.word, tokens.shape, status, corpus.marks.role)
 
 
 def known_features(corpus: Corpus, ngrams: Ngrams, features: Lookup) -> tuple[Ints, Ints]:
@@ -41,12 +41,14 @@ def _known(keys: Hashes, table_keys: Hashes, table_values: Ints) -> tuple[Ints, 
 
 
 @compiled
-def _keys(ngrams: Ngrams, words: Hashes, shapes: Ints, statuses: Ints, roles: Ints) -> Hashes:
-    keys = np.zeros((len(ngrams.keys), KINDS), np.uint64)
+def _keys(
+    own: Hashes, first: Ints, last: Ints, words: Hashes, shapes: Ints, statuses: Ints, roles: Ints
+) -> Hashes:
+    keys = np.zeros((len(own), KINDS), np.uint64)
     for ngram in range(len(keys)):
-        at = ngrams.last[ngram]
-        if ngrams.first[ngram] != at:
-            keys[ngram, MARKED_PAIR] = ngrams.keys[ngram]
+        at = last[ngram]
+        if first[ngram] != at:
+            keys[ngram, MARKED_PAIR] = own[ngram]
             continue
         word, status = words[at], statuses[at]
         mark = KINDS if status == codes.ABSENT else 0

@@ -7,14 +7,12 @@ Saved models depend on the order of STATES and ATTRIBUTES.
 import json
 import zlib
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from radsift.core.arrays import Arrays, Flags, Hashes, Ints, compiled, inlined
-from radsift.core.runs import totals_before
 from radsift.extraction.patterns import (
     CAPITALS,
     DESCRIPTOR,
@@ -28,7 +26,6 @@ from radsift.extraction.patterns import (
 from radsift.text import codes as c
 from radsift.text.corpus import Corpus
 from radsift.text.lookup import extend
-from radsift.text.sections import Sentences
 from radsift.text.sizes import find_sizes
 from radsift.text.spelling import PerLanguage, Spelling
 from radsift.text.tokens import MULTIPLIER, tokenize
@@ -49,7 +46,7 @@ ANYWHERE, UNLESS_ELSEWHERE, AT_SITE = range(3)
 SUBJECT, PLACE = -1, -2
 
 _OF_STATUS = np.array([PRESENT, DENIED, POSSIBLE, PAST, LOOKED_FOR])
-_OF_CERTAINTY = np.array([POSSIBLE, PROBABLE, DIFFERENTIAL, UNLIKELY])
+_OF_GRADE = np.array([POSSIBLE, PROBABLE, DIFFERENTIAL, UNLIKELY, POSSIBLE])
 _SITE_REACH = 8
 _SIEVE_BITS = 14
 
@@ -110,47 +107,47 @@ class FindingReader:
 
     def read(self, corpus: Corpus) -> tuple[Ints, Ints]:
         """The wanted features that the corpus has, each with its sentence, in the order of sentences."""
-        first, end, section, bounds = corpus.sentences
         # Most sentences affirm no finding. A glance tells, for a tenth of the cost of matching them.
-        is_read = _may_mention(
-            corpus.keys, corpus.assertions.status, corpus.sentences, self._sieves(corpus.apart)
-        )
-        sentences = np.flatnonzero(is_read)
-        chosen = Sentences(
-            first[sentences], end[sentences], section[sentences], totals_before(is_read, bounds)
-        )
-        corpus = replace(corpus, sentences=chosen)
+        status, sieves = corpus.assertions.status, self._sieves(corpus.apart)
+        is_read = _may_mention(corpus.keys, status, *corpus.sentences[:3], sieves, self._reads_denials)
+        if not len(sentences := is_read.nonzero()[0]):
+            return sentences, sentences
+        corpus = corpus.with_sentences(is_read)
         mentions = self.patterns.find(corpus)
-        states, sections = _OF_STATUS[mentions.status], chosen.section[mentions.sentence]
-        is_hedged = mentions.status == c.UNCERTAIN
-        states[is_hedged] = _OF_CERTAINTY[corpus.certainties(mentions.cue[is_hedged])]
-        attributes = self._attributes(corpus, mentions)
-        for denial in np.flatnonzero((sections == c.ADDENDUM) & (states == DENIED)).tolist():
-            states[_overruled(mentions, attributes, denial)] = DENIED
-        found = (mentions.finding, mentions.sentence, mentions.first, states)
-        pairs = _features(*found, attributes, self.uses, self.rules, *self._rules_by_entry, self.is_wanted)
-        return pairs[:, 0], sentences[pairs[:, 1]]
-
-    def _attributes(self, corpus: Corpus, mentions: BareMentions) -> Flags:
-        """Shape (sentences, ATTRIBUTES). A sentence's attributes go to each finding that it affirms."""
-        uses, count = self.uses[mentions.finding], len(corpus.sentences.first)
-        is_word = (uses >= 0) & ((uses <= _ANOTHER) | (mentions.status != c.ABSENT))
-        attributes = np.zeros((count, len(ATTRIBUTES)), dtype=bool)
-        attributes[mentions.sentence[is_word], uses[is_word]] = True
-        if self.is_wanted[:, len(STATES) + len(WORDS) :].any():
-            sizes, largest = find_sizes(corpus), np.full((count, 1), np.nan)
+        states, attributes, is_sized, denials = _describe(
+            mentions, corpus.marks.manner, corpus.sentences.section, self.uses, self._wants_size
+        )
+        if len(sized := is_sized.nonzero()[0]):
+            sizes, largest = find_sizes(corpus.with_sentences(is_sized)), np.full((len(sized), 1), np.nan)
             np.fmax.at(largest[:, 0], sizes.sentence, sizes.longest)
-            attributes[:, len(WORDS) :] = np.hstack([largest >= _BANDS_MM, largest < _BANDS_MM])
-        return attributes
+            attributes[sized, len(WORDS) :] = np.hstack([largest >= _BANDS_MM, largest < _BANDS_MM])
+        for denial in denials.tolist():
+            states[_overruled(mentions, attributes, denial)] = DENIED
+        found = (mentions.finding, mentions.sentence, mentions.first, states, attributes)
+        features, places = _features(*found, self.uses, *self._rule_tables, self.is_wanted)
+        return features, sentences[places]
 
     @cached_property
     def patterns(self) -> Patterns:
         return Patterns(self.entries)
 
     @cached_property
-    def _rules_by_entry(self) -> tuple[Ints, Ints]:
-        entries, rules = np.nonzero(self.rules.what.T)
-        return np.ascontiguousarray(rules), np.searchsorted(entries, np.arange(len(self.entries) + 1))
+    def _rule_tables(self) -> tuple[Ints | Flags, ...]:
+        """With the rules of each entry, end to end, and their bounds."""
+        finding, need, what, where = self.rules
+        entries, rules = np.nonzero(what.T)
+        bounds = np.searchsorted(entries, np.arange(len(self.entries) + 1))
+        return finding, need, where, np.ascontiguousarray(rules), bounds
+
+    @cached_property
+    def _wants_size(self) -> Flags:
+        """For each entry."""
+        is_sized = self.is_wanted[:, len(STATES) + len(WORDS) :].any(axis=1)
+        return np.asarray(self.rules.what[is_sized[self.rules.finding]].any(axis=0))
+
+    @cached_property
+    def _reads_denials(self) -> bool:
+        return bool(self.is_wanted[:, DENIED].any())
 
     def _make_sieves(self, spellings: Sequence[Spelling]) -> Hashes:
         """Bloom filters of how a wanted mention may end: in a word that is not denied, and in one that is."""
@@ -197,11 +194,19 @@ def _add_endings(sieves: Hashes, words: Hashes, bounds: Ints) -> None:
 
 
 @compiled
-def _may_mention(words: Hashes, statuses: Ints, sentences: Sentences, sieves: Hashes) -> Flags:
-    found, reads_denials = sentences.section == c.ADDENDUM, sieves[1].any()
+def _may_mention(
+    words: Hashes,
+    statuses: Ints,
+    firsts: Ints,
+    ends: Ints,
+    sections: Ints,
+    sieves: Hashes,
+    reads_denials: bool,
+) -> Flags:
+    found = sections == c.ADDENDUM
     for sentence in range(len(found)):
         previous = np.uint64(0)
-        for at in range(np.uint64(sentences.first[sentence]), np.uint64(sentences.end[sentence])):
+        for at in range(np.uint64(firsts[sentence]), np.uint64(ends[sentence])):
             row, word = np.uint64(statuses[at] == c.ABSENT), words[at]
             if reads_denials or not row:
                 (slot, bits), (pair_slot, pair_bits) = (
@@ -216,22 +221,40 @@ def _may_mention(words: Hashes, statuses: Ints, sentences: Sentences, sieves: Ha
 
 
 @compiled
+def _describe(
+    mentions: BareMentions, manners: Ints, sections: Ints, uses: Ints, wants_size: Flags
+) -> tuple[Ints, Flags, Flags, Ints]:
+    """Each mention's state; each sentence's ATTRIBUTES but sizes, and whether those count; addenda's denials.
+
+    A sentence's attributes go to each finding that it affirms.
+    """
+    states, denials, count = (
+        np.empty(len(mentions.first), np.int64),
+        np.empty(len(mentions.first), np.int64),
+        0,
+    )
+    attributes = np.zeros((len(sections), len(ATTRIBUTES)), np.bool_)
+    is_sized = np.zeros(len(sections), np.bool_)
+    for at in range(len(states)):
+        status, sentence, use = mentions.status[at], mentions.sentence[at], uses[mentions.finding[at]]
+        states[at] = _OF_STATUS[status]
+        if status == c.UNCERTAIN:
+            states[at] = _OF_GRADE[manners[mentions.cue[at]] & c.CERTAINTY_MASK]
+        if use >= 0 and (use <= _ANOTHER or status != c.ABSENT):
+            attributes[sentence, use] = True
+        is_sized[sentence] |= wants_size[mentions.finding[at]] & (states[at] < PAST)
+        denials[count], count = at, count + ((sections[sentence] == c.ADDENDUM) & (status == c.ABSENT))
+    return states, attributes, is_sized, denials[:count]
+
+
+@compiled
 def _features(
-    entries: Ints,
-    sentences: Ints,
-    firsts: Ints,
-    states: Ints,
-    attributes: Flags,
-    uses: Ints,
-    rules: Rules,
-    rule_order: Ints,
-    rule_bounds: Ints,
-    is_wanted: Flags,
-) -> Ints:
-    """Rows of a feature and its sentence."""
-    found, best = [np.int64(each) for each in range(0)], np.full(len(is_wanted), FEATURES)
-    shown, start = np.empty(len(is_wanted), np.int64), 0
-    needs, owners, where = rules.need, rules.finding, rules.where
+    entries: Ints, sentences: Ints, firsts: Ints, states: Ints, attributes: Flags, uses: Ints,
+    owners: Ints, needs: Ints, where: Flags, rule_order: Ints, rule_bounds: Ints, is_wanted: Flags,
+) -> tuple[Ints, Ints]:  # fmt: skip
+    """Features, and the sentence of each."""
+    found, places = [np.int64(each) for each in range(0)], [np.int64(each) for each in range(0)]
+    best, shown, start = np.full(len(is_wanted), FEATURES), np.empty(len(is_wanted), np.int64), 0
     while start < len(entries):
         sentence, stop, count = sentences[start], start, 0
         while stop < len(entries) and sentences[stop] == sentence:
@@ -252,15 +275,13 @@ def _features(
                     best[owners[rule]] = min(best[owners[rule]], states[at])
         for place in range(count):
             finding = shown[place]
-            for feature in range(FEATURES if best[finding] < PAST else len(STATES)):
-                holds = (
-                    feature == best[finding]
-                    if feature < len(STATES)
-                    else attributes[sentence, feature - len(STATES)]
-                )
-                if holds and is_wanted[finding, feature]:
-                    found.append(finding * FEATURES + feature)
-                    found.append(np.int64(sentence))
+            if is_wanted[finding, best[finding]]:
+                found.append(finding * FEATURES + best[finding])
+                places.append(np.int64(sentence))
+            for attribute in range(len(ATTRIBUTES) if best[finding] < PAST else 0):
+                if is_wanted[finding, len(STATES) + attribute] and attributes[sentence, attribute]:
+                    found.append(finding * FEATURES + len(STATES) + attribute)
+                    places.append(np.int64(sentence))
             best[finding] = FEATURES
         start = stop
-    return np.array(found, dtype=np.int64).reshape(-1, 2)
+    return np.array(found, dtype=np.int64), np.array(places, dtype=np.int64)

@@ -7,7 +7,6 @@ import numpy as np
 
 from radsift.core.arrays import Floats, Ints, compiled
 from radsift.core.task import Task
-from radsift.text.ngrams import sum_rows
 
 _MAX_LOGIT = 30.0
 _TINY = 1e-7
@@ -67,21 +66,9 @@ def pool_sentences(
     `mixing` is (detectors + 1, many classes), its last row a bias. `keep` is the detectors' dropout mask.
     """
     finders, detectors, sizes = layout.finders, layout.detectors, np.diff(bounds)
-    logits = layout.empty_logits(len(sizes))
-
-    # Noisy-or: with p = sigmoid(score), -ln(1 - p) adds up over sentences.
-    odds = sums[:, finders] + bias[finders]
-    np.exp(np.minimum(odds, _MAX_LOGIT, out=odds), out=odds)
-    hazards = np.log(1 + odds)
-    hazard = sum_rows(hazards, np.arange(len(sums), dtype=np.int32), bounds) + _TINY
-    for report in np.flatnonzero(sizes > _LONG_REPORT):
-        worst = hazards[bounds[report] : bounds[report + 1]].max(axis=0)
-        hazard[report] = np.maximum(hazard[report] * _LONG_REPORT / sizes[report], worst)
-    found = -np.expm1(-hazard)
-    logits[:, layout.finder_classes] = hazard + np.log(found)
-
-    strongest, deciding = _max_by_report(sums, bounds, detectors.start, detectors.stop)
-    firing = 1 / (1 + np.exp(-np.clip(strongest + bias[detectors], -_MAX_LOGIT, _MAX_LOGIT)))
+    logits, odds = layout.empty_logits(len(sizes)), np.exp(finder_scores(sums, bias, finders.stop))
+    logits[:, layout.finder_classes], found = noisy_or(odds, bounds)
+    firing, deciding = fire_detectors(layout, sums, bounds, bias)
     logits[:, layout.many_classes] = (firing * keep) @ mixing[:-1] + mixing[-1]
 
     def backward(gradient: Floats) -> tuple[Floats, Floats, Floats]:
@@ -96,18 +83,85 @@ def pool_sentences(
     return logits, backward
 
 
+def noisy_or(odds: Floats, bounds: Ints) -> tuple[Floats, Floats]:
+    """Each report's logit and probability. With p a sentence's probability, -ln(1 - p) adds up."""
+    hazard = _add_hazards(np.log(1 + odds), bounds)
+    found = -np.expm1(-hazard)
+    return hazard + np.log(found), found
+
+
+def fire_detectors(layout: Layout, sums: Floats, bounds: Ints, bias: Floats) -> tuple[Floats, Ints]:
+    """How strongly each detector fires on each report, and at which sentence."""
+    detectors = layout.detectors
+    strongest, deciding = _max_by_report(sums, bounds, detectors.start, detectors.stop)
+    return 1 / (1 + np.exp(-(strongest + bias[detectors]).clip(-_MAX_LOGIT, _MAX_LOGIT))), deciding
+
+
 def scale_reports(
     layout: Layout, sums: Floats, bias: Floats
 ) -> tuple[Floats, Callable[[Floats], tuple[Floats, Floats]]]:
     """The linear view's logits, and a function from their gradient to those of `sums` and `bias`."""
     logits, length = layout.empty_logits(len(sums)), np.sqrt(sums[:, -1:] + 1)
-    logits[:, layout.linear_classes] = sums[:, :-1] / length + bias
+    logits[:, layout.linear_classes] = linear_scores(sums, bias)
 
     def backward(gradient: Floats) -> tuple[Floats, Floats]:
         by_class = gradient[:, layout.linear_classes]
         return np.hstack([by_class / length, np.zeros_like(length)]), by_class.sum(axis=0)
 
     return logits, backward
+
+
+@compiled
+def finder_scores(sums: Floats, bias: Floats, count: int) -> Floats:
+    scores = np.empty((len(sums), count), np.float32)
+    for sentence in range(len(sums)):
+        for finder in range(count):
+            scores[sentence, finder] = min(sums[sentence, finder] + bias[finder], np.float32(_MAX_LOGIT))
+    return scores
+
+
+@compiled
+def _add_hazards(hazards: Floats, bounds: Ints) -> Floats:
+    totals = np.zeros((len(bounds) - 1, hazards.shape[1]), np.float32)
+    for report in range(len(totals)):
+        first, end = np.uint64(bounds[report]), np.uint64(bounds[report + 1])
+        for finder in range(hazards.shape[1]):
+            total, worst = np.float32(_TINY), np.float32(0)
+            for sentence in range(first, end):
+                total += hazards[sentence, finder]
+            if end - first > _LONG_REPORT:
+                for sentence in range(first, end):
+                    worst = max(worst, hazards[sentence, finder])
+                total = max(total * np.float32(_LONG_REPORT / (end - first)), worst)
+            totals[report, finder] = total
+    return totals
+
+
+@compiled
+def linear_scores(sums: Floats, bias: Floats) -> Floats:
+    scores = np.empty((len(sums), len(bias)), np.float32)
+    for report in range(len(sums)):
+        length = np.sqrt(sums[report, -1] + np.float32(1))
+        for column in range(len(bias)):
+            scores[report, column] = sums[report, column] / length + bias[column]
+    return scores
+
+
+@compiled
+def fade(scores: Floats, runs: Ints, usual_size: float) -> None:
+    """In an unusually long report the reassuring words would drown a finding, so the linear view fades."""
+    for report in range(len(scores)):
+        share = min(usual_size / max(runs[report + 1] - runs[report], 1), 1)
+        for column in range(scores.shape[1]):
+            scores[report, column] *= share * share
+
+
+@compiled
+def put_columns(logits: Floats, columns: Ints, scores: Floats) -> None:
+    """`logits[:, columns] = scores`, which numpy does five times as slowly."""
+    for row in range(len(scores)):
+        for at in range(len(columns)):
+            logits[row, np.uint64(columns[at])] = scores[row, at]
 
 
 @compiled
