@@ -2,23 +2,24 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from typing import Generic, TypeVar
 
 from radsift.core.reports import ReportBatch
-from radsift.formats.json_results import Json
 
-_Waiting = tuple[ReportBatch, asyncio.Future[Json]]
+_Answer = TypeVar("_Answer")
+_Waiting = tuple[ReportBatch, asyncio.Future[_Answer]]
 
 
-class Gatherer:
+class Gatherer(Generic[_Answer]):
     """Reports that arrive during a call of `answer` share the next one, as most of its cost is fixed."""
 
-    def __init__(self, answer: Callable[[ReportBatch], Awaitable[list[Json]]]) -> None:
+    def __init__(self, answer: Callable[[ReportBatch], Awaitable[list[_Answer]]]) -> None:
         self._answer = answer
-        self._waiting: list[_Waiting] = []
+        self._waiting: list[_Waiting[_Answer]] = []
         self._task: asyncio.Task[None] | None = None
 
-    async def answer_one(self, report: ReportBatch) -> Json:
-        answer: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
+    async def answer_one(self, report: ReportBatch) -> _Answer:
+        answer: asyncio.Future[_Answer] = asyncio.get_running_loop().create_future()
         self._waiting.append((report, answer))
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._answer_waiting())
@@ -29,7 +30,7 @@ class Gatherer:
             taken, self._waiting = self._waiting, []
             await self._answer_together(taken)
 
-    async def _answer_together(self, taken: list[_Waiting]) -> None:
+    async def _answer_together(self, taken: list[_Waiting[_Answer]]) -> None:
         try:
             results = await self._answer(ReportBatch.join(report for report, _ in taken))
         except Exception as error:

@@ -208,10 +208,8 @@ def _checked(columns: list[list[str]], names: Sequence[str], rows_above: int) ->
     """Give every report an id, and find the problems that any format can have."""
     ids, texts, *kept, faults = columns
     for cells in (ids, texts, *kept):
-        # Nearly every batch is sound, which one search of the whole shows.
-        whole = "".join(cells)
-        is_odd = cells is texts and ("\0" in whole or "{" in whole or len(whole) > limits.REPORT_CHARACTERS)
-        for row, cell in enumerate(cells if is_odd or BAD_BYTE in whole else ()):
+        is_odd = needs_checking(cells) if cells is texts else BAD_BYTE in "".join(cells)
+        for row, cell in enumerate(cells if is_odd else ()):
             cells[row], problem = checked_text(cell) if cells is texts else (cell, "")
             if BAD_BYTE in cells[row]:
                 cells[row], problem = cells[row].replace(BAD_BYTE, "\ufffd"), problems.BAD_BYTES
@@ -220,6 +218,12 @@ def _checked(columns: list[list[str]], names: Sequence[str], rows_above: int) ->
         ids = [cell or f"row {row}" for row, cell in enumerate(ids, rows_above + 1)]
     others = ([cell if cell.strip() else None for cell in cells] for cells in kept)
     return ReportBatch(ids, texts, [fault or None for fault in faults], dict(zip(names, others, strict=True)))
+
+
+def needs_checking(texts: list[str]) -> bool:
+    """Nearly every batch is sound, which one search of the whole shows."""
+    whole = "".join(texts)
+    return any(map(whole.__contains__, ("\0", "{", BAD_BYTE))) or len(whole) > limits.REPORT_CHARACTERS
 
 
 def checked_text(text: str) -> tuple[str, str]:

@@ -113,7 +113,7 @@ def _listed(choices: _Choices, batch: ReportBatch) -> list[Json]:
 
 
 @lru_cache(maxsize=_KEPT_CHOICES)
-def _gatherer(choices: _Choices) -> Gatherer:
+def _gatherer(choices: _Choices) -> Gatherer[Json]:
     return Gatherer(lambda batch: run_in_threadpool(_listed, choices, batch))
 
 

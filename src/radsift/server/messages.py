@@ -16,7 +16,7 @@ from radsift.core.results import Answer
 from radsift.formats import parse_fhir, parse_hl7, problems
 from radsift.formats.clinical.documents import Document
 from radsift.formats.clinical.fhir import resources
-from radsift.formats.reading import checked_text
+from radsift.formats.reading import checked_text, needs_checking
 from radsift.formats.streams import check_encoding
 
 MAX_REPORTS = 50_000
@@ -65,8 +65,10 @@ def read_submission(body: bytes, content_type: str) -> Submission:
         return sent
     reports = validated(REPORTS, value)["reports"]
     ids = [str(row) if (own := each.get("id")) is None else own for row, each in enumerate(reports, 1)]
-    checked = [checked_text(each["text"] or "") for each in reports]
-    texts, faults = [text for text, _ in checked], [fault or None for _, fault in checked]
+    texts, faults = [each["text"] or "" for each in reports], list[str | None]([None]) * len(reports)
+    for row in range(len(texts) if needs_checking(texts) else 0):
+        texts[row], fault = checked_text(texts[row])
+        faults[row] = fault or None
     return Submission(
         ids, ReportBatch(list(map(str, ids)), texts, faults), other_keys=value.keys() - {"reports"}
     )

@@ -1,7 +1,7 @@
 """What the server counts, for Prometheus. docs/reference/monitoring.md lists it."""
 
 from collections import Counter as Tally
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from sqlite3 import Row
 
@@ -9,8 +9,8 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 from prometheus_client.core import GaugeMetricFamily, Metric
 
 from radsift import __version__
-from radsift.core.task import Task
-from radsift.formats.json_results import Json
+from radsift.core.results import Results
+from radsift.core.task import NO_LABEL
 from radsift.server.events import log
 from radsift.worklist.answers import Worklist
 from radsift.worklist.intake import Intake
@@ -66,23 +66,19 @@ class Monitor:
         self._turned_away.labels(reason).inc()
         log("connection_refused", sender=sender, reason=reason, cause=cause)
 
-    def counted(self, via: str, task: Task, results: Iterable[Json]) -> Iterator[Json]:
-        """The same results, which are counted once all have passed."""
-        verdicts, labels, names = Tally[str](), Tally[tuple[str, object]](), task.names
-        for result in results:
-            verdicts[
-                "not_judged" if result["problem"] else "flagged" if result["needs_review"] else "passed"
-            ] += 1
-            labels.update([(name, result["answers"][name]["label"]) for name in names])
-            yield result
-        for verdict, count in verdicts.items():
+    def counted(self, via: str, results: Results) -> Results:
+        """The same results."""
+        verdicts = Tally(zip(map(bool, results.problems), results.needs_review.tolist(), strict=True))
+        for (has_problem, is_flagged), count in verdicts.items():
+            verdict = "not_judged" if has_problem else "flagged" if is_flagged else "passed"
             self._answered.labels(via, verdict).inc(count)
-        for (name, label), count in labels.items():
-            if label is not None:
-                self._labels.labels(via, name, label).inc(count)
+        for target, codes in zip(results.task.targets, results.codes.T.tolist(), strict=True):
+            for code in set(codes) - {NO_LABEL}:
+                self._labels.labels(via, target.name, target.classes[code]).inc(codes.count(code))
+        return results
 
-    def labelled(self, worklist: Worklist, reports: Sequence[Row], results: Sequence[Json]) -> None:
-        flagged = sum(each["needs_review"] for each in self.counted("worklist", worklist.task, results))
+    def labelled(self, worklist: Worklist, reports: Sequence[Row], results: Results) -> None:
+        flagged = int(self.counted("worklist", results).needs_review.sum())
         moment = datetime.now(UTC)
         for received in (datetime.fromisoformat(each["received"]) for each in reports if each["received"]):
             if received >= self._started:

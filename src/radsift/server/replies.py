@@ -29,7 +29,11 @@ async def read_request(request: Request) -> Submission:
 
 
 def json_reply(sent: Submission, results: Iterable[Json]) -> Response:
-    return Response(b'{"results":[%b]}' % _joined(_named(sent, results)), media_type="application/json")
+    return encoded_reply(_joined(_named(sent, results)))
+
+
+def encoded_reply(results: bytes) -> Response:
+    return Response(b'{"results":[%b]}' % results, media_type="application/json")
 
 
 def bundle_reply(

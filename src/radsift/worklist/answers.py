@@ -61,7 +61,7 @@ class Worklist:
 
     def store_answers(
         self, numbers: list[int], revisions: list[int], results: Results, draws: Iterable[float | None]
-    ) -> list[Json]:
+    ) -> None:
         """`draws` are the reports' places in the random order, or None for those kept out of it."""
         judged = np.array([problem is None for problem in results.problems])
         codes, rows = answered_codes(self.questions, results), _with_ranges(results)
@@ -104,7 +104,6 @@ class Worklist:
             )
             self._catch_up(db, numbers)
             note_answers(db, self.model, compress(numbers, is_kept))
-        return rows
 
     def backlog(self, db: Connection) -> tuple[int, int]:
         """How many reports are stored, and how many of them wait for this model's answers."""

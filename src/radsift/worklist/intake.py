@@ -8,7 +8,7 @@ from sqlite3 import Connection, Row
 from radsift.batch.answerer import Answerer
 from radsift.core.errors import describe_failure
 from radsift.core.reports import ReportBatch
-from radsift.formats.json_results import Json
+from radsift.core.results import Results
 from radsift.worklist.answers import Worklist
 from radsift.worklist.changes import last_turn
 from radsift.worklist.database import scalar
@@ -35,7 +35,7 @@ class Intake:
         self,
         worklist: Worklist,
         answerer: Answerer,
-        tell: Callable[[Sequence[Row], Sequence[Json]], None],
+        tell: Callable[[Sequence[Row], Results], None],
         log: Callable[[Exception], None],
     ) -> None:
         self._tell, self._log = tell, log
@@ -121,8 +121,8 @@ class Intake:
             part = slice(start, start := start + len(results))
             seen = zip(draws[part], was_trained_on(self._answerer.model, results.texts), strict=True)
             own_draws = [None if was else draw for draw, was in seen]
-            stored = self._worklist.store_answers(numbers[part], revisions[part], results, own_draws)
-            self._tell(rows[part], stored)
+            self._worklist.store_answers(numbers[part], revisions[part], results, own_draws)
+            self._tell(rows[part], results)
             if (start >= len(arrived) and self._last_arrival != last_arrival) or not self._may_go_on():
                 break
         return True
