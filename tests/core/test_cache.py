@@ -33,3 +33,12 @@ def test_loops_run_when_package_and_home_cannot_be_written(tmp_path):
     (tmp_path / "full").mkdir()
     (tmp_path / "full" / private.name).touch()
     assert run(tmp_path / "full") == [b"42", b"0"]
+
+
+def test_a_second_run_loads_its_loops_without_the_compiler():
+    program = (
+        "import sys, radsift; print(radsift.extract(['A 4 mm nodule.'])[0].findings[0].size_mm,"
+        "*{'numba.np.arrayobj', 'scipy.linalg'} & set(sys.modules))"
+    )
+    runs = [subprocess.run([sys.executable, "-c", program], capture_output=True, text=True) for _ in range(2)]
+    assert runs[1].stdout == "4.0\n"

@@ -66,6 +66,21 @@ def test_python_the_command_and_http_give_identical_answers(name, serve, trained
     assert singles == [reply | {"id": "1"} for reply in replies]
 
 
+@pytest.mark.parametrize("count", [1, 30])
+def test_evidence_can_be_left_out_and_nothing_else_changes(serve, trained, count):
+    page, texts = serve(trained), ['Small "left" pleural\teffusion \\ \x01.', "", TEXT][:count] * count
+
+    whole, bare = (
+        classify(page, *texts, params={"evidence": each}).json()["results"] for each in (True, False)
+    )
+
+    assert whole[0]["answers"]["label"]["evidence"][0]["text"] == texts[0]
+    for result in whole:
+        result["answers"]["label"]["evidence"] = []
+    assert whole == bare
+    assert classify(page, TEXT, params={"evidence": "some"}).status_code == 422
+
+
 def test_every_report_keeps_its_place_and_id(serve, pack):
     reports = [
         {"id": 7, "text": TEXT},

@@ -6,13 +6,12 @@ The bytes are a pickle. They go only to the user's own Dask workers, and never c
 import hashlib
 import io
 import pickle
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 import numpy as np
 
 import radsift
-from radsift.rules.term_pack import TermPack
 from radsift.text.corpus import Analyser
 
 
@@ -43,8 +42,6 @@ class _Recipes(pickle.Pickler):
     def reducer_override(self, part: Any) -> Any:
         if isinstance(part, Analyser):
             return Analyser, (part.languages,)
-        if isinstance(part, TermPack):
-            return TermPack, (replace(part.pack, source=""),)  # Moving its file changes no answer.
         if isinstance(part, np.ndarray) and (names := part.dtype.names):
             # The padding between a record's fields holds whatever was in memory before.
             return _records, (part.shape, part.dtype, {name: part[name] for name in names})

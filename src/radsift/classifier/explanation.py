@@ -26,29 +26,37 @@ def find_evidence(
     tokens, status, sentences = corpus.tokens, corpus.assertions.status, corpus.sentences
     positives = np.array([NO_LABEL if each.positive is None else each.positive for each in task.targets])
     is_healthy = (answers == 1 - positives) & (positives != NO_LABEL)
-    denials, rows = _denials(corpus.keys, tokens.shape, corpus.marks.role, status, sentences, is_healthy)
+    words = (corpus.keys, tokens.shape, corpus.marks.role, status)
+    denials, rows = _denials(*words, sentences, is_healthy.any(axis=1), 4 << len(written).bit_length())
     affirmed = written[:0]
     if len(denials):
         assertions = corpus.assertions._replace(status=np.where(status == ABSENT, np.uint8(PRESENT), status))
         affirmed = logits(corpus.replaced(assertions=assertions).by_sentence(denials))
-    places = (sentences, tokens.start, tokens.end)
-    return _choose(written, affirmed, rows, np.array(task.bounds), positives, answers, is_healthy, *places)
+    spans = np.full((*answers.shape, 1 + (NO_LABEL in positives), 2), NO_SPAN, np.int32)
+    targets = (np.array(task.bounds), positives, answers, is_healthy)
+    _choose(spans, written, affirmed, rows, *targets, sentences, tokens.start, tokens.end)
+    return spans
 
 
 @compiled
 def _denials(
-    words: Hashes, shapes: Ints, roles: Ints, statuses: Ints, sentences: Sentences, is_healthy: Flags
+    words: Hashes,
+    shapes: Ints,
+    roles: Ints,
+    statuses: Ints,
+    sentences: Sentences,
+    is_healthy: Flags,
+    size: int,
 ) -> tuple[Ints, Ints]:
     """The distinct sentences that deny something in a report with a healthy answer, and each one's place.
 
     Most are a template's, so few are left to score.
     """
     firsts, ends, sections, bounds = sentences
-    size = 1 << int(np.log2(len(firsts) + 1)) + 2
     keys, places = np.zeros(size, np.uint64), np.full(size, MISSING, np.int32)
     distinct, rows, count = np.empty(len(firsts), np.int64), np.full(len(firsts), MISSING, np.int32), 0
     for report in range(len(bounds) - 1):
-        for sentence in range(bounds[report], bounds[report + 1] if is_healthy[report].any() else 0):
+        for sentence in range(bounds[report], bounds[report + 1] if is_healthy[report] else 0):
             first, end, denied = np.uint64(firsts[sentence]), np.uint64(ends[sentence]), 0
             for at in range(first, end):
                 denied += statuses[at] == ABSENT
@@ -77,10 +85,9 @@ def _margin(logits: Floats, sentence: int, start: int, stop: int, column: int) -
 
 @compiled
 def _choose(
-    written: Floats, affirmed: Floats, rows: Ints, columns: Ints, positives: Ints, answers: Ints,
-    is_healthy: Flags, sentences: Sentences, starts: Ints, ends: Ints,
-) -> Ints:  # fmt: skip
-    spans = np.full((len(answers), len(positives), 1 + (positives.min() == NO_LABEL), 2), NO_SPAN, np.int32)
+    spans: Ints, written: Floats, affirmed: Floats, rows: Ints, columns: Ints, positives: Ints,
+    answers: Ints, is_healthy: Flags, sentences: Sentences, starts: Ints, ends: Ints,
+) -> None:  # fmt: skip
     denials = np.empty(len(rows) + 1, np.int64)
     for report in range(len(answers)):
         own, count = range(sentences.bounds[report], sentences.bounds[report + 1]), 0
@@ -108,4 +115,3 @@ def _choose(
                 sentence = second_at if rank else first_at
                 spans[report, target, rank, 0] = starts[sentences.first[sentence]]
                 spans[report, target, rank, 1] = ends[sentences.end[sentence] - 1]
-    return spans

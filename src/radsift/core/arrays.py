@@ -1,7 +1,6 @@
 """Array types, and the decorator for compiled loops over them."""
 
 from collections.abc import Callable
-from functools import cache, partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -37,32 +36,17 @@ def inlined(step: _Loop) -> _Loop:
 def _jit(function: _Loop, **options: bool) -> _Loop:
     import numba
 
+    from radsift.core.machine_code import MachineCode
+
     loop = numba.njit(nogil=True, fastmath=_FAST_SUMS, error_model="numpy", **options)(function)
     if folder := machine_code_folder():
         # numba settles a function's cache as it is made. The user's own functions keep theirs.
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
-            loop._cache = _quick_cache()(function)
+            loop._cache = MachineCode(function)
         finally:
             numba.config.CACHE_DIR = usual
     return cast(_Loop, loop)
-
-
-@cache
-def _quick_cache() -> type:
-    from numba.core.caching import FunctionCache
-    from numba.core.runtime import rtsys
-
-    class QuickCache(FunctionCache):  # type: ignore[misc]
-        def load_overload(self, signature: Any, context: Any) -> Any:
-            """Machine code needs none of the compiler's registries, which take 0.3 s to import."""
-            context.refresh = partial(rtsys.initialize, context)  # numba holds its compiler's lock.
-            try:
-                return super().load_overload(signature, context)
-            finally:
-                del context.refresh
-
-    return QuickCache
 
 
 def prefixed(arrays: Arrays, prefix: str) -> Arrays:

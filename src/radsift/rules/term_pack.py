@@ -54,6 +54,10 @@ class TermPack:
         for number, finding in enumerate(pack.findings):
             self._counts_for[[numbers[name] for name in finding.includes], number] = True
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without its path, as moving its file changes no answer."""
+        return TermPack, (replace(self.pack, source=""),)
+
     @classmethod
     def from_terms(
         cls, terms: Sequence[str], languages: Iterable[str | Path] = (), *, exact: bool = True

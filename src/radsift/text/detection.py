@@ -62,12 +62,11 @@ def _detect(tokens: Tokens, keys: Hashes, values: Ints, is_unspaced: Flags) -> I
                 entry = max(values[slot_of(keys, values, key)], 0)
                 owners |= entry
             if owners := owners & ~_CONTINUES:
-                ballots, most = ballots + 1, 0
-                while owners:
-                    language = int(np.log2(owners & -owners))
-                    votes[language], owners = votes[language] + 1, owners & (owners - 1)
-                    most = max(most, votes[language])
-                if most >= _DECISIVE_LEAD and most == ballots and (votes == most).sum() == 1:
+                ballots, unanimous = ballots + 1, 0
+                for language in range(len(votes)):
+                    votes[language] += owners >> language & 1
+                    unanimous += votes[language] == ballots
+                if ballots >= _DECISIVE_LEAD and unanimous == 1:
                     break
         # Reports in a script without spaces borrow whole English phrases, so a modest share of it decides.
         is_ideographic = 2 * unspaced > spaced

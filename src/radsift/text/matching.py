@@ -11,9 +11,9 @@ from radsift.text.assertions import NO_CUE, Assertions, phrase_end
 from radsift.text.codes import COMPOUND, FINISHED, HYPOTHETICAL, PRESENT
 from radsift.text.corpus import Corpus
 from radsift.text.language import BUILT_IN_LANGUAGES
-from radsift.text.lookup import MISSING, extend, make_lookup, may_hold, slot_of
+from radsift.text.lookup import MISSING, extend, look_up, make_lookup, may_hold, slot_of
 from radsift.text.marks import Marks
-from radsift.text.phrases import phrase_keys
+from radsift.text.phrases import distinct, phrase_keys
 from radsift.text.sections import Sentences
 from radsift.text.spelling import PerLanguage, Spelling
 from radsift.text.tokens import IDEOGRAPH, NEW_PARAGRAPH, NUMBER
@@ -69,14 +69,10 @@ class Matcher:
             each: self._keys.get(each) or self._keys_of(each) for each in (None, *spellings)
         }
         keys, beginnings, owners = map(np.concatenate, zip(*known.values(), strict=True))
-        distinct, entries = np.unique(np.concatenate([keys, beginnings]), return_inverse=True)
-        count = owners.max(initial=0) + 1
-        entries, owners = np.divmod(np.unique(entries[: len(keys)] * count + owners), count)
-        return (
-            *make_lookup(distinct),
-            owners.astype(np.int32),
-            np.searchsorted(entries, np.arange(len(distinct) + 1)),
-        )
+        runs, count = distinct(np.concatenate([keys, beginnings])), owners.max(initial=0) + 1
+        lookup = make_lookup(runs)
+        entries, owners = np.divmod(distinct(look_up(lookup, keys).astype(np.int64) * count + owners), count)
+        return *lookup, owners.astype(np.int32), np.bincount(entries + 1, minlength=len(runs) + 1).cumsum()
 
     def _keys_of(self, spelling: Spelling | None) -> tuple[Hashes, Hashes, Ints]:
         groups = (

@@ -120,8 +120,10 @@ def _number(
         np.empty(capacity, np.int32),
     )
     seen_in = np.full(capacity, MISSING, np.int32)
-    ids, bounds = np.empty(2 * (ends - starts).sum() + 1, np.int32), np.zeros(len(starts) + 1, np.int64)
-    count = distinct = 0
+    tokens = count = distinct = 0
+    for sentence in range(len(starts)):
+        tokens += ends[sentence] - starts[sentence]
+    ids, bounds = np.empty(2 * tokens + 1, np.int32), np.zeros(len(starts) + 1, np.int64)
     for sentence in range(len(starts)):
         previous = np.uint64(0)
         for at in range(np.uint64(starts[sentence]), np.uint64(ends[sentence])):

@@ -8,8 +8,10 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import product
 from math import prod
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from radsift.core.arrays import Hashes, Ints, compiled
 from radsift.text.lookup import extend
@@ -76,7 +78,13 @@ def phrase_keys(phrases: Sequence[str], spelling: Spelling | None = None) -> tup
     last = tokens.bounds[1:] - 2
     is_beginning = np.ones(len(running), dtype=bool)
     is_beginning[last] = is_beginning[tokens.bounds - 1] = False
-    return running[last], np.unique(running[is_beginning]), np.unique(tokens.word[tokens.bounds[:-1] + 1])
+    return running[last], distinct(running[is_beginning]), distinct(tokens.word[tokens.bounds[:-1] + 1])
+
+
+def distinct(keys: NDArray[Any]) -> NDArray[Any]:
+    """`np.unique`, which takes ten times as long on hashes."""
+    keys = np.sort(keys)
+    return np.append(keys[:1], keys[1:][keys[1:] != keys[:-1]])
 
 
 @compiled

@@ -40,6 +40,7 @@ def _assign(pieces: Pieces, shapes: Ints, roles: Ints, hints: Ints) -> tuple[Int
     firsts, ends, headings = pieces.first, pieces.end, pieces.heading
     sections = np.full(len(firsts), _NONE, np.int8)
     next_heading = np.empty(len(firsts), np.int8)
+    kept_firsts, kept_ends = np.empty_like(firsts), np.empty_like(ends)
     bounds = np.zeros(len(pieces.bounds), np.int64)
     for report in range(len(bounds) - 1):
         begin, stop = pieces.bounds[report], pieces.bounds[report + 1]
@@ -83,9 +84,12 @@ def _assign(pieces: Pieces, shapes: Ints, roles: Ints, hints: Ints) -> tuple[Int
             count += own < codes.INDICATION
         if has_quoted:
             set_quoted_aside(pieces, shapes, roles, hints, sections, begin, stop)
-        bounds[report + 1] = bounds[report] + (sections[begin:stop] != _NONE).sum()
-    kept = sections != _NONE
-    return firsts[kept], ends[kept], sections[kept], bounds
+        kept = bounds[report]
+        for piece in range(begin, stop):
+            kept_firsts[kept], kept_ends[kept], sections[kept] = firsts[piece], ends[piece], sections[piece]
+            kept += sections[piece] != _NONE
+        bounds[report + 1] = kept
+    return kept_firsts[: bounds[-1]], kept_ends[: bounds[-1]], sections[: bounds[-1]], bounds
 
 
 @inlined
