@@ -1,6 +1,7 @@
 import csv
 import json
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import openpyxl
@@ -115,6 +116,12 @@ def test_text_is_never_a_formula(tmp_path):
         assert [row["text"] for row in csv.DictReader(file)] == ["'=== REPORT ===", "'- mass", "-1", "{=A1}"]
     sheet = openpyxl.load_workbook(write(tmp_path / "out.xlsx", frame)).active
     assert [(cell.value, cell.data_type) for cell in sheet["B"][1:]] == [(t, "s") for t in frame["text"]]
+
+
+def test_a_date_is_a_date_in_a_workbook(tmp_path):
+    frame = pl.DataFrame({"id": ["a", "b"], "due": [date(2026, 3, 1), None]})
+    first, second = openpyxl.load_workbook(write(tmp_path / "out.xlsx", frame)).active["B"][1:]
+    assert (first.value.date(), first.number_format, second.value) == (date(2026, 3, 1), "yyyy-mm-dd", None)
 
 
 def test_only_csv_beyond_ascii_has_a_byte_order_mark(tmp_path):

@@ -97,7 +97,7 @@ class Patterns:
     def _among(self, matches: Matches, corpus: Corpus) -> BareMentions:
         marks, shapes = corpus.marks, corpus.tokens.shape
         *columns, ratios = _mentions(matches, marks.role, marks.hints, shapes, self._within, self._has)
-        found = BareMentions(*columns)
+        found = BareMentions._make(columns)
         return _compare_ratios(corpus, found, ratios, self._above) if len(ratios) else found
 
 

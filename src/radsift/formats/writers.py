@@ -141,7 +141,8 @@ class _Workbook(TableWriter):
         from xlsxwriter import Workbook
 
         super().__init__(draft)
-        self._book = Workbook(draft, {"constant_memory": True, "tmpdir": draft.parent, "use_zip64": True})
+        options = {"constant_memory": True, "use_zip64": True, "default_date_format": "yyyy-mm-dd"}
+        self._book = Workbook(draft, options | {"tmpdir": draft.parent})
         self._sheet = self._book.add_worksheet()
         self._sheet.freeze_panes(1, 0)
         self._rows = 0
@@ -164,7 +165,7 @@ class _Workbook(TableWriter):
                 if isinstance(cell, str):
                     self._write_text(column, cell, frame)
                 elif cell is not None:
-                    self._sheet.write_number(self._rows, column, cell)
+                    self._sheet.write(self._rows, column, cell)
             self._rows += 1
 
     def _write_text(self, column: int, cell: str, frame: pl.DataFrame) -> None:

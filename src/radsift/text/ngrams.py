@@ -126,7 +126,8 @@ def _number(
     ids, bounds = np.empty(2 * tokens + 1, np.int32), np.zeros(len(starts) + 1, np.int64)
     for sentence in range(len(starts)):
         previous = np.uint64(0)
-        for at in range(np.uint64(starts[sentence]), np.uint64(ends[sentence])):
+        for place in range(starts[sentence], ends[sentence]):
+            at = np.uint64(place)
             if not shapes[at] & CONTENT:
                 continue
             key, first = words[at] + np.uint64((statuses[at] | roles[at] << 3) * by_status), at

@@ -132,7 +132,7 @@ class FindingReader:
         return Patterns(self.entries)
 
     @cached_property
-    def _rule_tables(self) -> tuple[Ints | Flags, ...]:
+    def _rule_tables(self) -> tuple[Ints, Ints, Flags, Ints, Ints]:
         """With the rules of each entry, end to end, and their bounds."""
         finding, need, what, where = self.rules
         entries, rules = np.nonzero(what.T)
@@ -142,7 +142,7 @@ class FindingReader:
     @cached_property
     def _wants_size(self) -> Flags:
         """For each entry."""
-        is_sized = self.is_wanted[:, len(STATES) + len(WORDS) :].any(axis=1)
+        is_sized = np.asarray(self.is_wanted[:, len(STATES) + len(WORDS) :].any(axis=1))
         return np.asarray(self.rules.what[is_sized[self.rules.finding]].any(axis=0))
 
     @cached_property
