@@ -17,36 +17,39 @@ Arrays = dict[str, NDArray[Any]]
 _Loop = TypeVar("_Loop", bound=Callable[..., Any])
 
 # Sums may be reordered, which lets them vectorise. NaN and infinity keep their meaning.
-_FAST_SUMS = {"reassoc", "contract", "arcp", "nsz"}
+_OPTIONS = {
+    "fastmath": {"reassoc", "contract", "arcp", "nsz"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 
 
 def compiled(loop: _Loop) -> _Loop:
     """Compile on first use and keep the machine code on disk. The loop runs without the GIL."""
-    return _jit(loop)
-
-
-def inlined(step: _Loop) -> _Loop:
-    """Like `compiled`, for a function that makes no arrays and that a loop calls for every token or sentence.
-
-    Counting references to its arguments, or calling it at all, would cost more than its work.
-    """
-    return _jit(step, _nrt=False, forceinline=True)
-
-
-def _jit(function: _Loop, **options: bool) -> _Loop:
     import numba
 
     from radsift.core.machine_code import MachineCode
 
-    loop = numba.njit(nogil=True, fastmath=_FAST_SUMS, error_model="numpy", **options)(function)
+    jitted = numba.njit(nogil=True, **_OPTIONS)(loop)
     if folder := machine_code_folder():
         # numba settles a function's cache as it is made. The user's own functions keep theirs.
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
-            loop._cache = MachineCode(function)
+            jitted._cache = MachineCode(loop)
         finally:
             numba.config.CACHE_DIR = usual
-    return cast(_Loop, loop)
+    return cast(_Loop, jitted)
+
+
+def inlined(step: _Loop) -> _Loop:
+    """For a function that makes no arrays, and that a compiled loop calls for every token or sentence.
+
+    Counting references to its arguments, or calling it at all, would cost more than its work.
+    Called from Python, it is plain Python.
+    """
+    from numba.extending import register_jitable
+
+    return cast(_Loop, register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(step))
 
 
 def prefixed(arrays: Arrays, prefix: str) -> Arrays:
