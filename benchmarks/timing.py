@@ -1,4 +1,4 @@
-"""Time every feature through Python, the command line and HTTP, beside its peers. Linux only.
+"""Time every feature through Python, the command line, HTTP and MLLP, beside its peers. Linux only.
 
     python benchmarks/timing.py [--peer-python PATH] [--only PATTERN] [--results FILE]
 
@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 from timed.catalogue import all_cases
-from timed.corpus import LANGUAGES
+from timed.corpus import TEXTS
 from timed.measuring import Timer
 from timed.tables import faults, print_records, title
 from timed.workspace import Workspace
@@ -26,11 +26,9 @@ def parse_arguments():
     add = parser.add_argument
     add("--only", metavar="PATTERN", default="", help="A regular expression on titles: 'read csv CLI en'.")
     add("--sizes", type=int, nargs="+", default=[1, 1000, 100_000], metavar="N")
-    add("--languages", nargs="+", choices=LANGUAGES, default=LANGUAGES)
-    add(
-        "--limit", type=float, default=20, metavar="SECONDS", help="Run fewer reports than would take longer."
-    )
-    add("--full", action="store_true", help="Every case in every language, each with the whole limit.")
+    add("--texts", nargs="+", choices=TEXTS, default=TEXTS)
+    add("--limit", type=float, default=5, metavar="SECONDS", help="Run fewer reports than would take longer.")
+    add("--full", action="store_true", help="Every case on every text, each with the whole limit.")
     add("--peer-python", type=Path, metavar="PATH", help="An interpreter for peers that this one lacks.")
     add(
         "--results",
@@ -62,14 +60,14 @@ def main():
     cases = {
         f"{case.feature} {case.interface} {language}": (group, case, language)
         for group, case in all_cases()
-        for language in LANGUAGES
-        if case.runs_in(language, is_full=True)
+        for language in TEXTS
+        if case.runs_on(language, is_full=True)
     }
     chosen = [
         name
         for name, (_, case, language) in cases.items()
-        if language in given.languages
-        and case.runs_in(language, given.full)
+        if language in given.texts
+        and case.runs_on(language, given.full)
         and re.search(given.only, name, re.IGNORECASE)
     ]
     if not chosen:

@@ -35,15 +35,17 @@ def test_every_feature_has_a_case(part, space):
     cases = {(case.feature, case.interface): case for _, case in part("timed.catalogue").all_cases()}
     served = [*(f"predict {name}" for name in METHOD_NAMES), *BUILT_IN]
     written = [f"write {suffix[1:]}" for suffix in TABLE_SUFFIXES]
+    served += ["extract", "list followups", "track followups"]
     local = [*served, *written, *(f"train {name}" for name in METHOD_NAMES), "find", "vectors", "evaluate"]
     assert {(feature, way) for feature in local for way in ("Python", "CLI")} <= set(cases)
     assert {(feature, "HTTP") for feature in served} <= set(cases)
     assert {(f"write {layout}", "CLI") for layout in LAYOUTS} <= set(cases)
     files = [space.input(case.own.source, 1) for key, case in cases.items() if key[0].startswith("read ")]
+    files = [path for path in files if path.suffix != ".db"]
     assert {source.kind for source in find_sources(files, (), print)} == set(Kind)
 
 
-@pytest.mark.parametrize("language", ["en", "ja"])
+@pytest.mark.parametrize("language", ["en", "ja", "de", "zh", "lung"])
 def test_reports_are_distinct_and_seeded(part, language):
     make_reports = part("timed.corpus").make_reports
     reports = make_reports(language, 2000, 0)
@@ -53,7 +55,7 @@ def test_reports_are_distinct_and_seeded(part, language):
 
 def test_the_command_runs_and_resumes(part, tmp_path, monkeypatch, capsys):
     results = tmp_path / "results.jsonl"
-    options = ["--only", "read csv |write jsonl Python", "--languages", "en", "--results", str(results)]
+    options = ["--only", "read csv |write jsonl Python", "--texts", "en", "--results", str(results)]
     command = [sys.executable, BENCHMARKS / "timing.py", *options, "--sizes", "3"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
@@ -75,7 +77,7 @@ def test_lost_rows_fail_and_an_absent_peer_is_named(part, space, monkeypatch, ca
     }
     case = part("timed.measuring").Case("read", "Python", call(job, "json"), peers)
     monkeypatch.setattr(part("timing"), "all_cases", lambda: [("Readers", case)])
-    monkeypatch.setattr(sys, "argv", ["timing.py", "--sizes", "3", "--languages", "en"])
+    monkeypatch.setattr(sys, "argv", ["timing.py", "--sizes", "3", "--texts", "en"])
     assert part("timing").main() == 1
     printed = capsys.readouterr().out
     assert "absent **missing**; lossy **failed**" in printed

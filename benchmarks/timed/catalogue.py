@@ -9,16 +9,18 @@ from radsift.methods import METHOD_NAMES
 from radsift.render import MAX_PAGE_REPORTS
 from radsift.rules.built_in import BUILT_IN
 from timed import counting
-from timed.contenders import LANGUAGE, OUT, SOURCE, Call, Command, Sample, Script, Server, Trained
-from timed.inputs import READABLE, fhir_bundle, hl7_message
+from timed.contenders import LANGUAGE, OUT, SOURCE, Call, Command, Feed, Sample, Script, Server, Trained
+from timed.corpus import ADVICE, LANGUAGES, LONG, LUNG
+from timed.inputs import READABLE, fhir_bundle, hl7_message, studies
 from timed.measuring import Case
-from timed.peer_formats import READERS, WRITERS
+from timed.peer_formats import QUERY, READERS, WRITERS
 from timed.peer_models import EPOCHS
 
-PYTHON, CLI, HTTP = "Python", "CLI", "HTTP"
+PYTHON, CLI, HTTP, MLLP = "Python", "CLI", "HTTP", "MLLP"
 FEWEST_LABELLED, MODEL_REPORTS, REQUEST_REPORTS = 100, 1000, 1000
 
-_ENGLISH = ("en",)
+_ENGLISH = ("en", ADVICE, LUNG)
+_FULL_ONLY = {"usual": ()}
 _DEFAULT_METHOD, _TEACHER = "evidence", "embedding"
 _OPTIONS = {"auto": {"minutes": 0.2}} | {name: {"epochs": EPOCHS} for name in ("sgmoe", "encoder", "lstm")}
 _ENCODER_PEERS = {"sgmoe": "transformers", "encoder": "transformers", "embedding": "frozen_transformers"}
@@ -30,7 +32,21 @@ _IMPORTS = dict.fromkeys([*_ENCODER_PEERS, "kbmwe"], _TORCH) | {
     "auto": (),
 }
 _SLOW = (*_IMPORTS, "glove", "cbow", "skipgram", "fasttext")
-_MAIN_READERS = ("csv", "xlsx", "parquet", "jsonl")
+_MAIN_READERS = ("csv", "parquet", "jsonl", "sqlite")
+# Through the command line too, in a run that is not full.
+_USUAL_READERS = ("csv", "xlsx", "hl7", "fhir", "pdf", "sqlite")
+_USUAL_PACKS = ("chest-xray", "whole-body")
+# By rule set: the text that gives it work, and its peer's task. No peer derives a stage.
+_RULE_SETS = {
+    "lung-tnm8": (LUNG, {}),
+    "lung-tnm9": (LUNG, {}),
+    "rads": (ADVICE, {"openmed": "rads"}),
+    "critical": (ADVICE, {"radreport": "critical"}),
+    "followups": (ADVICE, {"radreport": "followups"}),
+}
+_OPENMED = {"openmed": "findings"}
+_DATABASE_IN = f"sqlite:///{SOURCE}", "--query", QUERY
+_DATABASE_OUT = "--out", f"sqlite:///{OUT}", "--table", "answers"
 _LAYOUT_MODELS = {"chexpert": "chest-xray", "radnlp": "lung-tnm8"}
 # By the name in peer_models: its title, and the modules that it needs.
 _PEERS = {
@@ -41,12 +57,12 @@ _PEERS = {
     "gensim": ("gensim", ("gensim",)),
     "negspacy": ("negspacy", ("negspacy",)),
     "medspacy": ("medspaCy", ("medspacy",)),
+    "openmed": ("openmed", ("openmed",)),
+    "radreport": ("radreport", ("radreport",)),
 }
 _BODIES = {
-    "json": lambda reports: (
-        f'{{"reports":{part.select("id", "text").write_json()}}}'
-        for part in reports.iter_slices(REQUEST_REPORTS)
-    ),
+    "json": lambda reports: _requests(reports.select("id", "text")),
+    "studies": lambda reports: _requests(studies(reports)),
     "hl7": lambda reports: (hl7_message(*pair) for pair in reports.select("id", "text").iter_rows()),
     "fhir-bundle": lambda reports: (
         fhir_bundle(part.select("id", "text").iter_rows()) for part in reports.iter_slices(REQUEST_REPORTS)
@@ -60,10 +76,13 @@ def all_cases():
         "Training": [case for method in METHOD_NAMES for case in _training(method)] + _unlabelled(),
         "Prediction": [case for method in METHOD_NAMES for case in _prediction(method)],
         "Rules": [case for name in BUILT_IN for case in _built_in(name)] + _find(),
-        "Findings": _findings(),
+        "Findings, follow-ups and cohorts": _findings() + _followups() + _cohort(),
+        "Languages": _languages(),
+        "Databases and the feed": _databases() + _stores(),
         "Readers": [case for kind in READABLE for case in _reader(kind)],
         "Writers": [case for suffix in TABLE_SUFFIXES for case in _writer(suffix)] + _other_outputs(),
         "Evaluation and pages": _evaluation() + _pages(),
+        "One report as long as this many": _long_reports(),
     }
     return [(group, case) for group, cases in groups.items() for case in cases]
 
@@ -71,6 +90,10 @@ def all_cases():
 def default_prediction():
     """The default method's model, and its cases by interface."""
     return _model(), {case.interface: case for case in _prediction(_DEFAULT_METHOD)}
+
+
+def _requests(reports):
+    return (f'{{"reports":{part.write_json()}}}' for part in reports.iter_slices(REQUEST_REPORTS))
 
 
 def _trainer(method):
@@ -114,7 +137,12 @@ def _training(method):
         own=Command(command, out="model", count=counting.trained_on, keeps=method),
         peers={_PEERS[peer][0]: _peer_trainer(peer, Script) for peer in peers},
     )
-    return [call, replace(whole, languages=_ENGLISH, usual_most=FEWEST_LABELLED) if is_lesser else whole]
+    if is_lesser:
+        return [
+            replace(call, usual_most=FEWEST_LABELLED if call.is_slow else MODEL_REPORTS),
+            replace(whole, **_FULL_ONLY),
+        ]
+    return [call, replace(whole, is_lesser=True)]
 
 
 def _unlabelled():
@@ -125,10 +153,10 @@ def _unlabelled():
     terms = Command(("terms", SOURCE, "--out", OUT), "guideline", "terms.toml")
     few = {"fewest": FEWEST_LABELLED, "is_lesser": True}
     return [
-        Case("train --unlabelled", CLI, distil, is_slow=True, languages=_ENGLISH, **few),
+        Case("train --unlabelled", CLI, distil, is_slow=True, **_FULL_ONLY, **few),
         Case("vectors", PYTHON, Call(("jobs:vectors", SOURCE)), {"gensim": _peer_trainer("gensim")}, **few),
-        Case("vectors", CLI, vectors, {"gensim": _peer_trainer("gensim", Script)}, **few),
-        Case("terms", CLI, terms, most=1000, **few),
+        Case("vectors", CLI, vectors, {"gensim": _peer_trainer("gensim", Script)}, **_FULL_ONLY, **few),
+        Case("terms", CLI, terms, most=1000, **_FULL_ONLY, **few),
     ]
 
 
@@ -142,7 +170,7 @@ def _peer_server(peer, model, kind="json"):
 
 
 def _peer_labellers(models, interface):
-    """`models` has each peer's trained model, or its terms."""
+    """`models` has each peer's trained model, or its terms, or its task."""
 
     def labeller(peer, model):
         named, needs = (peer, model, LANGUAGE), _PEERS[peer][1]
@@ -176,19 +204,21 @@ def _prediction(method):
     explained = replace(
         call, feature=f"explain {method}", own=Call(("jobs:classify", SOURCE, _model(method), True))
     )
-    if not is_lesser:
-        return [call, explained, *others]
-    brief = [replace(case, languages=_ENGLISH, usual_most=REQUEST_REPORTS) for case in others]
-    return [call, replace(explained, languages=()), *brief]
+    return [call, *(replace(case, **_FULL_ONLY) if is_lesser else case for case in (explained, *others))]
 
 
 def _built_in(name):
-    """The peers look for a pack's findings by name alone, a shorter list than the pack's. None can stage."""
-    terms = ",".join(target.replace("_", " ") for target in radsift.load(name).task.names)
-    is_pack = all(target.is_status for target in radsift.load(name).task.targets)
-    peers = dict.fromkeys(("negspacy", "medspacy"), terms) if is_pack else {}
-    call, *others = _labelling(name, name, peers, evidence=True, peer_languages=_ENGLISH)
-    return [call, *(replace(case, is_lesser=True) for case in others)]
+    """The spaCy peers look for a pack's findings by name alone, a shorter list than the pack's."""
+    text, peers = _RULE_SETS.get(name, ("en", _OPENMED))
+    how = {"usual": (text,), "texts": (text, "ja"), "peer_texts": _ENGLISH}
+    call, *others = _labelling(name, name, peers, evidence=True, **how)
+    if name not in _RULE_SETS:
+        terms = ",".join(target.replace("_", " ") for target in radsift.load(name).task.names)
+        slower = _peer_labellers(dict.fromkeys(("negspacy", "medspacy"), terms), PYTHON)
+        call = replace(call, peers=call.peers | slower)
+    cases = [call, *(replace(case, is_lesser=True) for case in others)]
+    is_usual = name in (*_USUAL_PACKS, "lung-tnm8", "rads", "critical")
+    return cases if is_usual else [replace(case, **_FULL_ONLY) for case in cases]
 
 
 def _find():
@@ -198,51 +228,148 @@ def _find():
             PYTHON: Call(("jobs:find", SOURCE, term)),
             CLI: Command(("find", SOURCE, "--term", term, "--out", OUT), count=counting.table_rows),
         }
-        peers = dict.fromkeys(("negspacy", "medspacy"), term) if language == "en" else {}
+        how = {"usual": ("en",) * (language == "en"), "texts": (language,), "peer_texts": _ENGLISH}
         cases += [
-            Case("find", way, each, _peer_labellers(peers, way), only=language) for way, each in own.items()
+            Case("find", way, each, _peer_labellers({"negspacy": term}, way), **how)
+            for way, each in own.items()
         ]
     return cases
+
+
+def _listing(name, peers, **how):
+    """`extract` or `followups`, through each interface."""
+    own = {
+        PYTHON: Call((f"jobs:{name}", SOURCE)),
+        CLI: Command((name, SOURCE, "--out", OUT), count=counting.distinct_ids),
+        HTTP: _server("chest-xray", route=f"/v1/{name}"),
+    }
+    return [
+        Case(name, way, each, _peer_labellers(peers, way), peer_texts=_ENGLISH, **how)
+        for way, each in own.items()
+    ]
 
 
 def _findings():
     def command(out, count):
         return Command(("extract", SOURCE, "--out", OUT), out=out, count=count)
 
-    lesser = {"is_lesser": True, "languages": _ENGLISH}
     observations = _server(
         "chest-xray", route="/v1/extract?format=fhir", count_reply=counting.observed_reports
     )
+    page = command("page.html", counting.articles)
     return [
-        Case("extract", PYTHON, Call(("jobs:extract", SOURCE))),
-        Case("extract", CLI, command("out.csv", counting.distinct_ids)),
-        Case("extract", HTTP, _server("chest-xray", route="/v1/extract")),
-        Case("extract to a frame", PYTHON, Call(("jobs:extract_frame", SOURCE)), **lesser),
-        Case("extract to jsonl", CLI, command("out.jsonl", counting.distinct_ids), **lesser),
-        Case("extract to fhir", HTTP, observations, **lesser),
-        Case(
-            "extract to html", CLI, command("page.html", counting.articles), most=MAX_PAGE_REPORTS, **lesser
+        *_listing("extract", _OPENMED, texts=("en",)),
+        Case("extract to a frame", PYTHON, Call(("jobs:extract_frame", SOURCE)), is_lesser=True),
+        Case("extract to jsonl", CLI, command("out.jsonl", counting.distinct_ids), is_lesser=True),
+        Case("extract to fhir", HTTP, observations, is_lesser=True),
+        Case("extract to html", CLI, page, most=MAX_PAGE_REPORTS, is_lesser=True),
+    ]
+
+
+def _followups():
+    how = {"usual": (ADVICE,), "texts": (ADVICE,)}
+    command = "followups", SOURCE, "--date", "date", "--group", "patient", "--out", OUT
+    tracked = {
+        PYTHON: Call(("jobs:track_followups", SOURCE), "studies"),
+        CLI: Command(command, "studies", count=counting.distinct_ids),
+        HTTP: _server("chest-xray", "studies", route="/v1/followups"),
+    }
+    return [
+        *(
+            replace(case, feature="list followups")
+            for case in _listing("followups", {"radreport": "followups"}, **how)
+        ),
+        *(Case("track followups", way, each, is_lesser=True, **how) for way, each in tracked.items()),
+    ]
+
+
+def _cohort():
+    command = "cohort", "chest-xray", SOURCE, "--group", "patient", "--date", "date", "--json"
+    return [Case("cohort", CLI, Command(command, "studies", count=counting.evaluated))]
+
+
+def _languages():
+    """The language is detected. No peer reads these."""
+    others = LANGUAGES[1:]
+    how = {"usual": others, "texts": others, "is_lesser": True, "usual_most": 10_000}
+    call, *rest = _listing("extract", {}, **how)
+    follow_ups = Case("list followups", PYTHON, Call(("jobs:followups", SOURCE)), **how)
+    pack = Case("whole-body", PYTHON, Call(("jobs:classify", SOURCE, "whole-body", True)), **how)
+    return [
+        call,
+        *(replace(case, usual=("de", "zh")) for case in (*rest, follow_ups)),
+        replace(pack, usual=("de", "zh"), texts=others[1:]),
+    ]
+
+
+def _databases():
+    files = {"source": "sqlite", "out": "out.db", "count": counting.database_rows}
+    job = "peer_jobs:classify_database", SOURCE, OUT, "fasttext", _peer_model("fasttext"), LANGUAGE
+    own = Command(("predict", _model(), *_DATABASE_IN, *_DATABASE_OUT), **files)
+    return [
+        Case("predict, SQLite to SQLite", CLI, own, {"fastText": Script(job, needs=("fasttext",), **files)})
+    ]
+
+
+def _stores():
+    """radsift's time runs until each report is committed, acknowledged and labelled. Peers label nothing."""
+    own = "radsift", "serve", "chest-xray", "--port", "0", "--db", OUT, "--mllp", "0"
+    peer, needs = ("timed.peer_server", "store", OUT), ("fastapi", "uvicorn", "hl7")
+    posts = {
+        "bodies": _BODIES["json"],
+        "route": "/v1/reports",
+        "count_reply": lambda reply: len(reply["reports"]),
+    }
+    bare = {"FastAPI + sqlite3": Server(peer, needs=needs, **posts)}
+    return [
+        Case("store and label", HTTP, Server(own, until_labelled=True, **posts), bare),
+        *(
+            Case(
+                f"store and label, {senders}",
+                MLLP,
+                Feed(own, until_labelled=True, connections=count),
+                {"python-hl7 + sqlite3": Feed(peer, needs=needs, connections=count)},
+            )
+            for senders, count in (("one sender", 1), ("eight senders", 8))
         ),
     ]
 
 
+def _long_reports():
+    """Only growth matters here."""
+    labellers = {"predict evidence": _model()} | {name: name for name in ("whole-body", *_RULE_SETS)}
+    calls = {
+        **{name: Call(("jobs:classify", SOURCE, model, True)) for name, model in labellers.items()},
+        "extract": Call(("jobs:extract", SOURCE)),
+        "html predictions": Call(("jobs:predictions_page", SOURCE, OUT, "whole-body"), out="page.html"),
+        **{f"read {kind}": Call(("jobs:read", SOURCE), kind) for kind in ("hl7", "rtf", "docx", "cda")},
+    }
+    how = {"fewest": 100, "most": 10_000, "is_lesser": True, "usual": (LONG,), "texts": ()}
+    return [Case(name, PYTHON, call, **how) for name, call in calls.items() if name != "lung-tnm9"]
+
+
 def _converting(feature, kind, suffix, library, count, **how):
     files = {"source": kind, "out": f"out{suffix}"}
-    own = Command(("read", SOURCE, "--out", OUT), count=count, **files)
+    own = Command(
+        ("read", *(_DATABASE_IN if kind == "sqlite" else [SOURCE]), "--out", OUT), count=count, **files
+    )
     job = "peer_jobs:convert", SOURCE, OUT, kind
     peer = Script(job, needs=(library,), count=counting.table_rows, **files)
-    return Case(feature, CLI, own, {library: peer}, languages=_ENGLISH, **how)
+    return Case(feature, CLI, own, {library: peer}, is_lesser=True, **how)
 
 
 def _reader(kind):
     feature, library, is_lesser = f"read {kind}", READERS[kind][0], kind not in _MAIN_READERS
     peer = Call(("peer_jobs:read", SOURCE, kind), kind, needs=(library,))
+    own = Call(("jobs:read", *(_DATABASE_IN[::2] if kind == "sqlite" else [SOURCE])), kind)
+    how = {"texts": ("en",)} if kind == "pdf" else {}
+    whole = _converting(feature, kind, ".parquet", library, counting.sound_rows, **how)
     cases = [
-        Case(feature, PYTHON, Call(("jobs:read", SOURCE), kind), {library: peer}, is_lesser=is_lesser),
-        _converting(feature, kind, ".parquet", library, counting.sound_rows, is_lesser=is_lesser),
+        Case(feature, PYTHON, own, {library: peer}, is_lesser=is_lesser, **how),
+        whole if kind in _USUAL_READERS else replace(whole, **_FULL_ONLY),
     ]
     if kind in _BODIES and kind != "json":
-        peers = {f"{library} + TF-IDF": _peer_server("tfidf", _peer_model("tfidf"), kind)}
+        peers = {f"{library} + fastText": _peer_server("fasttext", _peer_model("fasttext"), kind)}
         cases.append(Case(feature, HTTP, _server(_model(), kind), peers, is_lesser=True))
     return cases
 
@@ -255,19 +382,21 @@ def _writer(suffix):
         Case(
             feature, PYTHON, Call(("jobs:write", SOURCE, OUT), **files), {library: peer}, is_lesser=is_lesser
         ),
-        _converting(feature, "parquet", suffix, library, counting.table_rows, is_lesser=is_lesser),
+        _converting(feature, "parquet", suffix, library, counting.table_rows, **_FULL_ONLY),
     ]
 
 
 def _other_outputs():
-    how = {"is_lesser": True, "languages": _ENGLISH}
+    how = {"is_lesser": True}
     observations = _server(
         _model(), route="/v1/classify?format=fhir", count_reply=lambda bundle: len(bundle["entry"])
     )
     cases = [Case("write fhir", HTTP, observations, **how)]
     for layout, model in _LAYOUT_MODELS.items():
         command = "predict", model, SOURCE, "--layout", layout, "--out", OUT
-        cases.append(Case(f"write {layout}", CLI, Command(command, count=counting.table_rows), **how))
+        cases.append(
+            Case(f"write {layout}", CLI, Command(command, count=counting.table_rows), **_FULL_ONLY, **how)
+        )
     return cases
 
 
@@ -275,14 +404,14 @@ def _evaluation():
     job = "peer_jobs:evaluate", SOURCE, "tfidf", _peer_model("tfidf"), LANGUAGE
     evaluate = Command(("evaluate", _model(), SOURCE, "--json"), count=counting.evaluated)
     compare = Command(("compare", SOURCE, "--label", "label", "--json"), count=counting.evaluated)
-    how = {"fewest": FEWEST_LABELLED, "languages": _ENGLISH}
+    how = {"fewest": FEWEST_LABELLED}
     return [
         Case(
             "evaluate", PYTHON, Call(("jobs:evaluate", SOURCE, _model())), {"scikit-learn": Call(job)}, **how
         ),
-        Case("evaluate", CLI, evaluate, {"scikit-learn": Script(job)}, **how),
+        Case("evaluate", CLI, evaluate, {"scikit-learn": Script(job)}, **_FULL_ONLY, **how),
         Case("compare", PYTHON, Call(("jobs:compare", SOURCE, _model(), _model("tfidf"))), **how),
-        Case("compare", CLI, compare, is_lesser=True, is_slow=True, **how),
+        Case("compare", CLI, compare, is_lesser=True, is_slow=True, **_FULL_ONLY, **how),
     ]
 
 
@@ -291,7 +420,7 @@ def _pages():
     listing, summary = page | {"count": counting.articles}, page | {"count": counting.evaluated}
     bare = {"Jinja2": Call(("peer_jobs:predictions_page", SOURCE, OUT), **listing)}
     answers = {"most": MAX_PAGE_REPORTS}
-    measured = {"fewest": FEWEST_LABELLED, "languages": _ENGLISH, "is_lesser": True}
+    measured = {"fewest": FEWEST_LABELLED, "is_lesser": True}
     with_page = "--json", "--html", OUT
     pages = [
         (
@@ -312,4 +441,4 @@ def _pages():
         ("card", Command(("inspect", model, "--html", OUT), **page), {"most": 1}),
     ]
     cases = [Case(f"html {name}", CLI if own.is_cold else PYTHON, own, **how) for name, own, how in pages]
-    return [*cases, Case("--help", CLI, Command(("--help",)), most=1, only="en")]
+    return [replace(case, **_FULL_ONLY) if case.interface == CLI else case for case in cases]

@@ -1,20 +1,27 @@
-"""The three ways to run something: a call in Python, a command, and requests to a server.
+"""The ways to run something: a call in Python, a command, and requests or HL7 messages to a server.
 
 `start` yields a function from a size and a draw to a `Timing`. In arguments, SOURCE and OUT stand for the
 input and output paths, a `Trained` for its model, and a `Sample` for its file.
 """
 
 import json
+import re
 import shutil
+import tempfile
 import time
 from collections.abc import Callable
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection
+from itertools import count
+from pathlib import Path
 from typing import NamedTuple
 
+import polars as pl
 from common import CommandFailed, listening, run_command, running
 
+from timed.feeding import send, wait_for_labels
+from timed.inputs import hl7_message
 from timed.worker import peak_megabytes
 
 SOURCE, OUT, LANGUAGE = "{source}", "{out}", "{language}"
@@ -47,7 +54,9 @@ class Contender:
     def _filled(self, space, source=None, out=None):
         known = {SOURCE: str(source), OUT: str(out), LANGUAGE: space.language}
         return [
-            str(each.path(space)) if isinstance(each, Trained | Sample) else known.get(each, each)
+            str(each.path(space))
+            if isinstance(each, Trained | Sample)
+            else re.sub("|".join(known), lambda name: known[name[0]], each)
             for each in self.arguments
         ]
 
@@ -73,6 +82,7 @@ class Trained:
     size: int
 
     def path(self, space):
+        space = space.for_training
         path = space.model(self.trainer.keeps, self.size)
         if not path.exists():
             with self.trainer.start(space) as measure:
@@ -143,35 +153,68 @@ class Script(Command):
 
 @dataclass(frozen=True)
 class Server(Contender):
-    """`arguments` follow `python -m`. `bodies` turns reports into requests, for one client to send."""
+    """`arguments` follow `python -m`. `bodies` turns reports into requests, for one client to send.
+
+    With `until_labelled`, the time runs on until the worklist has labelled all that it was sent.
+    """
 
     bodies: Callable | None = None
     route: str = "/v1/classify"
     count_reply: Callable = lambda reply: len(reply["results"])
+    until_labelled: bool = False
 
     @contextmanager
     def start(self, space):
         import psutil
 
         def measure(size, draw):
-            bodies = [body.encode() for body in self.bodies(space.reports(size, draw))]
-            seconds, rows, cpu = 0, 0, sum(process.cpu_times()[:2])
-            with closing(HTTPConnection("127.0.0.1", port)) as connection:
-                connection.connect()
-                for body in bodies:
-                    start = time.perf_counter()
-                    connection.request("POST", self.route, body, headers)
-                    content = (reply := connection.getresponse()).read()
-                    seconds += time.perf_counter() - start
-                    if reply.status != 200:
-                        raise CommandFailed(f"HTTP {reply.status}: {content[:200].decode(errors='replace')}")
-                    rows += self.count_reply(json.loads(content))
+            # A store takes a known id for a new version.
+            reports = space.reports(size, draw).with_columns(id=pl.format(f"{next(calls)}{{}}", "id"))
+            cpu = sum(process.cpu_times()[:2])
+            seconds, rows = self._send(reports, port, token, space)
+            if self.until_labelled:
+                start = time.perf_counter()
+                wait_for_labels(database)
+                seconds += time.perf_counter() - start
             # The system counts another process's CPU time in hundredths of a second.
             cpu = sum(process.cpu_times()[:2]) - cpu
             return Timing(seconds, cpu if cpu > 0.05 else seconds, peak_megabytes(pid), rows)
 
-        command = self._prepare(space), "-m", *self._filled(space, out=space.output("worklist.db"))
-        with listening(*command, log=space.log, **space.where) as (pid, port, token):
-            process = psutil.Process(pid)
-            headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-            yield measure
+        python, calls = self._prepare(space), count()
+        with tempfile.TemporaryDirectory(dir=space.folder) as folder:
+            database = Path(folder, "worklist.db")
+            command = python, "-m", *self._filled(space, out=database)
+            with listening(*command, log=space.log, **space.where) as (pid, port, token):
+                process = psutil.Process(pid)
+                yield measure
+
+    def _send(self, reports, port, token, space):
+        headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        seconds, rows, bodies = 0, 0, [body.encode() for body in self.bodies(reports)]
+        with closing(HTTPConnection("127.0.0.1", port)) as connection:
+            connection.connect()
+            for body in bodies:
+                start = time.perf_counter()
+                connection.request("POST", self.route, body, headers)
+                content = (reply := connection.getresponse()).read()
+                seconds += time.perf_counter() - start
+                if reply.status != 200:
+                    raise CommandFailed(f"HTTP {reply.status}: {content[:200].decode(errors='replace')}")
+                rows += self.count_reply(json.loads(content))
+        return seconds, rows
+
+
+@dataclass(frozen=True)
+class Feed(Server):
+    """A server that takes HL7 over MLLP, and names that port in its log."""
+
+    connections: int = 1
+
+    def _send(self, reports, port, token, space):
+        port = int(re.search(r"MLLP on [\d.]+:(\d+)", space.log.read_text())[1])
+        messages = [
+            (name, hl7_message(name, text).encode()) for name, text in reports.select("id", "text").rows()
+        ]
+        start = time.perf_counter()
+        acknowledged, _ = send(port, self.connections, messages)
+        return time.perf_counter() - start, len(acknowledged)

@@ -5,6 +5,8 @@ import re
 
 import polars as pl
 
+from timed.feeding import rows
+
 _READERS = {
     ".csv": lambda path: pl.read_csv(path, infer_schema=False),
     ".tsv": lambda path: pl.read_csv(path, separator="\t", infer_schema=False),
@@ -16,6 +18,10 @@ _READERS = {
 
 def table_rows(out, _):
     return _READERS[out.suffix](out).height
+
+
+def database_rows(out, _):
+    return rows(out, "SELECT count() FROM answers")[0][0]
 
 
 def distinct_ids(out, _):

@@ -3,11 +3,15 @@
 import gzip
 import io
 import json
+import sqlite3
 import tarfile
 from base64 import b64encode
+from contextlib import closing
 from xml.sax.saxutils import escape
 
 import polars as pl
+
+from timed import documents
 
 _BASIC_TEXT_SR = "1.2.840.10008.5.1.4.1.1.88.11"
 
@@ -106,6 +110,24 @@ def _split_rows(reports, path):
     rows.select(ORDER_PROC_ID="id", LINE=line, NARRATIVE="NARRATIVE").write_csv(path)
 
 
+def _database(reports, path):
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("CREATE TABLE reports (id TEXT PRIMARY KEY, text TEXT)")
+        db.executemany("INSERT INTO reports VALUES (?, ?)", _pairs(reports))
+
+
+def studies(reports):
+    """Each patient has about five studies, in five years."""
+    number = pl.int_range(pl.len())
+    day = pl.date(2020, 1, 1) + pl.duration(days=(number.hash(1) % 1800).cast(pl.Int64))
+    return reports.select(
+        "id",
+        "text",
+        patient=pl.format("P{}", number.hash(2) % (pl.len() // 5 + 1)),
+        date=day.cast(pl.String),
+    )
+
+
 def _answers(reports, path):
     """A table like that of `radsift predict`, for the writers."""
     confidence = (pl.col("text").hash() % 10_000) / 10_000
@@ -133,6 +155,11 @@ READABLE = {
     "jsonl": ("reports.jsonl", pl.DataFrame.write_ndjson),
     "json": ("reports.json", pl.DataFrame.write_json),
     "txt": ("texts", _folder(".txt", lambda _, text: text.encode())),
+    "pdf": ("pdf", _folder(".pdf", documents.pdf)),
+    "rtf": ("rtf", _folder(".rtf", documents.rtf)),
+    "docx": ("docx", _folder(".docx", documents.docx)),
+    "cda": ("cda", _folder(".xml", documents.cda)),
+    "sqlite": ("reports.db", _database),
     "openi-xml": ("openi", _folder(".xml", _openi)),
     "openi-tgz": ("openi.tgz", _openi_archive),
     "hl7": ("reports.hl7", _joined(hl7_message)),
@@ -141,6 +168,7 @@ READABLE = {
     "dicom": ("dicom", _folder(".dcm", _dicom)),
 }
 FORMATS = READABLE | {
+    "studies": ("studies.csv", lambda reports, path: studies(reports).write_csv(path)),
     "answers": ("answers.parquet", _answers),
     "guideline": ("guideline.txt", _joined(lambda _, text: text + "\n")),
 }

@@ -44,6 +44,16 @@ def extract_frame(source):
     return Work(lambda: radsift.extract(texts).to_frame(), lambda frame: frame["id"].n_unique())
 
 
+def followups(source):
+    texts = _texts(source)
+    return Work(lambda: radsift.followups(texts))
+
+
+def track_followups(source):
+    columns = [each.to_list() for each in pl.read_csv(source).select("text", "date", "patient")]
+    return Work(lambda: radsift.followups(*columns))
+
+
 def vectors(source):
     from radsift.embeddings.unlabelled import VectorLearner
     from radsift.text.corpus import make_analyser
@@ -57,8 +67,11 @@ def vectors(source):
     return Work(run, lambda _: learner.reports)
 
 
-def read(source):
-    return Work(lambda: radsift.read_reports(source), lambda found: sum(not each.problem for each in found))
+def read(source, query=None):
+    return Work(
+        lambda: radsift.read_reports(source, query=query),
+        lambda found: sum(not each.problem for each in found),
+    )
 
 
 def write(source, out):

@@ -8,7 +8,6 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from timed.contenders import Contender
-from timed.corpus import LANGUAGES
 from timed.workspace import Missing
 
 _ROUND_SIZES = [digit * 10**power for power in range(9) for digit in (1, 2, 5)]
@@ -17,7 +16,7 @@ _MOST_DRAWS, _ENOUGH_SECONDS = 9, 0.25
 _WARM_UP_DRAW = -1
 _RESTARTS = 2
 # Shares of the limit, in a run that is not full.
-_SHARE_OF_LESSER, _SHARE_OF_PEER = 0.1, 0.35
+_SHARE_OF_LESSER, _SHARE_OF_PEER = 0.15, 0.4
 
 
 @dataclass(frozen=True)
@@ -25,10 +24,11 @@ class Case:
     """A feature through one interface. Sizes are held between `fewest` and `most`.
 
     usual_most: the largest size of a run that is not full.
-    is_lesser:  it gets a tenth of the limit, unless the run is full.
+    is_lesser:  it gets less of the limit, unless the run is full.
     is_slow:    one go takes seconds, so the first sizes are small.
-    languages:  those of a run that is not full.
-    only:       the one language that it can run in.
+    usual:      the texts of a run that is not full.
+    texts:      all that it can run on.
+    peer_texts: those that its peers can read.
     """
 
     feature: str
@@ -40,12 +40,12 @@ class Case:
     usual_most: int = _ROUND_SIZES[-1]
     is_lesser: bool = False
     is_slow: bool = False
-    languages: tuple[str, ...] = LANGUAGES
-    peer_languages: tuple[str, ...] = LANGUAGES
-    only: str | None = None
+    usual: tuple[str, ...] = ("en",)
+    texts: tuple[str, ...] = ("en", "ja")
+    peer_texts: tuple[str, ...] = ("en", "ja")
 
-    def runs_in(self, language, is_full):
-        return self.only in (None, language) and (is_full or language in self.languages)
+    def runs_on(self, text, is_full):
+        return text in self.usual or (is_full and text in self.texts)
 
 
 @dataclass
@@ -67,7 +67,7 @@ class Timer:
                 wanted[size] = asked
         own = self._run(case, case.own, space, wanted)
         reached = {step["size"]: step["asked"] for step in own["steps"]}
-        peers = case.peers if reached and space.language in case.peer_languages else {}
+        peers = case.peers if reached and space.language in case.peer_texts else {}
         return {
             "feature": case.feature,
             "interface": case.interface,
@@ -111,7 +111,7 @@ class Timer:
 
             def timing(size):
                 if size not in known:
-                    known[size] = self._median(started(), size)
+                    known[size] = self._median(started(), size, space.rows(size))
                 times[size] = getattr(known[size], self.clock)
                 return known[size]
 
@@ -123,11 +123,11 @@ class Timer:
                 if (fitting := size if is_safe else min(size, _most_within(limit, times))) > last:
                     yield {"asked": asked, "size": fitting, **timing(last := fitting)._asdict()}
 
-    def _median(self, measure, size):
+    def _median(self, measure, size, rows):
         timings = []
         while len(timings) < _MOST_DRAWS and sum(each.seconds for each in timings) < _ENOUGH_SECONDS:
             timings.append(timing := measure(size, len(timings)))
-            if timing.rows not in (size, None):
+            if timing.rows not in (rows, None):
                 raise ValueError(f"{timing.rows:,} rows came back for {size:,} reports.")
         return sorted(timings, key=lambda each: getattr(each, self.clock))[(len(timings) - 1) // 2]
 

@@ -1,11 +1,16 @@
 """Each format through its bare library. A reader gives pairs of id and text, and checks nothing."""
 
 import json
+import sqlite3
 import tarfile
+import zipfile
 from base64 import b64decode
+from contextlib import closing
 from xml.etree import ElementTree
 
 import polars as pl
+
+QUERY = "SELECT id, text FROM reports"
 
 
 def parse_hl7(text):
@@ -52,6 +57,45 @@ def _split_rows(path):
     return rows.group_by("ORDER_PROC_ID", maintain_order=True).agg(pl.col("NARRATIVE").str.join("\n")).rows()
 
 
+def _pdf(path):
+    import pypdfium2
+
+    with closing(pypdfium2.PdfDocument(path)) as pdf:
+        return "\n".join(page.get_textpage().get_text_range() for page in pdf)
+
+
+def _rtf(path):
+    from striprtf.striprtf import rtf_to_text
+
+    return rtf_to_text(path.read_text())
+
+
+def _paragraphs(content, tag):
+    return "\n".join(
+        "".join(each.itertext()) for each in ElementTree.fromstring(content).iterfind(f".//{{*}}{tag}")
+    )
+
+
+def _docx(path):
+    with zipfile.ZipFile(path) as archive:
+        return _paragraphs(archive.read("word/document.xml"), "p")
+
+
+def _each_file(read):
+    return lambda path: [(each.stem, read(each)) for each in path.iterdir()]
+
+
+def _query(path):
+    with closing(sqlite3.connect(path)) as db:
+        return db.execute(QUERY).fetchall()
+
+
+def _insert(frame, path):
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute(f"CREATE TABLE answers ({', '.join(frame.columns)}, PRIMARY KEY (id))")
+        db.executemany(f"INSERT INTO answers VALUES ({', '.join('?' * frame.width)})", frame.iter_rows())
+
+
 def _table(read, **options):
     return lambda path: read(path, **options).select("id", "text").rows()
 
@@ -76,7 +120,12 @@ READERS = {
     "parquet": ("polars", _table(pl.read_parquet)),
     "jsonl": ("polars", _table(pl.read_ndjson)),
     "json": ("json", lambda path: [(each["id"], each["text"]) for each in json.loads(path.read_bytes())]),
-    "txt": ("pathlib", lambda path: [(each.stem, each.read_text("utf-8")) for each in path.iterdir()]),
+    "txt": ("pathlib", _each_file(lambda path: path.read_text("utf-8"))),
+    "pdf": ("pypdfium2", _each_file(_pdf)),
+    "rtf": ("striprtf", _each_file(_rtf)),
+    "docx": ("xml", _each_file(_docx)),
+    "cda": ("xml", _each_file(lambda path: _paragraphs(path.read_bytes(), "paragraph"))),
+    "sqlite": ("sqlite3", _query),
     "openi-xml": ("xml", lambda path: [_openi(each.read_bytes()) for each in path.iterdir()]),
     "openi-tgz": ("tarfile", _openi_archive),
     "hl7": ("hl7", _hl7_file),
@@ -90,4 +139,5 @@ WRITERS = {
     ".parquet": ("polars", pl.DataFrame.write_parquet),
     ".jsonl": ("polars", pl.DataFrame.write_ndjson),
     ".xlsx": ("xlsxwriter", _workbook),
+    ".db": ("sqlite3", _insert),
 }

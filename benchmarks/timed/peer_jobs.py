@@ -36,6 +36,15 @@ def classify_file(source, out, *model):
     return Work(run, _nothing)
 
 
+def classify_database(source, out, *model):
+    def run():
+        names, texts = zip(*READERS["sqlite"][1](source), strict=True)
+        table = pl.DataFrame(_models().load(*model)(texts), ["label", "confidence"], orient="row")
+        WRITERS[".db"][1](table.insert_column(0, pl.Series("id", names)), out)
+
+    return Work(run, _nothing)
+
+
 def read(source, kind):
     return Work(lambda: READERS[kind][1](Path(source)))
 

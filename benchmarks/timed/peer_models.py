@@ -90,7 +90,7 @@ def load_negspacy(terms, language):
     import spacy
     from negspacy.negation import Negex  # noqa: F401  (registers the pipe)
 
-    nlp = spacy.blank(language)
+    nlp = spacy.blank("en")
     nlp.add_pipe("sentencizer")
     ruler = nlp.add_pipe("entity_ruler", config={"phrase_matcher_attr": "LOWER"})
     ruler.add_patterns([{"label": term, "pattern": term} for term in terms.split(",")])
@@ -109,9 +109,40 @@ def load_medspacy(terms, language):
     return _affirmed(nlp, "is_negated")
 
 
+def load_openmed(task, language):
+    """Its quickest list of findings, which has 18 kinds and knows no negation; or BI-RADS and Lung-RADS."""
+    from openmed.clinical.radiology_finding import extract_radiology_findings
+    from openmed.clinical.radiology_report import parse_radiology_report
+
+    def findings(text):
+        return ",".join(each["finding"] for each in extract_radiology_findings(text))
+
+    def category(text):
+        return parse_radiology_report(text)["assessment_category"] or ""
+
+    return _each_text({"findings": findings, "rads": category}[task])
+
+
+def load_radreport(task, language):
+    from radreport import CriticalFindingsDetector, RecommendationExtractor, ReportParser
+
+    def followups(text):
+        return ",".join(str(each.modality) for each in extractor.extract(parser.parse(text)).recommendations)
+
+    def critical(text):
+        return ",".join(each.term for each in detector.detect(parser.parse(text)).critical_findings)
+
+    parser, extractor, detector = ReportParser(), RecommendationExtractor(), CriticalFindingsDetector()
+    return _each_text({"followups": followups, "critical": critical}[task])
+
+
 @cache
 def load(peer, model, language):
     return globals()[f"load_{peer}"](model, language)
+
+
+def _each_text(read):
+    return lambda texts: [(read(text), 1.0) for text in texts]
 
 
 def _affirmed(nlp, denial):

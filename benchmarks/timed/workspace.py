@@ -4,16 +4,16 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 
 import polars as pl
 
-from timed.corpus import make_reports
+from timed.corpus import LONG, make_reports
 from timed.inputs import FORMATS
 
-_MOST_WRITTEN = 100_000
+_MOST_REDRAWN, _MOST_WRITTEN = 2000, 100_000
 _FIND = "import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1:])))"
 
 
@@ -23,21 +23,25 @@ class Missing(Exception):
 
 @dataclass(frozen=True)
 class Workspace:
-    """One language's files."""
+    """The files of one of the `TEXTS`."""
 
     folder: Path
     language: str
     peer_python: str | None = None
 
     def reports(self, size, draw=0):
-        """Each size and draw has reports of its own, so that no call sees a text twice."""
-        return _reports(self.language, size, draw)
+        """Each size, and each draw of a small size, has reports of its own."""
+        return _reports(self.language, size, draw if size <= _MOST_REDRAWN else 0)
+
+    def rows(self, size):
+        return 1 if self.language == LONG else size
 
     def input(self, kind, size, draw=0):
+        draw = draw if size <= _MOST_REDRAWN else 0
         name, write = FORMATS[kind]
         path = self.folder / f"{size}-{draw}" / name
         if not path.exists():
-            path.parent.mkdir(exist_ok=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
             write(self.reports(size, draw), path)
         return path
 
@@ -49,6 +53,15 @@ class Workspace:
 
     def model(self, name, size):
         return self.folder / f"{name.replace(' ', '-')}-{size}"
+
+    @property
+    def for_training(self):
+        """One long report is nothing to learn from."""
+        return (
+            replace(self, folder=self.folder.with_name("en"), language="en")
+            if self.language == LONG
+            else self
+        )
 
     @property
     def log(self):
