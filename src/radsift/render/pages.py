@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from radsift.core.card import ModelCard
 from radsift.core.files import replacing
 from radsift.core.results import Results
 from radsift.evaluation.summaries import Comparison, Evaluation
 from radsift.render.cells import Value
-from radsift.render.highlights import highlight
+from radsift.render.highlights import highlight, quotes_of
 from radsift.render.plots import TargetPlots
 from radsift.render.templating import write_page
 
@@ -20,9 +22,12 @@ def write_evaluation_page(evaluation: Evaluation, results: Results, path: Path) 
     for error in evaluation.likely_label_errors:
         result = results[error.row]
         answer = result[error.target]
-        errors.append(
-            (error, answer, result.problem, highlight(results.texts[error.row], [answer], {0}, {0}))
+        [quotes], place = (
+            quotes_of(results.take(np.array([error.row]))),
+            results.task.names.index(error.target),
         )
+        own = [(start, end, 0, kind) for start, end, at, kind in quotes if at == place]
+        errors.append((error, answer, result.problem, highlight(results.texts[error.row], own, [0], [0])))
     values = {"evaluation": evaluation, "errors": errors, "draw": TargetPlots()}
     _write(path, "evaluation.html", "Evaluation", evaluation.origin, **values)
 

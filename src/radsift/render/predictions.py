@@ -1,22 +1,26 @@
 """The page of reports with their answers and evidence, written a batch at a time."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
+from itertools import count, repeat
 from operator import attrgetter
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import numpy as np
+from markupsafe import Markup
 
 from radsift.core.arrays import Flags
+from radsift.core.doubts import REASONS
 from radsift.core.health import clear_classes, denial_of_health
 from radsift.core.reports import ReportBatch
-from radsift.core.results import Results
+from radsift.core.results import CERTAINTIES, Results
 from radsift.core.task import NO_LABEL, Target
 from radsift.render.cells import figure
-from radsift.render.highlights import highlight
+from radsift.render.highlights import highlight, quotes_of
 from radsift.render.reports import ReportsPage, open_reports_page
 from radsift.render.templating import template
 
@@ -32,6 +36,18 @@ class Choice:
     reports: int = 0
 
 
+@dataclass(eq=False)
+class _Entry:
+    """An answer's item in a list, and the choices of the filter that pick it."""
+
+    place: int
+    item: str
+    choices: list[Choice]
+    is_found: bool
+    is_shown: bool
+    is_folded: bool
+
+
 class PredictionsPage(ReportsPage):
     template = "predictions.html"
 
@@ -43,63 +59,85 @@ class PredictionsPage(ReportsPage):
     def write(self, batch: ReportBatch, results: Results, is_given: Flags | None = None) -> None:
         """Add the reports. Their other columns are shown too, so pass only those that the user keeps."""
         self.make_room(len(batch))
-        targets = results.task.targets
         self.has_confidence |= not np.isnan(results.confidence).all()
-        clear, negatives = list(map(clear_classes, targets)), list(map(_negative_codes, targets))
-        article = template("report.html")
-        # Most answers are alike, and drawing each anew would be half of the page's cost.
-        item = cache(attrgetter("answer")(template("parts.html").module))
-        for row, (report, result, codes) in enumerate(
-            zip(batch, results, results.codes.tolist(), strict=True)
-        ):
-            answers, problem = list(result.values()), result.problem
-            items, shown, folded, found = [], [], [], []
-            reasons = {answer.review_reason for answer in answers}
-            shared = reasons.pop() if len(reasons) == 1 else None
-            for place, (target, answer, code) in enumerate(zip(targets, answers, codes, strict=True)):
-                label = answer.label
-                if label is None and results.ranges is not None and results.ranges[row, place, 0] != NO_LABEL:
-                    label = " to ".join(str(target.classes[end]) for end in results.ranges[row, place])
-                keys: tuple[str, ...] = (f"{place}:",)
-                if label is not None:
-                    keys = self._count(place, code, f"{target.name}: {label}", answer.certainty)
-                    found += [place] * (code not in clear[place])
-                # A reason that all the answers share is said once, under the heading.
-                reason = None if shared else answer.review_reason
-                if len(targets) > _MAX_UNFOLDED_TARGETS and code in negatives[place] and not reason:
-                    folded.append(place)
-                elif label is not None or answer.rule:
-                    shown.append(place)
-                detail = answer.certainty if answer.confidence is None else figure(answer.confidence)
-                basis = "given" if is_given is not None and is_given[row, place] else answer.rule
-                items.append(item(keys, target.name, label, detail, basis, place in found, reason))
-            has_label = max(codes) != NO_LABEL
+        # A reason that all of a report's answers share is said once, under the heading.
+        is_shared = (results.doubts == results.doubts[:, :1]).all(axis=1)
+        doubts = np.where(is_shared[:, np.newaxis], 0, results.doubts)
+        # Most answers are alike, and drawing each anew would be most of the page's cost.
+        entry = cache(partial(self._entry, results.task.targets))
+        article, drawn = attrgetter("article")(template("report.html").module), Counter[_Entry]()
+        for row, (report, quotes) in enumerate(zip(batch, quotes_of(results), strict=True)):
+            codes, problem = results.codes[row].tolist(), results.problems[row]
+            entries = list(
+                map(entry, count(), codes, doubts[row].tolist(), *_details(results, row, is_given))
+            )
+            drawn.update(entries)
+            shown = [each for each in entries if each.is_shown]
+            folded = [each.item for each in entries if each.is_folded]
+            found = {place for _, _, place, _ in quotes if entries[place].is_found}
+            has_label, needs_review = max(codes) != NO_LABEL, bool(results.needs_review[row])
             self._add(
-                article.render(
-                    report=report,
-                    problem=problem,
-                    has_label=has_label,
-                    needs_review=result.needs_review,
-                    reason=shared,
-                    items=items,
-                    shown=shown,
-                    folded=folded,
-                    pieces=highlight(report.text, answers, shown, found),
+                article(
+                    report,
+                    problem,
+                    has_label,
+                    needs_review,
+                    REASONS[results.doubts[row, 0]] if is_shared[row] else None,
+                    Markup("".join(each.item for each in shown)),
+                    len(shown),
+                    Markup("".join(folded)),
+                    len(folded),
+                    highlight(report.text, quotes, [each.place for each in shown], found),
                 ),
-                result.needs_review,
+                needs_review,
                 problem is not None and not has_label,
             )
+        for each, reports in drawn.items():
+            for choice in each.choices:
+                choice.reports += reports
 
-    def _count(self, place: int, code: int, name: str, certainty: str | None) -> tuple[str, ...]:
-        """Count an answer under each choice of the filter that picks it, and give those choices' keys."""
-        keys = []
-        for choice in (name, f"{name}, {certainty}") if certainty else (name,):
-            counted = self.choices.get((place, code, choice))
-            if counted is None:
-                counted = self.choices[place, code, choice] = Choice(f"{place}:{len(self.choices)}", choice)
-            counted.reports += 1
-            keys.append(counted.key)
-        return tuple(keys)
+    def _entry(
+        self,
+        targets: Sequence[Target],
+        place: int,
+        code: int,
+        doubt: int,
+        confidence: str | None,
+        grade: int,
+        rule: str | None,
+        is_given: bool,
+        ends: tuple[int, ...] | None,
+    ) -> _Entry:
+        target, reason = targets[place], REASONS[doubt]
+        label = None if code == NO_LABEL else target.classes[code]
+        if label is None and ends and ends[0] != NO_LABEL:
+            label = " to ".join(str(target.classes[end]) for end in ends)
+        certainty = None if grade == NO_LABEL else CERTAINTIES[grade]
+        names = [] if label is None else [f"{target.name}: {label}"]
+        choices = [
+            self.choices.setdefault((place, code, name), Choice(f"{place}:{len(self.choices)}", name))
+            for name in names + [f"{name}, {certainty}" for name in names if certainty]
+        ]
+        is_found = label is not None and code not in clear_classes(target)
+        is_folded = len(targets) > _MAX_UNFOLDED_TARGETS and code in _negative_codes(target) and not reason
+        keys, basis = [each.key for each in choices] or [f"{place}:"], "given" if is_given else rule
+        draw = attrgetter("answer")(template("parts.html").module)
+        item = draw(keys, target.name, label, confidence or certainty, basis, is_found, reason)
+        return _Entry(place, item, choices, is_found, not is_folded and bool(names or rule), is_folded)
+
+
+def _details(results: Results, row: int, is_given: Flags | None) -> tuple[Iterable[Any], ...]:
+    """For each answer of a report: its confidence, certainty and rule, if it is given, and its range."""
+    confidence = results.confidence[row]
+    return (
+        repeat(None)
+        if np.isnan(confidence).all()
+        else [None if each != each else figure(each) for each in confidence.tolist()],
+        repeat(NO_LABEL) if results.certainties is None else results.certainties[row].tolist(),
+        repeat(None) if results.rules is None else results.rules[row],
+        repeat(False) if is_given is None else is_given[row].tolist(),
+        repeat(None) if results.ranges is None else map(tuple, results.ranges[row].tolist()),
+    )
 
 
 def open_predictions_page(
