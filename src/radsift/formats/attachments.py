@@ -83,10 +83,7 @@ def _word_text(data: bytes) -> str:
             raise Unreadable(problems.TOO_LONG)
         root = ElementTree.fromstring(archive.read(name))
         for element in root.iter():
-            tag, values = (
-                local_name(element),
-                {key.rpartition("}")[2]: value for key, value in element.items()},
-            )
+            tag = local_name(element)
             if tag == "altChunk":
                 raise Unreadable(
                     f"{problems.UNREADABLE}the Word file embeds another; open it and save it again"
@@ -96,17 +93,24 @@ def _word_text(data: bytes) -> str:
                 for size in element.iterfind(".//{*}ext")
             ):
                 raise Unreadable(f"{problems.UNREADABLE}a page of the Word file is a picture, such as a scan")
-            element.text = element.text if tag == "t" else _WORD_SIGNS.get(values.get("char", tag))
+            if tag != "t":
+                code = (value for key, value in element.items() if key.rpartition("}")[2] == "char")
+                element.text = _WORD_SIGNS.get(next(code, tag) if tag == "sym" else tag)
             element.tail = None
-            marks = (
-                mark
-                for style in ("strike", "dstrike", "vanish")
-                for mark in element.iterfind(f"{{*}}rPr/{{*}}{style}")
-            )
-            if tag == "r" and any(not {"0", "false", "off"} & set(mark.attrib.values()) for mark in marks):
+            if tag == "r" and _is_struck(element):
                 element.clear()
         texts.append(xml_text(root))
     return "\n".join(filter(None, texts))
+
+
+def _is_struck(run: ElementTree.Element) -> bool:
+    return any(
+        local_name(mark) in ("strike", "dstrike", "vanish")
+        and not {"0", "false", "off"} & {*mark.attrib.values()}
+        for style in run
+        if local_name(style) == "rPr"
+        for mark in style
+    )
 
 
 def _cda_parts(parent: ElementTree.Element, heading: str) -> Iterator[Part]:

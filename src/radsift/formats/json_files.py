@@ -2,8 +2,10 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice, repeat, starmap
+from json.scanner import make_scanner
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,8 @@ from radsift.formats.tables import HEAD_ROWS, Block, Row, Table, row_blocks
 _NOT_A_RECORD = f"{problems.UNREADABLE}not one report; give one JSON object for each, a line or in an array"
 # Numbers stay as typed, and a raw tab or line break in a string is let through.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
+_SCAN = make_scanner(_DECODER)  # type: ignore[arg-type]
+_LINES = 200
 _SURROGATE_START = re.compile(r"\\u[dD]")
 _SURROGATE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 
@@ -37,16 +41,41 @@ def parse_json(text: str, first_line: int = 1) -> Any:
 def json_values(path: Path, encoding: str) -> Iterator[Any]:
     """The records of a file. One that cannot be parsed is an `Unreadable`."""
     runs = (_bounded(path, run) for run in read_text(path, encoding, 1 << 20, limits.JSON_BYTES))
-    every_line = chain.from_iterable(unify_line_ends(run).removesuffix("\n").split("\n") for run in runs)
-    lines = ((line, number) for number, line in enumerate(every_line, 1) if line and not line.isspace())
-    for first, start in islice(lines, 1):
-        values = chain([opening := parse_json(first, start)], starmap(parse_json, lines))
+    lines = _numbered_lines(runs)
+    for [first], start in islice(lines, 1):
+        values = chain(
+            [opening := parse_json(first, start)], chain.from_iterable(starmap(_parse_lines, lines))
+        )
         is_whole = plain_name(path).suffix.lower() == ".json" or first[:99].strip() in ("{", "[", "[{")
         if is_whole and isinstance(opening, Unreadable):
             whole = next(read_text(path, encoding, limits.JSON_BYTES + 1, limits.JSON_BYTES))
             values = chain([parse_json(_bounded(path, whole))])
         for value in values:
             yield from value if isinstance(value, list) else [value]
+
+
+def _numbered_lines(runs: Iterable[str]) -> Iterator[tuple[list[str], int]]:
+    """Some lines at a time, with the number of the first. The first that is not blank comes alone."""
+    number, has_begun = 1, False
+    for run in runs:
+        lines, start = unify_line_ends(run).removesuffix("\n").split("\n"), 0
+        if not has_begun:
+            start = next((at for at, line in enumerate(lines, 1) if line and not line.isspace()), 0)
+            if has_begun := start > 0:
+                yield [lines[start - 1]], number + start - 1
+        if has_begun:
+            yield from ((lines[at : at + _LINES], number + at) for at in range(start, len(lines), _LINES))
+        number += len(lines)
+
+
+def _parse_lines(lines: list[str], first_line: int) -> Iterable[Any]:
+    """Where each line is just one value, as is usual, no Python runs for it."""
+    if not _SURROGATE_START.search("".join(lines)):
+        with suppress(ValueError, RecursionError):
+            values, ends = zip(*map(_SCAN, lines, repeat(0)), strict=True)
+            if ends == tuple(map(len, lines)):
+                return list(values)
+    return (parse_json(line, at) for at, line in enumerate(lines, first_line) if line and not line.isspace())
 
 
 def json_table(path: Path, encoding: str, asked: Collection[str]) -> Table:
@@ -103,8 +132,12 @@ def _bounded(path: Path, text: str) -> str:
 def _row(value: Any, columns: Sequence[tuple[str, str | None]]) -> Row:
     """`columns` pairs each name with the key of the other spellings that may stand for it."""
     if isinstance(value, dict):
-        row: list[Any] = [value.get(name) for name, _ in columns]
-        if set(map(type, row)) == {str}:
+        row = []
+        for name, _ in columns:
+            if type(cell := value.get(name)) is not str:
+                break
+            row.append(cell)
+        else:
             return [*row, ""]
         by_key: dict[str | None, Any] = {column_key(name): cell for name, cell in value.items()}
         try:

@@ -3,13 +3,14 @@
 import re
 from html import escape
 from html.parser import HTMLParser
-from xml.etree.ElementTree import Element, tostring
+from xml.etree.ElementTree import Element
 
 _BLOCKS = {
     *("p", "div", "br", "hr", "li", "ul", "ol", "dt", "dd", "pre", "section", "blockquote"),
     *("h1", "h2", "h3", "h4", "h5", "h6", "caption", "header", "footer", "article"),
 }
 _BREAKS = dict.fromkeys(_BLOCKS, "\1") | {"tr": "\n", "table": "\n"}
+_OPENINGS = _BREAKS | {"td": "\0", "th": "\0"}
 _HIDDEN = {"title", "script", "style", "del", "s", "strike"}
 # The elements of CDA's narrative and of Word's body, as HTML. Any other is a span.
 _AS_HTML = {
@@ -29,21 +30,38 @@ def html_text(markup: str) -> str:
     parser = _Text()
     parser.feed(_NOT_A_TAG.sub(_as_text, markup))
     parser.close()
+    return _laid_out(parser.parts)
+
+
+def xml_text(root: Element) -> str:
+    """The text of CDA's or Word's markup, less what was deleted."""
+
+    def walk(element: Element) -> None:
+        tag = _AS_HTML.get(local_name(element), "")
+        if tag == "del" or element.get("revised") == "delete":
+            return
+        parts.append(_OPENINGS.get(tag, ""))
+        if element.text:
+            parts.append(_data(element.text))
+        for child in element:
+            walk(child)
+            if child.tail:
+                parts.append(_data(child.tail))
+        parts.append(_BREAKS.get(tag, ""))
+
+    parts: list[str] = []
+    walk(root)
+    return _laid_out(parts)
+
+
+def _laid_out(parts: list[str]) -> str:
+    """`parts` have a line break between rows, \\1 between other blocks and NUL between cells."""
     # A paragraph at the edge of a cell does not part it from the next cell.
-    rows = re.sub(r"(?<![ \1])[ \1]*+\0[ \1]*", "\0", "".join(parser.parts)).replace("\1", "\n").split("\n")
+    rows = re.sub(r"(?<![ \1])[ \1]*+\0[ \1]*", "\0", "".join(parts)).replace("\1", "\n").split("\n")
     cells = ([" ".join(cell.split()) for cell in row.split("\0") if cell.strip()] for row in rows)
     return "\n".join(
         f"{row[0].rstrip(':')}: {row[1]}" if len(row) == 2 else " ".join(row) for row in cells if row
     )
-
-
-def xml_text(root: Element) -> str:
-    """The text of CDA's or Word's markup, less what was deleted. The tree is used up."""
-    for element in root.iter():
-        is_deleted = element.get("revised") == "delete"
-        element.tag = "del" if is_deleted else _AS_HTML.get(local_name(element), "span")
-        element.attrib.clear()
-    return html_text(tostring(root, "unicode", method="html"))
 
 
 def local_name(element: Element) -> str:
@@ -55,8 +73,12 @@ def _as_text(found: re.Match[str]) -> str:
     return escape(found[0] if found["unclosed"] is not None else found["data"] or found["sign"] or "")
 
 
+def _data(text: str) -> str:
+    return text if text.strip() else " "
+
+
 class _Text(HTMLParser):
-    """Collects text, with a line break between rows, \\1 between other blocks and NUL between cells."""
+    """Collects the parts for `_laid_out`."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -66,7 +88,7 @@ class _Text(HTMLParser):
     def handle_starttag(self, tag: str, attrs: object) -> None:
         if tag in _HIDDEN:
             self._hidden.append((tag, len(self.parts)))
-        self.parts.append("\0" if tag in ("td", "th") else _BREAKS.get(tag, ""))
+        self.parts.append(_OPENINGS.get(tag, ""))
 
     def handle_endtag(self, tag: str) -> None:
         # Text is dropped only at the closing tag, so an unclosed one cannot hide the rest of the report.
@@ -75,4 +97,4 @@ class _Text(HTMLParser):
         self.parts.append(_BREAKS.get(tag, ""))
 
     def handle_data(self, data: str) -> None:
-        self.parts.append(data if data.strip() else " ")
+        self.parts.append(_data(data))

@@ -85,7 +85,7 @@ def file_source(path: Path) -> Source:
         raise InputError(f"{path} is not a file.")
     if (kind := _kind(path, is_named=True)) is None:
         raise InputError(f"{path} is of no known format. radsift reads {_SUPPORTED}.")
-    return Source(path, kind, _name(Path(path.name)))
+    return Source(path, kind, _name(path))
 
 
 def _folder_sources(folder: Path, labels: Sequence[Path], notify: Notify) -> Iterator[Source]:
@@ -93,14 +93,14 @@ def _folder_sources(folder: Path, labels: Sequence[Path], notify: Notify) -> Ite
     tables: list[Source] = []
     skipped: Counter[str] = Counter()
     has_reports = has_documents = False
-    for path in _walk(folder):
+    for path, below in _walk(folder):
         if any(path.name == each.name and path.samefile(each) for each in labels):
             continue
         kind = _kind(path, is_named=False)
         if kind is None:
             skipped[path.suffix.lower() or "no suffix"] += 1
             continue
-        source = Source(path, kind, _name(path.relative_to(folder)), is_named=False)
+        source = Source(path, kind, _name(path, below), is_named=False)
         if kind in TABLES:
             tables.append(source)
         else:
@@ -157,8 +157,11 @@ def _has_text_column(source: Source) -> bool:
     return False
 
 
-def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """Files in natural order (2 before 10), without hidden ones and Office's lock files."""
+def _walk(folder: Path, below: str = "", above: tuple[Path, ...] = ()) -> Iterator[tuple[Path, str]]:
+    """Files in natural order (2 before 10), without hidden ones and Office's lock files.
+
+    Each comes with its folder's path below the first, as "a/b/".
+    """
     if folder.resolve() in above:
         return
     try:
@@ -169,15 +172,15 @@ def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     for name in names:
         path = folder / name
         if path.is_file() or not path.exists():
-            yield path
+            yield path, below
         elif path.is_dir():
-            yield from _walk(path, (*above, folder.resolve()))
+            yield from _walk(path, f"{below}{name}/", (*above, folder.resolve()))
 
 
-def _name(relative: Path) -> str:
-    plain = plain_name(relative)
-    stem = plain.with_suffix("") if plain.suffix.lower() in _SUFFIXES else plain
-    return os.fsencode(stem.as_posix()).decode(errors="backslashreplace")
+def _name(path: Path, below: str = "") -> str:
+    plain = plain_name(path)
+    stem = plain.stem if plain.suffix.lower() in _SUFFIXES else plain.name
+    return os.fsencode(below + stem).decode(errors="backslashreplace")
 
 
 def _kind(path: Path, is_named: bool) -> Kind | None:
