@@ -109,7 +109,8 @@ class BuiltInMentions:
         way, finding, concept = is_translated.astype(int), rows["finding"], rows["concept"] * is_plain
         is_used = np.asarray(table.any(axis=2))
         at = np.flatnonzero(is_read & (is_used[way, finding] | is_used[way, concept]))
-        places, columns = np.nonzero(table[way[at], finding[at]] | table[way[at], concept[at]])
+        counts = table[way[at], finding[at]] | table[way[at], concept[at]]
+        places, columns = np.divmod(np.flatnonzero(counts), table.shape[2])  # Much quicker than `nonzero`.
         return at[places], columns
 
 

@@ -77,7 +77,17 @@ class TermPack:
 
     def classify(self, texts: Iterable[Any], *, evidence: bool = True) -> Results:
         chunks = self.analyser.read_chunks(as_texts(texts))
-        return Results.join([self._classify(chunk, evidence) for chunk in chunks])
+        parts, quotes = zip(*(self._classify(chunk, evidence) for chunk in chunks), strict=True)
+        results = Results.join(parts)
+        if not evidence:
+            return results
+        # These are most of a wide pack's memory, so they are made once and not joined.
+        spans, start = np.full((3, results.codes.size * 2, 2), NO_SPAN, dtype=np.int32), 0
+        for part, (cells, offsets) in zip(parts, quotes, strict=True):
+            spans[:, start + cells] = offsets
+            start += part.codes.size * 2
+        sentences, terms, cues = spans.reshape(3, *results.codes.shape, 2, 2)
+        return replace(results, evidence=sentences, terms=terms, cues=cues)
 
     def mentions(self, corpus: Corpus) -> BareMentions:
         """Every mention of every finding in the corpus's sentences."""
@@ -99,7 +109,8 @@ class TermPack:
         table = CardTable("Findings", ("finding", "phrases", "includes"), rows)
         return ModelCard("Term pack", facts, tuple(filter(None, notes)), (table,))
 
-    def _classify(self, whole: Corpus, evidence: bool) -> Results:
+    def _classify(self, whole: Corpus, evidence: bool) -> tuple[Results, tuple[Ints, ...]]:
+        """The answers without their evidence, and its `_spans` if it is wanted."""
         corpus = whole.only(_SECTIONS_READ)
         mentions, (matches, on_topic, off_topic) = self._patterns.find_and_count(corpus, 2)
         mentions = mentions.in_context(corpus)
@@ -109,14 +120,18 @@ class TermPack:
         is_earlier = corpus.sentences.section[mentions.sentence] >= c.PRELIMINARY
         is_earlier &= mentions.status != c.ABSENT
         chosen = choose_mentions(corpus, mentions, standing, self._counts_for, self._is_opposite)
-        codes = np.append(mentions.status, NOT_MENTIONED)[chosen[:, :, 0]]
+        # Most findings are not mentioned in most reports, so only the others are worked on.
+        cells = np.divmod(np.flatnonzero(chosen[:, :, 0] != NO_MENTION), chosen.shape[1])
+        (best, rival), is_opposite = chosen[cells].T, self._is_opposite[cells[1]]
+        status = mentions.status[best]
         causes = {
-            Doubt.CONTRADICTED: (chosen[:, :, 1] != NO_MENTION) & ~self._is_opposite,
-            Doubt.HEDGED: codes == c.UNCERTAIN,
-            Doubt.EARLIER: np.append(is_earlier, False)[chosen[:, :, 0]],
-            Doubt.ABBREVIATION: np.append(mentions.is_ambiguous, False)[chosen[:, :, 0]],
+            Doubt.CONTRADICTED: (rival != NO_MENTION) & ~is_opposite,
+            Doubt.HEDGED: status == c.UNCERTAIN,
+            Doubt.EARLIER: is_earlier[best],
+            Doubt.ABBREVIATION: mentions.is_ambiguous[best],
         }
-        codes = np.where(self._is_opposite, _OPPOSITES[codes], codes).astype(np.int32)
+        codes: Ints = np.full(chosen.shape[:2], NOT_MENTIONED, dtype=np.int32)
+        codes[cells] = np.where(is_opposite, _OPPOSITES[status], status)
 
         problems = whole.problems(c.BODY_SECTIONS)
         lacks_body = np.fromiter(map(bool, problems), dtype=bool, count=len(problems))
@@ -129,7 +144,9 @@ class TermPack:
         is_off_topic = (on_topic < off_topic) | ((on_topic == 0) & bool(self.pack.topic))
         is_off_topic &= ~is_translated
         of_reports = {Doubt.UNJUDGED: is_blank | is_foreign, Doubt.NO_BODY: lacks_body}
-        doubts = first_doubts(codes.shape, of_reports | causes | {Doubt.OFF_TOPIC: is_off_topic})
+        doubts = first_doubts(codes.shape, of_reports | {Doubt.OFF_TOPIC: is_off_topic})
+        of_cells = {doubt: holds[cells[0]] for doubt, holds in of_reports.items()} | causes
+        doubts[cells] = first_doubts(best.shape, of_cells | {Doubt.OFF_TOPIC: is_off_topic[cells[0]]})
         confidence, none = np.full(codes.shape, np.nan), no_evidence(*codes.shape)
         results = Results(
             self.task, whole.texts, codes, confidence, any_doubt(doubts), problems, none, doubts=doubts
@@ -138,14 +155,13 @@ class TermPack:
         grades[is_hedged] = corpus.certainties(mentions.cue[chosen[is_hedged, 0]])
         results = replace(results, certainties=grades)
         if not evidence:
-            return results
+            return results, ()
         chosen[is_blank | is_foreign] = NO_MENTION
         opposites = np.flatnonzero(self._is_opposite)
         chosen[:, opposites] = np.where(
             codes[:, opposites, np.newaxis] == NOT_MENTIONED, NO_MENTION, chosen[:, opposites]
         )
-        sentences, terms, cues = _spans(corpus, mentions, chosen)
-        return replace(results, evidence=sentences, terms=terms, cues=cues)
+        return results, _spans(corpus, mentions, chosen)
 
 
 def searches_for(terms: Iterable[str]) -> tuple[Finding, ...]:
@@ -169,11 +185,11 @@ def _target(finding: Finding) -> Target:
     return Target(finding.name, ANSWERS, is_status=True, derivation=derivation)
 
 
-def _spans(corpus: Corpus, mentions: BareMentions, chosen: Ints) -> Ints:
-    """The offsets of the chosen mentions' sentences, terms and cues, on a new first axis."""
+def _spans(corpus: Corpus, mentions: BareMentions, chosen: Ints) -> tuple[Ints, Ints]:
+    """The flat places of the chosen mentions, and the offsets of their sentences, terms and cues."""
     cells = np.flatnonzero(chosen != NO_MENTION)
-    at, spans = chosen.ravel()[cells], np.full((3, chosen.size, 2), NO_SPAN, dtype=np.int32)
-    spans[0, cells] = corpus.sentence_spans(mentions.sentence[at])
-    spans[1, cells] = corpus.spans(mentions.first[at], mentions.end[at])
-    spans[2, cells] = corpus.cue_spans(mentions.cue[at])
-    return spans.reshape(3, *chosen.shape, 2)
+    at = chosen.ravel()[cells]
+    terms = corpus.spans(mentions.first[at], mentions.end[at])
+    return cells, np.stack(
+        [corpus.sentence_spans(mentions.sentence[at]), terms, corpus.cue_spans(mentions.cue[at])]
+    )
