@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+import zlib
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -39,6 +40,11 @@ def read_set(name):
         rows = list(csv.DictReader(file))
     labels = {key: [row[key] for row in rows] for key in rows[0] if key not in ("id", "text")}
     return [row["text"] for row in rows], labels
+
+
+def is_held_aside(text):
+    """The rules were written against the other two thirds of each public set."""
+    return zlib.crc32(text.encode()) % 3 == 0
 
 
 def measure(name, truth, answers):

@@ -1,4 +1,4 @@
-"""Accuracy and speed of `radsift.extract`. Usage: python benchmarks/extraction.py DATA_FOLDER
+"""Accuracy of `radsift.extract`. Usage: python benchmarks/extraction.py DATA_FOLDER
 
 cases/extract-*.jsonl are model-written and model-labelled reports. A third of Open-I is held out: the rules
 were not studied on it.
@@ -7,15 +7,10 @@ were not studied on it.
 import csv
 import json
 import re
-import time
-import zlib
 from collections import Counter, defaultdict
-from itertools import cycle, islice
 from pathlib import Path
 
-from common import data_folder, one_core, print_table
-
-one_core()
+from common import data_folder, is_held_aside, print_table
 
 import radsift
 
@@ -57,7 +52,6 @@ LABELLED = """
     pleural_effusion pleural_thickening pneumonia pneumothorax pulmonary_edema pulmonary_embolism
     pulmonary_fibrosis
 """
-TIMED_REPORTS = 30_000
 
 
 def one_side(sides):
@@ -156,19 +150,9 @@ def score_cases(rows):
     return [len(rows), f"{2 * counts['both'] / (2 * counts['both'] + counts['one']):.3f}", *shares]
 
 
-def reports_a_second(run, texts):
-    run(texts[:10])
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        run(texts)
-        times.append(time.process_time() - start)
-    return f"{len(texts) / min(times):,.0f}"
-
-
 def main():
     reports = read_openi()
-    held_out = {text: sides for text, sides in reports.items() if zlib.crc32(text.encode()) % 3 == 0}
+    held_out = {text: sides for text, sides in reports.items() if is_held_aside(text)}
     readers = {"radsift": sides_by_radsift, "Side words in the sentence": sides_by_sentence}
     readers |= {"openmed": sides_by_openmed} if extract_radiology_findings else {}
     print_table(
@@ -188,18 +172,6 @@ def main():
                 [path.stem, language, *score_cases([row for row in rows if row["language"] == language])]
             )
     print_table(["Batch", "Language", "Reports", "Findings, F1", *ATTRIBUTES], table)
-
-    texts = list(islice(cycle(reports), TIMED_REPORTS))
-    runs = {
-        "radsift.extract": radsift.extract,
-        "The same, as a data frame": lambda texts: radsift.extract(texts).to_frame(),
-    }
-    if extract_radiology_findings:
-        runs["openmed"] = lambda texts: [extract_radiology_findings(text) for text in texts]
-    print_table(
-        ["Open-I's text, one core", "Reports a second"],
-        [[name, reports_a_second(run, texts)] for name, run in runs.items()],
-    )
 
 
 if __name__ == "__main__":

@@ -1,21 +1,19 @@
-"""Stated categories, follow-ups and critical results: agreement with labelled reports, and speed.
+"""Stated categories and follow-ups: agreement with labelled reports.
 
-python benchmarks/followups.py benchmarks/cases/reports*.jsonl [--errors] [--speed] [--peers]
+python benchmarks/followups.py benchmarks/cases/reports*.jsonl [--errors] [--peers]
 
-`--peers` adds openmed for categories and radreport for the rest. Speed is in CPU time, so for one core.
+`--peers` adds openmed for categories and radreport for follow-ups.
 """
 
 import argparse
 import json
-import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 import radsift
 
 Listed = list[list[tuple]]
-_TIMED_REPORTS = 10_000
 _MONTHS = {"day": 1 / 28, "week": 0.25, "month": 1, "year": 12, "annual": 12, "biannual": 6}
 _TESTS = {"US": "ultrasound", "XR": "radiograph", "NM": "imaging"}
 
@@ -86,13 +84,6 @@ def by_openmed(texts: list[str]) -> Listed:
     ]
 
 
-def critical_by_radreport(texts: list[str]) -> object:
-    from radreport import CriticalFindingsDetector, ReportParser
-
-    parser, detector = ReportParser(), CriticalFindingsDetector()
-    return [detector.detect(parser.parse(text)) for text in texts]
-
-
 def show_errors(cases: list[dict], truth: Listed, found: Listed) -> None:
     for case, own, answered in zip(cases, truth, found, strict=True):
         if Counter(own) != Counter(answered):
@@ -107,21 +98,10 @@ def any_listed(listed: Listed) -> Listed:
     return [[()] if own else [] for own in listed]
 
 
-def reports_a_second(read: Callable[[list[str]], object], texts: list[str], count: int) -> str:
-    """The best of three, in CPU time, after a first call."""
-    many, times = (texts * (count // len(texts) + 1))[:count], []
-    read(texts)
-    for _ in range(3):
-        start = time.process_time()
-        read(many)
-        times.append(time.process_time() - start)
-    return f"{count / min(times):,.0f} reports a second"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("files", nargs="+", type=Path)
-    for name in ("errors", "speed", "peers"):
+    for name in ("errors", "peers"):
         parser.add_argument(f"--{name}", action="store_true")
     given = parser.parse_args()
     cases = [
@@ -142,14 +122,6 @@ def main() -> None:
         if given.errors and name == "radsift":
             show_errors(cases, stated, read)
             show_errors(cases, advised, listed)
-    if given.speed:
-        timed = {name: radsift.load(name).classify for name in ("rads", "critical")}
-        timed["followups"] = radsift.followups
-        if given.peers:
-            timed |= {"openmed, categories": by_openmed, "radreport, follow-ups": by_radreport}
-            timed["radreport, critical"] = critical_by_radreport
-        for name, function in timed.items():
-            print(f"{name}:", reports_a_second(function, texts, _TIMED_REPORTS))
 
 
 if __name__ == "__main__":

@@ -6,11 +6,10 @@ The packs were written against the reports whose text has a CRC-32 not divisible
 """
 
 import json
-import zlib
 from pathlib import Path
 
 import numpy as np
-from common import data_folder, print_table, read_set
+from common import data_folder, is_held_aside, print_table, read_set
 from sklearn.metrics import f1_score, precision_score, recall_score
 
 import radsift
@@ -41,7 +40,7 @@ def main():
     rows = []
     for pack, name in (("chest-xray", "openi/findings13"), ("chest-ct", "ctrate/findings18")):
         texts, labels = read_set(name)
-        aside = [row for row, text in enumerate(texts) if zlib.crc32(text.encode()) % 3 == 0]
+        aside = [row for row, text in enumerate(texts) if is_held_aside(text)]
         truth = np.array(list(labels.values())).T[aside] == "1"
         rows += score_pack(pack, name, [texts[row] for row in aside], truth, list(labels))
     cases = read_cases(CASES / "chest-xray-ja.jsonl")

@@ -441,4 +441,4 @@ def _pages():
         ("card", Command(("inspect", model, "--html", OUT), **page), {"most": 1}),
     ]
     cases = [Case(f"html {name}", CLI if own.is_cold else PYTHON, own, **how) for name, own, how in pages]
-    return [replace(case, **_FULL_ONLY) if case.interface == CLI else case for case in cases]
+    return [case if case.feature == "html predictions" else replace(case, **_FULL_ONLY) for case in cases]

@@ -52,13 +52,15 @@ class Contender:
     is_cold = False
 
     def _filled(self, space, source=None, out=None):
+        def fill(argument):
+            if isinstance(argument, Trained | Sample):
+                return str(argument.path(space))
+            if isinstance(argument, str):
+                return re.sub("|".join(known), lambda name: known[name[0]], argument)
+            return argument
+
         known = {SOURCE: str(source), OUT: str(out), LANGUAGE: space.language}
-        return [
-            str(each.path(space))
-            if isinstance(each, Trained | Sample)
-            else re.sub("|".join(known), lambda name: known[name[0]], each)
-            for each in self.arguments
-        ]
+        return list(map(fill, self.arguments))
 
     def _prepare(self, space):
         for each in self.arguments:

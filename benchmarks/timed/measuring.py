@@ -119,8 +119,14 @@ class Timer:
             for size, asked in wanted.items():
                 if max(times, default=0) < pilot < size:
                     timing(pilot)
-                is_safe = size <= pilot or size in known
-                if (fitting := size if is_safe else min(size, _most_within(limit, times))) > last:
+                fitting = size
+                # Each size that is run sharpens the guess at the next.
+                while size > pilot and size not in known:
+                    fitting = min(size, _most_within(limit, times, case.is_slow))
+                    if fitting <= max(times):
+                        break
+                    timing(fitting)
+                if fitting > last:
                     yield {"asked": asked, "size": fitting, **timing(last := fitting)._asdict()}
 
     def _median(self, measure, size, rows):
@@ -139,14 +145,15 @@ def _pilot(case, contender):
     return _WIDE_PILOT if contender.is_cold or case.fewest > _PILOT else _PILOT
 
 
-def _most_within(limit, times):
+def _most_within(limit, times, is_slow):
     """The largest round size whose reports would take `limit` seconds, fixed costs apart."""
     *smaller, largest = sorted(times)
-    before = smaller[-1] if smaller else 0
-    # Where fixed costs hide the reports' own, noise could make them seem free.
+    before = smaller[0] if smaller else 0
+    # Where fixed costs hide the reports' own, noise could make them seem free, or far too dear.
     added = max(times[largest] - times.get(before, 0), 0.02 * times[largest])
+    is_hidden = not is_slow and added < min(times[largest] / 3, limit)
     fitting = [size for size in _ROUND_SIZES if size * added / (largest - before) <= limit]
-    return max([largest, *fitting])
+    return max([largest * (10 if is_hidden else 1), *fitting])
 
 
 def _last_compiled():

@@ -11,7 +11,7 @@ _LEGEND = """\
 Times are {clock}. A count in brackets is the number of reports run, where it is not the column's.
 Growth is the time per report at the largest size over that at the size before.
 The peer's time and memory are at its largest size. A ratio is radsift's time over the peer's, at each size in
-turn: under 1, radsift is quicker. ~ marks times per report, where the peer ran on fewer reports.
+turn: under 1, radsift is quicker. ~ marks where the peer ran on fewer reports, and its time was extended.
 """
 
 
@@ -29,7 +29,7 @@ def print_records(records, clock):
     sizes = sorted({step["asked"] for record in records for step in record["own"]["steps"]})
     heads = ["Feature", "Through", "Text", *(f"{size:,}" for size in sizes), "Growth", "Peak MB"]
     for group, own in groupby(records, itemgetter("group")):
-        print(f"## {group}\n")
+        print(f"### {group}\n")
         print_table([*heads, "Peer", "Ratio"], [_row(record, sizes, clock) for record in own])
     gaps = [gap for record in records if (gap := max(_gaps(record, clock), default=None))]
     growths = [(_growth(record["own"]["steps"], clock) or 0, title(record)) for record in records]
@@ -76,7 +76,14 @@ def _ratios(own, peer, clock):
     for step in own["steps"]:
         if other := theirs.get(step["asked"]):
             mark = "~" * (step["size"] != other["size"])
-            yield _each(step, clock) / _each(other, clock), mark, step, other
+            yield step[clock] / _extended(peer["steps"][0], other, step["size"], clock), mark, step, other
+
+
+def _extended(first, last, size, clock):
+    """The time for `size` reports. What the first and smallest run took is a fixed cost, paid once."""
+    if first is last or first["size"] > 1:
+        return size * _each(last, clock)
+    return last[clock] + max(last[clock] - first[clock], 0) * (size / last["size"] - 1)
 
 
 def _gaps(record, clock):
@@ -89,6 +96,8 @@ def _gaps(record, clock):
 
 
 def _growth(steps, clock):
+    """Beside one report, fixed costs would hide it."""
+    steps = [step for step in steps if step["size"] > 1]
     return _each(steps[-1], clock) / _each(steps[-2], clock) if len(steps) > 1 else None
 
 
@@ -111,4 +120,4 @@ def figure(value):
 
 def _print_list(heading, lines):
     if lines:
-        print(f"## {heading}\n", *(f"- {line}" for line in lines), "", sep="\n")
+        print(f"### {heading}\n", *(f"- {line}" for line in lines), "", sep="\n")
