@@ -141,7 +141,8 @@ class Reader:
 
     def __init__(self, run_cli, capsys, stack):
         self.run_cli, self.capsys, self.stack = run_cli, capsys, stack
-        self.names, self.address, self.token, self.feed = {}, None, None, None
+        self.names = {}
+        self.served = self.address = self.token = self.feed = None
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
         self.environment = os.environ | {"PATH": path, "RADSIFT_TOKEN": "", "no_proxy": "127.0.0.1"}
 
@@ -159,6 +160,9 @@ class Reader:
             done = self.run_cli(*arguments)
             assert done.code == 0, f"{line}\n{done.err}"
             return done.out + done.err
+        if program == "cd":
+            os.chdir(*arguments)
+            return ""
         if program == "export":
             name = arguments[0].partition("=")[0]
             self.environment[name] = self.shell(f"{line}\nprintf %s ${name}")
@@ -183,6 +187,7 @@ class Reader:
     def serve(self, arguments):
         """In a process of its own, on a free port, until the page ends."""
         assert not {"--host", "--mllp-host"} & set(arguments), "An example listens on the loopback only."
+        self.served = arguments[1]
         ports = ["--port", "0", *["--mllp", "0"] * ("--mllp" in arguments)]
         command = [sys.executable, "-m", "radsift", *arguments, *ports]
         log = self.stack.enter_context(tempfile.NamedTemporaryFile())  # noqa: SIM115
@@ -197,14 +202,14 @@ class Reader:
         if feed := re.search(r"MLLP on 127\.0\.0\.1:(\d+)", said):
             self.feed = feed[1]
         self.address, self.token = link[1], link[2] or self.environment["RADSIFT_TOKEN"]
-        return ""
+        return link.string
 
     def review(self, name):
         """The requests of the page, as a reader loads a file, accepts a dozen answers and exports them."""
         import httpx
 
         reports = {report.id: report for report in radsift.read_reports(name)}
-        model, content = radsift.load("model"), Path(name).read_bytes()
+        model, content = radsift.load(self.served), Path(name).read_bytes()
         headers = {"authorization": f"Bearer {self.token}"}
         with httpx.Client(
             base_url=f"{self.address}worklist", headers=headers, trust_env=False, timeout=60
