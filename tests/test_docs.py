@@ -155,7 +155,8 @@ class Reader:
     def command(self, line):
         program, *arguments = shlex.split(line, comments=True)
         if program == "radsift" and arguments[0] == "serve":
-            return self.serve([word for word in arguments if word != "&"])
+            said = self.serve([word for word in arguments if word != "&"])
+            return "" if "&" in arguments else said
         if program == "radsift":
             done = self.run_cli(*arguments)
             assert done.code == 0, f"{line}\n{done.err}"
