@@ -118,20 +118,18 @@ def sample_files(examples, trained, tmp_path_factory):
         patient=pl.int_range(pl.len()) // 2,
         effusion=states("effusion"),
         pneumothorax=states("pneumothorax"),
-        **dict.fromkeys(("diagnosis", "truth", "resident"), pl.col("label")),
+        diagnosis="label",
     )
-    for name in ("labelled.csv", "test.csv", "reports.csv", "archive.csv"):
+    for name in ("labelled.csv", "reports.csv", "archive.csv"):
         table.write_csv(folder / name)
     shutil.copy(examples.path.with_name("unlabelled.csv"), folder)
     table.write_excel(folder / "reports.xlsx")
-    table.drop("text").write_csv(folder / "labels.csv")
 
     scans = pl.read_ndjson(ROOT / "benchmarks/cases/staging1.jsonl")
     scans.select("id", "t", n="n8", m="m8", patient="id").write_csv(folder / "stages.csv")
-    for name, reports in (("reports", table), ("scans", scans)):
-        (folder / name).mkdir()
-        for own, text in reports.select("id", "text").rows():
-            (folder / name / f"{own}.txt").write_text(text, "utf-8")
+    (folder / "scans").mkdir()
+    for name, text in scans.select("id", "text").rows():
+        (folder / "scans" / f"{name}.txt").write_text(text, "utf-8")
     shutil.copy(ROOT / "tests/methods/keyterms/guidelines/lung-en.txt", folder / "guideline.txt")
     return folder
 
@@ -271,7 +269,9 @@ def check_printed(block, printed):
 def check_rows(block):
     header, *shown = block.rows
     if block.code.endswith(".xlsx"):
-        table = pl.read_excel(block.code, infer_schema_length=0, drop_empty_cols=False).to_dicts()
+        sheet = pl.read_excel(block.code, infer_schema_length=0, drop_empty_cols=False)
+        # Excel shows a date without its time.
+        table = sheet.select(pl.all().str.strip_suffix(" 00:00:00")).to_dicts()
     else:
         table = csv.DictReader(Path(block.code).read_text("utf-8-sig").splitlines(keepends=True))
     rows = [[row[name] or "" for name in header] for row in table]
