@@ -29,8 +29,7 @@ class Calibration:
     favour: Floats | None = None
 
     def logits(self, scores: Floats) -> Floats:
-        blended: Floats = np.einsum("vrc,vc->rc", scores, self.weights) + self.bias
-        return blended
+        return _blend(np.ascontiguousarray(scores, np.float32), self.weights, self.bias)
 
 
 def fit_calibration(task: Task, scores: Floats, codes: Ints) -> Calibration:
@@ -85,6 +84,18 @@ def _fit_target(scores: Floats, truth: Ints) -> tuple[Floats, Floats]:
 def probabilities(task: Task, logits: Floats) -> Floats:
     """A softmax over each target's columns."""
     return _softmax(logits, np.array(task.bounds))
+
+
+@compiled
+def _blend(scores: Floats, weights: Floats, bias: Floats) -> Floats:
+    logits = np.empty(scores.shape[1:], np.float32)
+    for row in range(len(logits)):
+        for column in range(len(bias)):
+            logits[row, column] = bias[column] + scores[0, row, column] * weights[0, column]
+        for view in range(1, len(scores)):
+            for column in range(len(bias)):
+                logits[row, column] += scores[view, row, column] * weights[view, column]
+    return logits
 
 
 @compiled

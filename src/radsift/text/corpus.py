@@ -32,8 +32,8 @@ from radsift.text.tokens import CONTENT, IDEOGRAPH, WORD, Tokens, text_lengths, 
 EMPTY_REPORT = "empty report"
 _EVERY = slice(None)
 
-# Small enough that a chunk's arrays stay in the processor's cache from one pass to the next.
-_CHUNK_CHARACTERS = 400_000
+# Large enough that the fixed cost of a pass is small, and small enough to stay in the last cache.
+_CHUNK_CHARACTERS = 1_000_000
 # glibc keeps freed memory up to twice the largest block that it has seen freed. Without this one, it hands a
 # chunk's arrays back to the system and faults them in again, which is a tenth of the time to predict.
 np.empty(16_000_000, dtype=np.uint8)

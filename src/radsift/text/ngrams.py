@@ -120,31 +120,37 @@ def _number(
         np.empty(capacity, np.int32),
     )
     seen_in = np.full(capacity, MISSING, np.int32)
-    tokens = count = distinct = 0
+    tokens = longest = count = distinct = 0
     for sentence in range(len(starts)):
-        tokens += ends[sentence] - starts[sentence]
+        tokens, longest = (
+            tokens + ends[sentence] - starts[sentence],
+            max(longest, ends[sentence] - starts[sentence]),
+        )
     ids, bounds = np.empty(2 * tokens + 1, np.int32), np.zeros(len(starts) + 1, np.int64)
+    listed, places = np.empty(2 * longest + 2, np.uint64), np.empty((2 * longest + 2, 2), np.int32)
     for sentence in range(len(starts)):
-        previous = np.uint64(0)
-        for place in range(starts[sentence], ends[sentence]):
-            at = np.uint64(place)
-            if not shapes[at] & CONTENT:
-                continue
-            key, first = words[at] + np.uint64((statuses[at] | roles[at] << 3) * by_status), at
-            pair = extend(words[previous] & STEM_MASK, words[at] & STEM_MASK)
-            pair += np.uint64(by_status & (statuses[at] == codes.ABSENT))
-            for _ in range(1 + (pairs & (previous > 0) & may_hold(sieve, pair))):
-                slot = slot_of(slot_keys, slot_ids, key)
-                if slot_ids[slot] == MISSING:
-                    slot_keys[slot], slot_ids[slot] = key, distinct
-                    keys[distinct], firsts[distinct], lasts[distinct] = key, first, at
-                    distinct += 1
-                    if distinct == capacity:
-                        return ids[:0], bounds, keys, firsts, lasts
-                ids[np.uint64(count)] = slot_ids[slot]
-                count += _is_new(seen_in, slot_ids[slot], sentence)
-                key, first = pair, previous
-            previous = at
+        # Listing and numbering are apart, because together they need branches that cannot be predicted.
+        previous = size = np.uint64(0)
+        for at in range(np.uint64(starts[sentence]), np.uint64(ends[sentence])):
+            is_content = shapes[at] & CONTENT != 0
+            listed[size] = words[at] + np.uint64((statuses[at] | roles[at] << 3) * by_status)
+            places[size, 0] = places[size, 1] = at
+            size += np.uint64(is_content)
+            if pairs:
+                pair = extend(words[previous] & STEM_MASK, words[at] & STEM_MASK)
+                listed[size] = pair = pair + np.uint64(by_status & (statuses[at] == codes.ABSENT))
+                places[size, 0], places[size, 1] = previous, at
+                size += np.uint64(is_content & (previous > 0) & may_hold(sieve, pair))
+                previous = max(previous, np.uint64(at) * np.uint64(is_content))
+        for entry in range(size):
+            slot = slot_of(slot_keys, slot_ids, listed[entry])
+            if slot_ids[slot] == MISSING:
+                slot_keys[slot], slot_ids[slot], keys[distinct] = listed[entry], distinct, listed[entry]
+                firsts[distinct], lasts[distinct], distinct = places[entry, 0], places[entry, 1], distinct + 1
+                if distinct == capacity:
+                    return ids[:0], bounds, keys, firsts, lasts
+            ids[np.uint64(count)] = slot_ids[slot]
+            count += _is_new(seen_in, slot_ids[slot], sentence)
         bounds[sentence + 1] = count
     return ids[:count], bounds, keys[:distinct], firsts[:distinct], lasts[:distinct]
 

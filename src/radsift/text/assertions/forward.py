@@ -85,9 +85,20 @@ def _assert(words: Words, firsts: Ints, ends: Ints) -> None:
     head = NO_CUE
     for sentence in range(len(firsts)):
         first, end = firsts[sentence], ends[sentence]
-        _read_sentence(words, states[sentence], first, end)
+        if _may_have_cue(words, first, end):
+            _read_sentence(words, states[sentence], first, end)
         if not (head and take_item(words, head, ends[sentence - 1], first, end)):
             head = list_head(words, first, end)
+
+
+@inlined
+def _may_have_cue(words: Words, first: int, end: int) -> bool:
+    """Half of all sentences have none. This tells without a branch, and all their words are present."""
+    found = np.uint32(words.roles[first - 1] == c.PREFIX)
+    for at in range(np.uint64(first), np.uint64(end)):
+        role = words.roles[at]
+        found |= (role >= c.DENYING) & (role != c.INSIDE) | words.manners[at] | words.hints[at] & c.NO_VALUE
+    return bool(found)
 
 
 @inlined
