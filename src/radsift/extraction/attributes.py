@@ -142,7 +142,8 @@ def _same_site(words: Table, clause: Clause, rows: Table, first: int, end: int, 
 def _take_size(words: Table, row: Mention, at: int, role: int) -> None:
     word = words[at]
     if role == r.PRIOR:
-        row.prior_at = row.prior_at or at
+        # Sizes that lead up to today's end with the latest.
+        row.prior_at = at if not row.prior_at or row.prior_at < at < row.size_at else row.prior_at
     elif role == r.SOLID_PART:
         row.solid_at = at if word.longest > words[row.solid_at].longest else row.solid_at
     else:

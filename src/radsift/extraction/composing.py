@@ -141,7 +141,7 @@ def _find_setting(words: Table, clauses: Table, floor: int, row: Mention, of: in
     last = near = 0
     for other in range(row.clause - 1, max(floor, row.clause - _NEIGHBOURS) - 1, -1):
         each = clauses[other]
-        place, distance = _topic(words, each), clause.sentence - each.sentence
+        place, distance = _topic(words, each, known), clause.sentence - each.sentence
         if not place:
             continue
         if _fits(concept, place, of, False, known) and (
@@ -168,12 +168,16 @@ def _find_setting(words: Table, clauses: Table, floor: int, row: Mention, of: in
 
 
 @inlined
-def _topic(words: Table, clause: Clause) -> int:
+def _topic(words: Table, clause: Clause, known: Tables) -> int:
     """With no noun, even the object of a verb is what a clause is about: "the meniscus is displaced"."""
     for word in words[clause.first : clause.end if not (clause.noun or clause.own) else 0]:
         if word.kind & r.PLACE:
             return int(word.value)
-    return own_place(words, clause)
+    # "A goitre" speaks of the thyroid without naming it.
+    home = 0
+    for word in words[clause.first : clause.end]:
+        home = home or known.concepts[word.value * (word.kind & (r.THING | r.DIAGNOSIS) != 0)].at
+    return int(own_place(words, clause) or home * (known.places[home].region != 0))
 
 
 @inlined

@@ -1,13 +1,13 @@
 """What concepts.toml and findings.toml hold, as arrays that compiled loops can read."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from radsift.core.arrays import Flags, Ints
+from radsift.core.arrays import Flags, Floats, Ints
 from radsift.extraction import records as r
 from radsift.extraction.records import Table, layout
 from radsift.text.language import read_toml
@@ -99,7 +99,19 @@ class Tables(NamedTuple):
     body: int
     node: int
     mass: int
-    collection: int
+
+
+class Looks(NamedTuple):
+    """Finding f takes the change of a description by concept c if `follows[f, c]`, and its size too if
+    `seen_as[f, c]`. Concept 0 is a place that is only measured. `sizes[f]` has the least and the most in mm.
+    """
+
+    seen_as: Flags
+    follows: Flags
+    is_described: Flags
+    is_enlarged: Flags
+    sizes: Floats
+    fluid: int
 
 
 class Catalogue:
@@ -115,6 +127,7 @@ class Catalogue:
         self.critical = tuple(_having(findings, "critical", True))
         self.first_term = len(concepts) - terms
         self.first_finding = self.first_term - len(findings)
+        self.spans = np.array([entry.get("span", 0.0) for entry in places.values()], dtype=float)
         self._within, self._is_a = _ancestry(places, "in"), _ancestry(concepts, "is")
         place_table, concept_table = self._place_table(places), self._concept_table(concepts)
         # A finding's own phrases are a rule with no conditions.
@@ -145,8 +158,25 @@ class Catalogue:
             self.places["body"],
             self.concepts["node"],
             self.concepts["mass"],
-            self.concepts["collection"],
         )
+
+    @cached_property
+    def looks(self) -> Looks:
+        """A finding has those of the findings that it is a kind of."""
+        seen_as, follows = np.zeros((2, *self._is_a.shape), dtype=bool)
+        sizes = np.tile([0, np.inf], (len(self.concepts), 1))
+        for name, entry in finding_entries().items():
+            for table, key in ((seen_as, "seen_as"), (follows, "follows")):
+                if key in entry:
+                    concepts = ("" if each == "organ" else each for each in entry[key].split())
+                    table[self.kinds_of(name)] |= self.kinds_of(*concepts)
+            if "sizes" in entry:
+                sizes[self.kinds_of(name)] = entry["sizes"]
+        # A thick wall lies beside a stone or a tumour.
+        seen_as &= ~self.kinds_of("thickening")
+        follows |= seen_as
+        is_enlarged = self.kinds_of(*_having(finding_entries(), "enlarged", True))
+        return Looks(seen_as, follows, follows.any(axis=1), is_enlarged, sizes, self.concepts["fluid"])
 
     def kinds_of(self, *concepts: str) -> Flags:
         """Per concept: whether it is one of these, or a kind of one."""

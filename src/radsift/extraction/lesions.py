@@ -38,21 +38,21 @@ def overrule(rows: Table, bounds: Ints, addenda: Ints, known: Tables) -> None:
                 if row.status == c.ABSENT and not _denies_all(row, each, known):
                     continue
                 # To name a lesion again says nothing yet of what it was taken for.
-                if _is_claim(row) and each.kind & ~row.kind & r.DIAGNOSIS and each.finding != row.finding:
+                if is_claim(row) and each.kind & ~row.kind & r.DIAGNOSIS and each.finding != row.finding:
                     continue
-                if _shares_side(row, each) and _shares_place(row, each, known):
+                if shares_side(row, each) and _shares_place(row, each, known):
                     each.overruled_by, is_settled = at, is_settled or each.status != c.ABSENT
-                elif _is_claim(each) and not each.overruled_by:
+                elif is_claim(each) and not each.overruled_by:
                     rivals += not rival or each.side != rows[rival].side
                     rival = rival or other
             # "The nodule is in the left lower lobe" corrects the only one that there is.
             is_correction = row.is_definite or row.context & r.CORRECTION
             for other in range(
-                rival, at if rivals == 1 and is_correction and _is_claim(row) and not is_settled else 0
+                rival, at if rivals == 1 and is_correction and is_claim(row) and not is_settled else 0
             ):
                 if (
                     _is_kind(rows[other], row, known)
-                    and _is_claim(rows[other])
+                    and is_claim(rows[other])
                     and not addenda[rows[other].sentence]
                 ):
                     rows[other].overruled_by = at
@@ -72,16 +72,12 @@ def _overrule_diagnoses(rows: Table, first: int, end: int, addenda: Ints) -> Non
         for other in range(later, min(end, later + _MEMORY)):
             each = rows[other]
             is_rival = each.kind & r.DIAGNOSIS and bool(each.kind & _MALIGNANT) != bool(row.kind & _MALIGNANT)
-            if (
-                is_rival
-                and _is_claim(each)
-                and (each.subject == later or each.subject == rows[later].subject)
-            ):
+            if is_rival and is_claim(each) and (each.subject == later or each.subject == rows[later].subject):
                 row.overruled_by = other
 
 
 @inlined
-def _is_claim(row: Mention) -> bool:
+def is_claim(row: Mention) -> bool:
     return row.status in (c.PRESENT, c.UNCERTAIN)
 
 
@@ -100,7 +96,7 @@ def _denies_all(denial: Mention, row: Mention, known: Tables) -> bool:
 
 
 @inlined
-def _shares_side(row: Mention, other: Mention) -> bool:
+def shares_side(row: Mention, other: Mention) -> bool:
     return not (row.side and other.side) or row.side & other.side != 0
 
 
@@ -131,7 +127,7 @@ def _contradicts(denial: Mention, claim: Mention, known: Tables) -> bool:
     ):
         return False
     is_narrower = claim.place and denial.place != claim.place and known.within[denial.place, claim.place]
-    is_about = _shares_side(claim, denial) and _shares_place(claim, denial, known)
+    is_about = shares_side(claim, denial) and _shares_place(claim, denial, known)
     return bool(is_about and not is_narrower and _denies_all(denial, claim, known))
 
 
@@ -140,9 +136,7 @@ def pair_rivals(rows: Table, bounds: Ints, known: Tables) -> None:
     for report in range(len(bounds) - 1):
         first, end = bounds[report], bounds[report + 1]
         for at in range(first, end):
-            for other in range(
-                max(first, at - _MEMORY), min(end, at + _MEMORY) if _is_claim(rows[at]) else 0
-            ):
+            for other in range(max(first, at - _MEMORY), min(end, at + _MEMORY) if is_claim(rows[at]) else 0):
                 if rows[at].finding and _contradicts(rows[other], rows[at], known):
                     rows[at].rival, rows[other].rival = other, at
 
@@ -154,14 +148,13 @@ def join_lesions(words: Table, rows: Table, bounds: Ints, known: Tables) -> None
         first, end = bounds[report], bounds[report + 1]
         for at in range(first, end):
             row = rows[at]
-            if row.overruled_by and _is_claim(row) and _is_claim(rows[row.overruled_by]):
+            if row.overruled_by and is_claim(row) and is_claim(rows[row.overruled_by]):
                 fill(rows[row.overruled_by], row, True)
         for at in range(first, end):
             if rows[at].finding and not rows[at].overruled_by:
                 _join(words, rows, max(first, at - _MEMORY), at, known)
         for at in range(first, end):
-            if rows[at].lesion == at and _is_claim(rows[at]):
-                _take_description(rows, max(first, at - _MEMORY), at, known)
+            if rows[at].lesion == at and is_claim(rows[at]):
                 _flag_disagreement(rows, max(first, at - _MEMORY), min(end, at + _MEMORY), at, known)
 
 
@@ -169,6 +162,13 @@ def join_lesions(words: Table, rows: Table, bounds: Ints, known: Tables) -> None
 def _join(words: Table, rows: Table, floor: int, at: int, known: Tables) -> None:
     row, best, best_score, matches = rows[at], 0, 0, 0
     row.lesion = at
+    if row.kind & r.PLURAL and row.kind & r.DIAGNOSIS and row.section != rows[row.subject].section:
+        # The impression's "metastases" are not just the lesion that was described last.
+        row.is_firm = False
+        if words[row.size_at].sentence != row.sentence:
+            row.size_at = row.prior_at = 0
+        if words[row.side_at].sentence != row.sentence:
+            row.side = row.side_at = 0
     for other in range(floor, at):
         score = _likeness(words, rows, other, at, known) if rows[other].lesion == other else 0
         matches += score > 0
@@ -176,6 +176,12 @@ def _join(words: Table, rows: Table, floor: int, at: int, known: Tables) -> None
     if not best:
         return
     lesion = rows[best]
+    is_summary = matches > 1 and (row.side == r.BOTH or not row.side) and not (row.size_at or row.is_firm)
+    if is_summary and row.finding != lesion.finding and known.is_a[row.finding, lesion.finding]:
+        # Which of several lesions are the "cysts" is not said, so those keep a row of their own.
+        row.guess_about = best
+        _sum_up(words, rows, floor, at, known)
+        return
     if _is_guess(row, lesion, known):
         row.guess_about, lesion.last_section = best, row.section
         fill(lesion, row, True)
@@ -187,21 +193,22 @@ def _join(words: Table, rows: Table, floor: int, at: int, known: Tables) -> None
         return
     row.lesion = best
     lesion.last_section = row.section
-    if matches > 1 and (row.side == r.BOTH or not row.side) and not (row.size_at or row.is_firm):
-        # "Stable bilateral nodules" sums up all that were described.
-        for other in range(floor, at):
-            if rows[other].lesion == other and _likeness(words, rows, other, at, known):
-                rows[other].change_at, rows[other].last_section = (
-                    rows[other].change_at or row.change_at,
-                    row.section,
-                )
+    if is_summary:
+        _sum_up(words, rows, floor, at, known)
         return
+    if (
+        row.section == lesion.section == c.ADDENDUM
+        and words[row.size_at].sentence == row.sentence
+        and row.size_at
+    ):
+        # An addendum's own size replaces the one that it took over from the report.
+        lesion.size_at *= words[lesion.size_at].sentence >= lesion.sentence
     is_opposed = (
         row.size_at
         and lesion.size_at
         and row.is_size_firm
         and lesion.is_size_firm
-        and not _is_same_size(words, row, lesion)
+        and not is_same_size(words, row, lesion)
     )
     lesion.is_doubtful |= row.is_doubtful or bool(is_opposed)
     if (
@@ -236,35 +243,20 @@ def _join(words: Table, rows: Table, floor: int, at: int, known: Tables) -> None
 
 
 @inlined
+def _sum_up(words: Table, rows: Table, floor: int, at: int, known: Tables) -> None:
+    """ "Stable bilateral nodules" sums up all that were described."""
+    for other in range(floor, at):
+        each = rows[other]
+        if each.lesion == other and _likeness(words, rows, other, at, known):
+            each.change_at, each.last_section = each.change_at or rows[at].change_at, rows[at].section
+
+
+@inlined
 def _is_item(row: Mention, heading: Mention, known: Tables) -> bool:
     """The first line under "Lung nodules:" takes the heading's place."""
     is_bare = heading.kind & r.PLURAL and not (heading.size_at or heading.side)
     is_next = row.size_at and not row.kind and row.clause == heading.clause + 1
     return bool(is_bare and is_next and known.places[heading.place].organ == heading.place)
-
-
-@inlined
-def _take_description(rows: Table, floor: int, at: int, known: Tables) -> None:
-    """The impression's abscess is the one lesion there that the findings measured and left unnamed."""
-    row, found = rows[at], 0
-    if row.size_at or row.section != c.IMPRESSION or not row.kind & r.DIAGNOSIS:
-        return
-    place = known.places[row.place or row.setting or known.concepts[row.finding].at]
-    for other in range(floor, at):
-        each = rows[other]
-        is_unnamed = each.size_at and not each.finding and each.section < c.IMPRESSION and _is_claim(each)
-        is_there = (
-            place.region and known.places[each.place].region == place.region and _shares_side(row, each)
-        )
-        is_there = is_there and (
-            place.organ == known.places[each.place].organ or not known.concepts[row.finding].is_focal
-        )
-        if is_unnamed and is_there and (each.kind & r.LESION or known.is_a[each.concept, known.collection]):
-            if found:
-                return
-            found = other
-    if found:
-        fill(row, rows[found], True)
 
 
 @inlined
@@ -275,7 +267,7 @@ def _is_guess(row: Mention, other: Mention, known: Tables) -> bool:
 
 
 @inlined
-def _is_same_size(words: Table, row: Mention, other: Mention) -> bool:
+def is_same_size(words: Table, row: Mention, other: Mention) -> bool:
     one, two = words[row.size_at], words[other.size_at]
     slack = _ROUNDING * one.longest
     # An impression may quote a nodule's mean diameter, or a node's short axis.
@@ -291,14 +283,14 @@ def _likeness(words: Table, rows: Table, earlier: int, at: int, known: Tables) -
     lesion, row = rows[earlier], rows[at]
     if not (known.is_a[row.finding, lesion.finding] or known.is_a[lesion.finding, row.finding]):
         return 0
-    if _is_claim(row) != _is_claim(lesion) or (
-        not _is_claim(row)
+    if is_claim(row) != is_claim(lesion) or (
+        not is_claim(row)
         and (row.status != lesion.status or row.side != lesion.side or row.finding != lesion.finding)
     ):
         return 0
     if row.subject == lesion.subject and (row.is_firm or row.clause == lesion.clause):
         return int(64 + (row.finding == lesion.finding))
-    if row.clause == lesion.clause or not (_shares_side(row, lesion) and _shares_place(row, lesion, known)):
+    if row.clause == lesion.clause or not (shares_side(row, lesion) and _shares_place(row, lesion, known)):
         return 0
     if _is_item(row, lesion, known):
         return 32
@@ -306,24 +298,24 @@ def _likeness(words: Table, rows: Table, earlier: int, at: int, known: Tables) -
     if row.context & r.ANOTHER and not is_restated:
         return 0
     is_sized = row.size_at != 0 and lesion.size_at != 0
-    is_same_size = is_sized and _is_same_size(words, row, lesion)
+    has_same_size = is_sized and is_same_size(words, row, lesion)
     is_same_site = row.side == lesion.side and row.place == lesion.place
     if known.concepts[row.finding].is_focal:
         # Two sizes are two lesions, unless the impression gives the one lesion there another size.
         is_only = row.section != lesion.section and is_same_site and lesion.last_section != row.section
-        if (is_sized and not (is_same_size or is_only)) or (
+        if (is_sized and not (has_same_size or is_only)) or (
             is_sized and not is_restated and not is_same_site
         ):
             return 0
         if (
             not is_restated
             and (row.size_at or lesion.size_at)
-            and not (is_same_size and row.sentence != lesion.sentence)
+            and not (has_same_size and row.sentence != lesion.sentence)
         ):
             return int(not row.size_at and not row.site_first and not row.side)
     is_twin = row.finding == lesion.finding and row.status == lesion.status
     return int(
-        1 + is_twin + 8 * is_same_size + 4 * (row.side == lesion.side) + 2 * (row.place == lesion.place)
+        1 + is_twin + 8 * has_same_size + 4 * (row.side == lesion.side) + 2 * (row.place == lesion.place)
     )
 
 
@@ -351,7 +343,7 @@ def _flag_disagreement(rows: Table, first: int, end: int, at: int, known: Tables
                 row.status = c.HYPOTHETICAL
                 return
             row.is_doubtful |= is_denied
-        elif _is_claim(each) and row.section == c.IMPRESSION and each.section < c.IMPRESSION:
+        elif is_claim(each) and row.section == c.IMPRESSION and each.section < c.IMPRESSION:
             is_opposite = row.side in (r.LEFT, r.RIGHT) and each.side == r.BOTH - row.side
             if is_opposite and each.last_section != c.IMPRESSION:
                 row.is_doubtful = each.is_doubtful = True

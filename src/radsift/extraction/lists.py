@@ -101,11 +101,16 @@ def _take_from_last(words: Table, clauses: Table, at: int, known: Tables) -> Non
         or _has_verb(words, clause, clause.first - 1)
     )
     is_listed = is_bare and clause.opener in (r.AND, r.OR)
-    if is_listed and not clause.change_from:
+    # "Stability of a 6 mm nodule and of a 15 mm cyst."
+    is_object = clause.opener == r.AND and words[clause.first].gap & r.PREPOSITION != 0
+    is_object &= not (clause.kinds & r.CHANGE or _has_verb(words, clause, clause.first - 1))
+    if (is_listed or is_object) and not clause.change_from:
         for each in range(before.first, before.noun):
             # "No change in the left effusion or the right pneumothorax" reaches across a second side.
             reaches = not clause.own & r.SIDE or words[each + 1].gap & (r.PREPOSITION | r.DEFINITE)
-            if words[each].kind & r.CHANGE and words[each].value != r.NEW and reaches:
+            is_noun = words[each + 1].gap & r.PREPOSITION
+            is_shared = is_noun if words[each].value == r.NEW or not is_listed else reaches
+            if words[each].kind & r.CHANGE and is_shared:
                 clause.change_from = each
     is_diffuse = known.concepts[words[clause.noun].value].is_diffuse and not clause.kinds & r.NEAR
     lender = (

@@ -17,7 +17,7 @@ _LONGEST_TITLE, _LONGEST_SENTENCE = 5, 35
 def read_places(words: Table, clauses: Table, bounds: Ints, sentences: Sentences, known: Tables) -> None:
     for report in range(len(bounds) - 1):
         region, study_region, study, study_side, section, regions = 0, 0, 0, 0, -1, 0
-        is_at_chest = False
+        is_at_chest, kinds = False, 0
         for at in range(bounds[report], bounds[report + 1]):
             clause = clauses[at]
             if sentences.section[clause.sentence] != section:
@@ -66,6 +66,13 @@ def read_places(words: Table, clauses: Table, bounds: Ints, sentences: Sentences
             clause.is_astray = regions != 0 and not is_at_chest
             clause.region = study_region if study_region > 0 else region
             clause.study, clause.study_side = max(study, 0), max(study_side, 0)
+            if not clause.kinds & r.ADVICE:
+                kinds |= clause.kinds
+        # An ultrasound's nodule, or one with a BI-RADS category, is not taken for the lung's.
+        for clause in clauses[
+            bounds[report] : bounds[report + 1] * (kinds & r.NO_LUNG != 0 and not is_at_chest)
+        ]:
+            clause.is_astray = True
 
 
 @inlined

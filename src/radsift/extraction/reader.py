@@ -12,6 +12,7 @@ from radsift.extraction import records as r
 from radsift.extraction.clauses import join_clauses
 from radsift.extraction.composing import mark_effects
 from radsift.extraction.concepts import Catalogue, catalogue
+from radsift.extraction.descriptions import gather_strays, settle_changes, take_descriptions
 from radsift.extraction.lesions import join_lesions, overrule, pair_rivals
 from radsift.extraction.lists import share_in_lists
 from radsift.extraction.measures import read_measures
@@ -74,7 +75,7 @@ class Reader:
         words, phrases = cut_phrases(words, sentences, shapes, roles, hints)
         clauses, bounds = join_clauses(words, phrases, sentences, shapes, roles)
         read_places(words, clauses, bounds, sentences, known)
-        read_measures(words, clauses, known.is_subsolid)
+        read_measures(words, clauses, corpus, known, self.catalogue.spans)
         link_subjects(words, clauses, bounds, sentences, known)
         share_in_lists(words, clauses, known)
         rows, bounds = make_rows(words, clauses, bounds, sentences, known)
@@ -109,7 +110,14 @@ class Reader:
 
     def join_lesions(self, mentions: Mentions) -> None:
         """Set each finding's `lesion`, and give a lesion's first mention all its attributes."""
-        join_lesions(mentions.words, mentions.rows, mentions.bounds, self.catalogue.tables)
+        words, rows, known, looks = mentions.words, mentions.rows, self.catalogue.tables, self.catalogue.looks
+        gather_strays(words, mentions.clauses, rows, known, looks)
+        join_lesions(words, rows, mentions.bounds, known)
+        take_descriptions(words, rows, mentions.bounds, known, looks)
+        corpus = mentions.corpus
+        settle_changes(
+            words, mentions.clauses, rows, mentions.bounds, corpus.sentences, corpus.marks.hints, looks
+        )
 
 
 @cache

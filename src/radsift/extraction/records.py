@@ -31,6 +31,9 @@ KINDS = (
         "tells",
         "shift",
         "echo",
+        "no_lung",
+        "state",
+        "hyphenated",
     ),
 )
 (
@@ -39,7 +42,7 @@ KINDS = (
     ANOTHER, NEAR, ALSO, ALIKE, LARGEST, INSIDE, IT, RESPECTIVELY, ADVICE, CORRECTION,
     SEQUENCE, NARROWING, BESIDE, CANCER, SPREAD, LESION, GROWTH, NODE, NORMAL, STATION,
     PLURAL, HEAD_LAST, VERB_LAST, LISTED, BEFORE_PLACE, BEFORE_NOUN, EFFECT, TRANSITIVE, TELLS, SHIFT,
-    ECHO,
+    ECHO, NO_LUNG, STATE, HYPHENATED,
 ) = (1 << bit for bit in range(len(KINDS)))  # fmt: skip
 HEADS = THING | DIAGNOSIS | QUALITY | RELATION | REMARK
 CONCEPTS = HEADS | TEXTURE | TERM
@@ -63,12 +66,12 @@ NEITHER, BEFORE, AFTER = range(len(THANS))
 MEASURES = (
     *("dimension", "earlier", "earlier_next", "earlier_last", "now", "other_next", "other_last", "depth"),
     *("span", "solid", "solid_word", "whole", "including", "itself", "solid_and_whole", "short"),
-    *("over", "under", "just_over", "just_under"),
+    *("over", "under", "just_over", "just_under", "becomes"),
 )
 (
     DIMENSION, EARLIER, EARLIER_NEXT, EARLIER_LAST, NOW, OTHER_NEXT, OTHER_LAST, DEPTH,
     SPAN, SOLID, SOLID_WORD, WHOLE, INCLUDING, ITSELF, SOLID_AND_WHOLE, SHORT,
-    OVER, UNDER, JUST_OVER, JUST_UNDER,
+    OVER, UNDER, JUST_OVER, JUST_UNDER, BECOMES,
 ) = (1 << bit for bit in range(len(MEASURES)))  # fmt: skip
 
 # What stands between a word and the one before it. UNKNOWN_NEXT is about the token after it, and a STRANGER
@@ -145,7 +148,7 @@ class Clause:
     noun: int
     own: int  # The kinds of its sides and places that are no objects.
     region: int  # The part of the body that the report is at.
-    is_astray: bool  # Its report has named places, and so far none in the chest.
+    is_astray: bool  # Its report has named places, and so far none in the chest; or it cannot show the lung.
     study: int  # The organ that the study is of, if it is of one.
     study_side: int  # The word for the place of a one-sided study.
     subject: int  # The clause that brought up what this one is about. Itself, if it OPENS.
@@ -208,7 +211,7 @@ class Mention:
     last_section: int  # Where the lesion is last mentioned again.
     overruled_by: int
     rival: int  # A denial of this claim, or a claim that this denies.
-    guess_about: int  # The lesion that it is a less certain, finer name for.
+    guess_about: int  # The lesion that it is a finer name for, but less certain or one of several.
     is_doubtful: bool
 
 

@@ -66,7 +66,9 @@ def _add_clause(
     is_pair = clause.opener == r.AND and end - first == 1 == before.end_row - before.first_row
     if is_pair and clause.kinds & r.RESPECTIVELY and not before.kinds & r.SIZE:
         deal_sizes(words, clause, rows[before.first_row], rows[first])
-    if is_linked and section != c.ADDENDUM and clause.link != r.EXPLAINS_IT:
+    # A guideline's "nodules of 6-8 mm" are not this patient's.
+    is_general = words[clause.noun].status == c.HYPOTHETICAL != words[subject.noun].status
+    if is_linked and section != c.ADDENDUM and clause.link != r.EXPLAINS_IT and not is_general:
         _tell_subject(words, clause, subject, rows, is_focal, known)
     for each in range(first, end):
         row = rows[each]
@@ -241,7 +243,7 @@ def _is_sided(words: Table, at: int, known: Tables) -> bool:
 def _tell_subject(
     words: Table, clause: Clause, subject: Clause, rows: Table, is_focal: bool, known: Tables
 ) -> None:
-    """Pass on what a later clause says. Over a doubtful link only a size passes, and is marked."""
+    """Pass on what a later clause says. Over a doubtful link only sizes pass, and today's is marked."""
     first, end = subject.first_row, subject.end_row
     if clause.is_firm:
         describe(words, clause, rows, first, end, is_focal, known)
@@ -252,9 +254,21 @@ def _tell_subject(
     row = rows[first]
     size, change, severity, prior = row.size_at, row.change_at, row.severity_at, row.prior_at
     describe(words, clause, rows, first, first + 1, is_focal, known)
-    row.change_at, row.severity_at, row.prior_at = change, severity, prior
+    is_dated = size and words[row.prior_at].value & r.EARLIER and not clause.own
+    row.change_at, row.severity_at, row.prior_at = change, severity, row.prior_at if is_dated else prior
     row.size_at = size or row.size_at
     row.is_size_firm &= row.size_at == size
+
+
+@inlined
+def _is_still(words: Table, row: Mention) -> bool:
+    """Whether the only size, though in the past, is today's: "there was a 6 mm nodule", or it is stable."""
+    change, is_dated = words[row.change_at].value, words[row.prior_at].value & (r.EARLIER | r.EARLIER_LAST)
+    is_stable = change == r.STABLE and words[row.change_at].status != c.ABSENT
+    return bool(
+        row.status != c.ABSENT
+        and (is_stable or (change in (r.NO_CHANGE, r.NEW) and not is_dated and not row.link))
+    )
 
 
 @inlined
@@ -263,6 +277,17 @@ def _finish(words: Table, rows: Table, first: int, end: int, known: Tables) -> N
     reference = 0
     for at in range(first, end):
         row, subject = rows[at], rows[rows[at].subject]
+        if row.prior_at and not row.size_at and _is_still(words, row):
+            row.size_at, row.short_at, row.prior_at, row.is_size_firm = row.prior_at, row.prior_at, 0, True
+        # "The cyst seen six weeks ago is now 2 cm."
+        size = words[row.size_at]
+        if (
+            row.status == c.HISTORICAL
+            and row.section < c.INDICATION
+            and size.value & r.NOW
+            and row.is_size_firm
+        ):
+            row.status, row.cue = c.PRESENT, 0
         if row.subject != at and (row.is_firm or row.link == r.OPENS):
             # A pneumonia that explains an opacity has its site, but neither its size nor its course.
             is_same = row.link != r.EXPLAINS_IT or known.concepts[row.finding or row.concept].is_focal

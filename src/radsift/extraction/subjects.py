@@ -73,6 +73,7 @@ def _link(words: Table, clauses: Table, at: int, floor: int, last: int, main: in
     if (
         _opens_with(words, clause, r.LARGEST)
         and distance <= 1
+        and not (distance and words[clause.label_first].kind & ~subject.kinds & r.NODE)
         and (not clause.noun or _can_name(words, noun, subject, known))
     ):
         if (
@@ -204,7 +205,11 @@ def _link_noun(
             and (clause.opener in (r.COMMA, r.SPLIT) or clause.kinds & r.IT)
             and words[subject.noun].kind & r.LESION
         )
-        explains = is_hedged or is_told or is_equated or is_masked
+        # "低吸収域があり、嚢胞と考えます"
+        is_named = clause.kinds & r.HEAD_LAST and clause.opener == r.STOP and is_vague(words[subject.noun])
+        is_named = is_named and noun.kind & r.DIAGNOSIS and known.concepts[noun.value].is_focal
+        is_named = is_named and not (clause.own or clause.kinds & (_MORE | r.NEAR | r.INSIDE | r.COUNT))
+        explains = is_hedged or is_told or is_equated or is_masked or is_named
     else:
         is_diagnosis = noun.kind & r.DIAGNOSIS and (
             is_hedged or (clause.kinds & r.HEAD_LAST and not clause.kinds & (r.SEVERITY | r.NEAR))
@@ -354,6 +359,20 @@ def _explain_in_organ(words: Table, clauses: Table, at: int, floor: int, known: 
 
 
 @inlined
+def _is_one_of(words: Table, clause: Clause, subject: Clause) -> bool:
+    """After "nodules": "one in the lingula has grown"."""
+    first, noun = words[clause.first], words[subject.noun]
+    is_pronoun = (
+        first.kind & r.COUNT
+        and not first.gap & r.UNKNOWN_NEXT
+        and words[clause.first + 1].gap & r.PREPOSITION
+    )
+    return bool(
+        is_pronoun and clause.kinds & (r.SIZE | r.CHANGE) and noun.kind & r.PLURAL and noun.kind & r.LESION
+    )
+
+
+@inlined
 def _link_places(words: Table, clauses: Table, at: int, floor: int, main: int, known: Tables) -> None:
     """A clause with places and no noun."""
     clause, subject = clauses[at], clauses[clauses[main].subject]
@@ -381,6 +400,8 @@ def _link_places(words: Table, clauses: Table, at: int, floor: int, main: int, k
             _explain_in_organ(words, clauses, at, floor, known)
     elif distance <= 1 and clause.kinds & _MORE and not kinds & (r.HEADS & ~r.QUALITY | r.NORMAL):
         # "Another in the left adrenal", "左鎖骨上窩にも認めます".
+        clause.noun_from = clauses[main].subject
+    elif distance <= 1 and _is_one_of(words, clause, subject):
         clause.noun_from = clauses[main].subject
     elif distance <= 1 and kinds & r.SIZE and not kinds & r.HEADS and is_plain:
         # An item under "Nodules:", such as "Lingula, 4 mm".

@@ -32,6 +32,7 @@ _TABLES: dict[str, tuple[int, Sequence[str]]] = {
     "position": (r.POSITION, r.POSITIONS),
     "count": (r.COUNT, r.COUNTS),
     "change": (r.CHANGE, r.CHANGES),
+    "change_or_state": (r.CHANGE | r.STATE, r.CHANGES),
     "severity": (r.SEVERITY, r.SEVERITIES),
     "than": (r.THAN, r.THANS),
 }
@@ -156,8 +157,9 @@ def _meaning(table: str, key: str) -> Meaning:
     if table in ("place", "listed_place"):
         kind = int(known.tables.places["kind"][known.places[key]])
         return kind | r.LISTED * (table == "listed_place"), known.places[key]
-    if table == "concept":
-        return int(known.tables.concepts["kind"][known.concepts[key]]), known.concepts[key]
+    if table in ("concept", "hyphenated_concept"):
+        kind = int(known.tables.concepts["kind"][known.concepts[key]])
+        return kind | r.HYPHENATED * (table != "concept"), known.concepts[key]
     if table == "measure":
         return r.MEASURE, 1 << r.MEASURES.index(key)
     if table in _TABLES:

@@ -10,7 +10,7 @@ from radsift.text import codes as c
 from radsift.text.assertions import Assertions
 from radsift.text.matching import Matches
 from radsift.text.sizes import Sizes
-from radsift.text.tokens import NUMBER, SPACED, WORD
+from radsift.text.tokens import CAPITAL, NUMBER, SPACED, WORD
 
 # In tokens: between the places of a list, and in brackets after one.
 _LIST_GAP, _LONGEST_ASIDE = 2, 6
@@ -50,11 +50,16 @@ def collect_words(
         stop, end = at, 0
         while stop < len(matches.first) and matches.first[stop] == matches.first[at]:
             stop, end = stop + 1, max(end, matches.end[stop])
+        for each in range(at, stop):
+            if kinds[matches.group[each]] & r.MEASURE and values[matches.group[each]] == r.BECOMES:
+                # It counts only between the numbers of a size: "von 5 auf 8 mm".
+                words[count - 1].value |= r.BECOMES * (end < reached and words[count - 1].kind == r.SIZE)
         # Of the words on the same tokens, a side comes first: the side of "RUL" before its lobe.
         for is_later in range(2 * (end > reached)):
             for each in range(at, stop):
                 kind = kinds[matches.group[each]]
-                if matches.end[each] == end and (kind & r.SIDE == 0) == is_later:
+                is_joint = kind & r.MEASURE and values[matches.group[each]] == r.BECOMES
+                if matches.end[each] == end and not is_joint and (kind & r.SIDE == 0) == is_later:
                     word = words[count]
                     word.first, word.end, word.sentence = matches.first[each], end, own
                     word.kind, word.value = kind, values[matches.group[each]]
@@ -92,6 +97,11 @@ def confirm_words(
             slack = roles[word.end] == c.DEFINITE or (is_adjective != 0 and after.sentence == word.sentence)
             is_next = after.first - word.end <= slack and after.kind & wanted
             word.kind *= is_next != 0 and not after.kind & r.LISTED * (word.kind & r.BEFORE_NOUN != 0)
+        elif word.kind & r.HYPHENATED:
+            # "Magen-Ca." and "Magen Ca." are carcinomas, and "Magen ca. 3 cm" is not.
+            last = word.end - 1 - (not shapes[word.end - 1] & WORD)
+            is_noun = shapes[last] & CAPITAL and not shapes[word.end] & NUMBER
+            word.kind *= bool(shapes[last - 1] & WORD and (is_noun or not shapes[last] & SPACED))
         elif word.kind & r.THING and word.status == c.HISTORICAL and roles[word.cue] == c.FORMER:
             word.status = c.PRESENT if concepts[word.value].is_lasting else word.status
         elif word.kind & r.THAN:

@@ -90,3 +90,8 @@ def test_follow_ups(text, expected):
 def test_the_adjective_suspecte_is_no_hedge():
     texts = ["Pas d'adénopathie suspecte. Pas de ganglion suspect.", "Une embolie pulmonaire est suspectée."]
     assert [[each.status for each in report] for report in radsift.extract(texts)] == [[], ["uncertain"]]
+
+
+def test_the_article_le_is_no_ligament():
+    [report] = radsift.extract("Le tendon d'Achille présente une rupture. Rupture du LLE.")
+    assert [each.finding for each in report] == ["achilles_tendon_tear", "ligament_tear"]
