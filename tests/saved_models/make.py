@@ -192,9 +192,10 @@ def make_database(folder):
     from fastapi.testclient import TestClient
 
     from radsift.server.app import create_app
+    from radsift.server.service import Service
 
     pack, path = f"{PACK}/pack.toml", folder / "worklist.db"
-    app = create_app(radsift.load(pack), pack, path, "token")
+    app = create_app(Service(radsift.load(pack), pack, path), "token")
     texts = {"007": "Possible left effusion.", "008": "右胸水を認めます。", "009": "Heart size is normal."}
     folder.joinpath("reports.csv").write_text(
         "id,text\n" + "".join(f"{name},{text}\n" for name, text in texts.items()), "utf-8", newline="\n"

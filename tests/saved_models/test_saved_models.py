@@ -60,11 +60,11 @@ def test_a_review_database_of_schema_1_keeps_its_reports_and_decisions(tmp_path)
     from fastapi.testclient import TestClient
 
     from radsift.server.app import create_app
+    from radsift.server.service import Service
 
     saved, pack = HERE / "format1" / "review-database", HERE / "format1" / "term-pack" / "pack.toml"
-    app = create_app(
-        radsift.load(pack), str(pack), Path(shutil.copy(saved / "worklist.db", tmp_path)), "token"
-    )
+    database = Path(shutil.copy(saved / "worklist.db", tmp_path))
+    app = create_app(Service(radsift.load(pack), str(pack), database), "token")
     with TestClient(app, "http://127.0.0.1:8000/worklist", headers={"authorization": "Bearer token"}) as http:
         while (state := http.get("state").json())["waiting"] and not state["failure"]:
             time.sleep(0.01)

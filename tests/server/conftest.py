@@ -222,11 +222,12 @@ def serve(database):
     from fastapi.testclient import TestClient
 
     from radsift.server.app import create_app
+    from radsift.server.service import Service
 
     with ExitStack() as stack:
 
         def start(name, wrap=lambda model: model, hosts=()):
-            app = create_app(wrap(load_labeller(name)), str(name), database, TOKEN, hosts)
+            app = create_app(Service(wrap(load_labeller(name)), str(name), database), TOKEN, hosts)
             client = TestClient(app, "http://127.0.0.1:8000", headers={"authorization": f"Bearer {TOKEN}"})
             return Page(stack.enter_context(client))
 

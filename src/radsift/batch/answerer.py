@@ -8,7 +8,6 @@ from functools import partial
 
 import numpy as np
 
-from radsift.batch.frames import slice_batch
 from radsift.batch.gatherer import Gatherer
 from radsift.core.labeller import Labeller, label_batch
 from radsift.core.reports import ReportBatch
@@ -37,7 +36,7 @@ class Answerer:
         """The results of a batch, part by part. This blocks."""
         start = 0
         while start < len(batch):
-            part = slice_batch(batch, slice(start, start := start + self._turn_size))
+            part = batch.part(slice(start, start := start + self._turn_size))
             yield self._thread.submit(self._take_turn, part, evidence).result()
 
     async def _answer(self, evidence: bool, batch: ReportBatch) -> list[Results]:

@@ -44,9 +44,7 @@ def listed_terms(lists: Sequence[str]) -> list[str]:
 def extract_batch(extractor: Extractor, batch: ReportBatch) -> Findings:
     """A report that came with a problem keeps it, and is not read."""
     found = extractor.extract(batch.usable_texts)
-    return replace(
-        found, problems=[own or new for own, new in zip(batch.problems, found.problems, strict=True)]
-    )
+    return replace(found, problems=batch.problems_or(found.problems))
 
 
 @dataclass(frozen=True)
@@ -59,8 +57,9 @@ class FindingListing(Listing):
     def counted(self) -> tuple[str, ...]:  # type: ignore[override]
         return self.extractor.names
 
-    def listed(self, texts: list[str], nested: bool) -> pl.DataFrame:
-        return findings_frame(self.extractor.extract(texts), with_spans=nested)
+    def rows(self, batch: ReportBatch, nested: bool) -> tuple[pl.DataFrame, Counts]:
+        found = self.extractor.extract(batch.usable_texts)
+        return self.completed(findings_frame(found, with_spans=nested), batch)
 
     @contextmanager
     def open_page(

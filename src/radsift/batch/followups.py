@@ -54,9 +54,6 @@ class FollowUpListing(Listing):
     doing = "Listing follow-ups"
     counted = TESTS[1:]
 
-    def listed(self, texts: list[str], nested: bool) -> pl.DataFrame:
-        return list_follow_ups(texts, self.languages).to_frame(with_spans=nested)
-
     def rows(self, batch: ReportBatch, nested: bool) -> tuple[pl.DataFrame, Counts]:
         found, own = list_follow_ups(batch.usable_texts, self.languages), dict(batch.columns)
         days, patients, numbers = (own.pop(name, []) for name in (_DAY, _PATIENT, _NUMBER))

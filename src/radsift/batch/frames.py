@@ -48,11 +48,6 @@ def uses_all_cores(model: Labeller) -> bool:
     return isinstance(method, Method) and method.uses_all_cores
 
 
-def slice_batch(batch: ReportBatch, rows: slice) -> ReportBatch:
-    kept = {name: cells[rows] for name, cells in batch.columns.items()}
-    return ReportBatch(batch.ids[rows], batch.texts[rows], batch.problems[rows], kept)
-
-
 def label_frame(
     model: Labeller,
     reports: _Frame,

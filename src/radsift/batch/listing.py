@@ -1,7 +1,5 @@
 """Jobs that list any number of things for each report, a row for each."""
 
-from abc import abstractmethod
-
 import numpy as np
 import polars as pl
 
@@ -18,18 +16,11 @@ class Listing(Job):
     counted: tuple[str, ...] = ()
     """The values of the first column after `id` whose rows are counted, as the counts' `labels`."""
 
-    @abstractmethod
-    def listed(self, texts: list[str], nested: bool) -> pl.DataFrame:
-        """`id` numbers the texts from 0, and there are `needs_review` and `problem`.
-
-        A text with nothing to list has one row, whose first column after `id` is empty.
-        """
-
-    def rows(self, batch: ReportBatch, nested: bool) -> tuple[pl.DataFrame, Counts]:
-        return self.completed(self.listed(batch.usable_texts, nested), batch)
-
     def completed(self, frame: pl.DataFrame, batch: ReportBatch) -> tuple[pl.DataFrame, Counts]:
-        """From a frame like that of `listed`."""
+        """In `frame`, `id` numbers the reports from 0, and there are `needs_review` and `problem`.
+
+        A report with nothing to list has one row, whose first column after `id` is empty.
+        """
         reports = frame["id"].cast(pl.Int64)
 
         def spread(name: str, cells: list[str] | list[str | None]) -> pl.Series:

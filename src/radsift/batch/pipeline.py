@@ -9,7 +9,6 @@ from itertools import starmap
 import radsift
 from radsift.batch.checkpoint import Checkpoint, batch_digest, digest, open_checkpoint
 from radsift.batch.destination import Destination, File
-from radsift.batch.frames import slice_batch
 from radsift.batch.job import Job, make_part
 from radsift.batch.parts import Counts, Part
 from radsift.batch.workers import Workers, threads
@@ -86,9 +85,8 @@ def _split(batches: Iterable[ReportBatch], most: int | None) -> Iterator[ReportB
     """There is always one, so that an input with no reports still gives the columns."""
     is_empty = True
     for batch in batches:
-        is_empty, size = False, len(batch) or 1
-        for start in range(0, size, most or size):
-            yield slice_batch(batch, slice(start, start + (most or size)))
+        is_empty = False
+        yield from batch.parts(most)
     if is_empty:
         yield ReportBatch([], [], [])
 

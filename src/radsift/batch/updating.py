@@ -16,7 +16,6 @@ import polars as pl
 
 import radsift
 from radsift.batch.checkpoint import Checkpoint, digest
-from radsift.batch.frames import slice_batch
 from radsift.batch.job import Job
 from radsift.batch.parts import Counts
 from radsift.batch.pipeline import run_job
@@ -66,7 +65,7 @@ def update_table(
         checked = (_checked(batch, afresh) for batch in batches)
         # The table is not touched until the input and the options have proved to work.
         first = next(checked, ReportBatch([], [], []))
-        nothing = replace(empty := slice_batch(first, slice(0)), columns=empty.columns | {DIGEST: []})
+        nothing = replace(empty := first.part(slice(0)), columns=empty.columns | {DIGEST: []})
         schema = _stamped(job.rows(nothing, False)[0], fingerprint).schema
         if "id" not in schema:
             raise InputError("A database's table needs the column id, which this layout lacks. Write a file.")

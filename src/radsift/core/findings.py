@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from radsift.core.arrays import Flags, Floats, Ints
-from radsift.core.results import CERTAINTIES, NO_SPAN, Evidence, Span
+from radsift.core.results import CERTAINTIES, Evidence, PerReport, Span, evidence_and_spans
 from radsift.core.runs import run_numbers
 from radsift.core.task import NO_LABEL
 
@@ -60,7 +60,7 @@ class ReportFindings(Sequence[Finding]):
 
 
 @dataclass(frozen=True, eq=False)
-class Findings(Sequence[ReportFindings]):
+class Findings(PerReport[ReportFindings]):
     """For each report, in input order, its findings. Report r has the rows `bounds[r] : bounds[r + 1]`.
 
     finding:                                    places in `names`.
@@ -84,19 +84,9 @@ class Findings(Sequence[ReportFindings]):
     needs_review: Flags
     spans: Ints = field(repr=False)
 
-    def __len__(self) -> int:
-        return len(self.problems)
-
-    @overload
-    def __getitem__(self, report: int) -> ReportFindings: ...
-    @overload
-    def __getitem__(self, report: slice) -> list[ReportFindings]: ...
-    def __getitem__(self, report: int | slice) -> ReportFindings | list[ReportFindings]:
-        chosen = range(len(self))[report]
-        if isinstance(chosen, range):
-            return [self[each] for each in chosen]
-        rows, problem = range(*self.bounds[chosen : chosen + 2]), self.problems[chosen]
-        findings = tuple(self._finding(self.texts[chosen], row) for row in rows)
+    def _report(self, report: int) -> ReportFindings:
+        rows, problem = range(*self.bounds[report : report + 2]), self.problems[report]
+        findings = tuple(self._finding(self.texts[report], row) for row in rows)
         return ReportFindings(findings, bool(problem) or any(each.needs_review for each in findings), problem)
 
     @classmethod
@@ -149,18 +139,12 @@ class Findings(Sequence[ReportFindings]):
         reports = np.repeat(np.arange(len(self)), np.maximum(counts, 1))
         rows = np.where(counts[reports] > 0, np.cumsum(counts[reports] > 0) - 1, len(found))
         problems = pl.Series("problem", self.problems, dtype=pl.String).gather(reports)
-        names = pl.Series("id", range(len(self)) if ids is None else ids)
-        if len(names) != len(self):
-            raise ValueError(f"There are {len(names)} ids for {len(self)} reports.")
+        names = pl.Series("id", self._ids(ids))
         table = pl.concat([found, found.clear(1)])[rows].insert_column(0, names.gather(reports))
         return table.with_columns(pl.col("needs_review").fill_null(problems.is_not_null()), problems)
 
     def _finding(self, text: str, row: int) -> Finding:
-        offsets = zip(SPANS, self.spans[row].tolist(), strict=True)
-        spans = {
-            name: Span(text[start:end], start, end) for name, (start, end) in offsets if start != NO_SPAN
-        }
-        sentence = spans.pop("evidence")
+        evidence, spans = evidence_and_spans(text, SPANS, self.spans[row], "finding", "status")
         values: dict[str, Any] = {
             name: None if (code := getattr(self, name)[row]) == NO_LABEL else names[code]
             for name, names in VALUES.items()
@@ -170,9 +154,7 @@ class Findings(Sequence[ReportFindings]):
         return Finding(
             self.names[self.finding[row]],
             site=spans["site"].text if "site" in spans else None,
-            evidence=Evidence(
-                sentence.text, sentence.start, sentence.end, spans["finding"], spans.get("status")
-            ),
+            evidence=evidence,
             needs_review=bool(self.needs_review[row]),
             spans=spans,
             **values,

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import date
 from functools import cached_property
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from radsift.core.arrays import Ints
-from radsift.core.results import NO_SPAN, Evidence, Span
+from radsift.core.results import NO_SPAN, Evidence, PerReport, Span, evidence_and_spans
 
 SPANS = ("evidence", "test", "advice", "interval", "finding")
 COLUMNS = ("test", "months_min", "months_max", "due", "conditional", "finding", "evidence", "needs_review")
@@ -53,7 +53,7 @@ class ReportFollowUps(Sequence[FollowUp]):
 
 
 @dataclass(frozen=True, eq=False)
-class FollowUps(Sequence[ReportFollowUps]):
+class FollowUps(PerReport[ReportFollowUps]):
     """For each report, in input order, its follow-ups.
 
     rows:   a row for each, with the number of its `report`, COLUMNS, perhaps TRACKED, and more for inner use.
@@ -65,21 +65,9 @@ class FollowUps(Sequence[ReportFollowUps]):
     rows: pl.DataFrame
     spans: Ints = field(repr=False)
 
-    def __len__(self) -> int:
-        return len(self.problems)
-
-    @overload
-    def __getitem__(self, report: int) -> ReportFollowUps: ...
-    @overload
-    def __getitem__(self, report: slice) -> list[ReportFollowUps]: ...
-    def __getitem__(self, report: int | slice) -> ReportFollowUps | list[ReportFollowUps]:
-        chosen = range(len(self))[report]
-        if isinstance(chosen, range):
-            return [self[each] for each in chosen]
-        own, problem = (
-            tuple(map(self._follow_up, range(*self._bounds[chosen : chosen + 2]))),
-            self.problems[chosen],
-        )
+    def _report(self, report: int) -> ReportFollowUps:
+        rows, problem = range(*self._bounds[report : report + 2]), self.problems[report]
+        own = tuple(map(self._follow_up, rows))
         return ReportFollowUps(own, bool(problem) or any(each.needs_review for each in own), problem)
 
     def to_frame(self, ids: Sequence[Any] | None = None, *, with_spans: bool = False) -> pl.DataFrame:
@@ -87,12 +75,8 @@ class FollowUps(Sequence[ReportFollowUps]):
 
         `ids` name the reports, which are otherwise numbered from 0. `with_spans` adds the column `spans`.
         """
-        names = pl.Series("id", range(len(self)) if ids is None else ids)
-        if len(names) != len(self):
-            raise ValueError(f"There are {len(names)} ids for {len(self)} reports.")
-        reports = pl.DataFrame([names, pl.Series("problem", self.problems, pl.String)]).with_row_index(
-            "report"
-        )
+        columns = [pl.Series("id", self._ids(ids)), pl.Series("problem", self.problems, pl.String)]
+        reports = pl.DataFrame(columns).with_row_index("report")
         rows = self.rows.with_columns(self._quotes()) if with_spans else self.rows
         table = reports.join(rows, on="report", how="left", maintain_order="left_right")
         flags = pl.col("needs_review").fill_null(False) | pl.col("problem").is_not_null()
@@ -119,12 +103,9 @@ class FollowUps(Sequence[ReportFollowUps]):
 
     def _follow_up(self, row: int) -> FollowUp:
         cells = self.rows.row(row, named=True)
-        text, offsets = self.texts[cells["report"]], zip(SPANS, self.spans[row].tolist(), strict=True)
-        spans = {
-            name: Span(text[start:end], start, end) for name, (start, end) in offsets if start != NO_SPAN
-        }
-        sentence = spans.pop("evidence")
-        evidence = Evidence(sentence.text, sentence.start, sentence.end, spans["test"], spans.get("advice"))
+        evidence, spans = evidence_and_spans(
+            self.texts[cells["report"]], SPANS, self.spans[row], "test", "advice"
+        )
         cells |= {"evidence": evidence, "spans": spans}
         values: dict[str, Any] = {each.name: cells.get(each.name) for each in fields(FollowUp)}
         return FollowUp(**values)

@@ -26,8 +26,7 @@ class Labeller(Protocol):
 def label_batch(model: Labeller, batch: ReportBatch, *, evidence: bool = True) -> Results:
     """A report that came with a problem keeps it, and gets no label whatever its text."""
     results = model.classify(batch.usable_texts, evidence=evidence)
-    problems = [own or found for own, found in zip(batch.problems, results.problems, strict=True)]
-    return replace(results, problems=problems)
+    return replace(results, problems=batch.problems_or(results.problems))
 
 
 def as_texts(reports: Iterable[Any]) -> list[str]:

@@ -45,6 +45,19 @@ class ReportBatch:
         """The texts, with an empty one for each report that has a problem."""
         return ["" if problem else text for text, problem in zip(self.texts, self.problems, strict=True)]
 
+    def problems_or(self, found: Iterable[str | None]) -> list[str | None]:
+        """A report that came with a problem keeps it, whatever is found in its empty stand-in."""
+        return [own or new for own, new in zip(self.problems, found, strict=True)]
+
+    def part(self, rows: slice) -> "ReportBatch":
+        kept = {name: cells[rows] for name, cells in self.columns.items()}
+        return ReportBatch(self.ids[rows], self.texts[rows], self.problems[rows], kept)
+
+    def parts(self, most: int | None) -> Iterator["ReportBatch"]:
+        """Of at most so many reports. An empty batch gives one too, for the sake of its columns."""
+        size = len(self) or 1
+        return (self.part(slice(at, at + (most or size))) for at in range(0, size, most or size))
+
     @classmethod
     def join(cls, batches: Iterable["ReportBatch"]) -> "ReportBatch":
         """One batch from many that have the same columns."""

@@ -1,9 +1,10 @@
 """A model's answers: arrays for a batch, with one report's objects made on demand."""
 
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import Any, overload
+from typing import Any, TypeVar, overload
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from radsift.core.task import NO_LABEL, Label, Task
 
 NO_SPAN = -1
 CERTAINTIES = ("possible", "probable", "differential", "unlikely")
+
+_One = TypeVar("_One")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,8 +70,33 @@ class Result(Mapping[str, Answer]):
         return len(self.answers)
 
 
+class PerReport(Sequence[_One]):
+    """Columns for a batch of reports, from which one report's object is made when it is asked for."""
+
+    problems: list[str | None]
+
+    def __len__(self) -> int:
+        return len(self.problems)
+
+    @overload
+    def __getitem__(self, report: int) -> _One: ...
+    @overload
+    def __getitem__(self, report: slice) -> list[_One]: ...
+    def __getitem__(self, report: int | slice) -> _One | list[_One]:
+        chosen = range(len(self))[report]
+        return list(map(self._report, chosen)) if isinstance(chosen, range) else self._report(chosen)
+
+    @abstractmethod
+    def _report(self, report: int, /) -> _One: ...
+
+    def _ids(self, ids: Sequence[Any] | None) -> Sequence[Any]:
+        if ids is not None and len(ids) != len(self):
+            raise ValueError(f"There are {len(ids)} ids for {len(self)} reports.")
+        return range(len(self)) if ids is None else ids
+
+
 @dataclass(frozen=True, eq=False)
-class Results(Sequence[Result]):
+class Results(PerReport[Result]):
     """The answers for a batch of reports, in input order.
 
     codes:          (reports, targets) class codes; NO_LABEL where there is a problem.
@@ -109,16 +137,7 @@ class Results(Sequence[Result]):
         """Shape (reports, targets): which answers need review."""
         return self.doubts.astype(bool)
 
-    def __len__(self) -> int:
-        return len(self.codes)
-
-    @overload
-    def __getitem__(self, row: int) -> Result: ...
-    @overload
-    def __getitem__(self, row: slice) -> list[Result]: ...
-    def __getitem__(self, row: int | slice) -> Result | list[Result]:
-        if isinstance(row, slice):
-            return [self[each] for each in range(len(self))[row]]
+    def _report(self, row: int) -> Result:
         cells = zip(self.task.targets, self.codes[row].tolist(), self.confidence[row].tolist(), strict=True)
         rules = [None] * len(self.task.targets) if self.rules is None else self.rules[row]
         grades = [NO_LABEL] * len(rules) if self.certainties is None else self.certainties[row].tolist()
@@ -170,6 +189,16 @@ class Results(Sequence[Result]):
             )
             for target, sentences in enumerate(self.evidence[row].tolist())
         ]
+
+
+def evidence_and_spans(
+    text: str, names: Sequence[str], offsets: Ints, term: str, cue: str
+) -> tuple[Evidence, dict[str, Span]]:
+    """The span named `evidence`, with the two that are its `term` and `cue`; and the others, by name."""
+    named = zip(names, offsets.tolist(), strict=True)
+    spans = {name: Span(text[start:end], start, end) for name, (start, end) in named if start != NO_SPAN}
+    sentence = spans.pop("evidence")
+    return Evidence(sentence.text, sentence.start, sentence.end, spans[term], spans.get(cue)), spans
 
 
 def no_evidence(reports: int, targets: int) -> Ints:

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, nullcontext
-from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -13,7 +12,6 @@ from starlette.types import ASGIApp
 
 from radsift import __version__
 from radsift.core.errors import RadsiftError, describe_failure
-from radsift.core.labeller import Labeller
 from radsift.server import extract, followups
 from radsift.server.api import api_routes
 from radsift.server.guard import STATIC, Guard, filled_page, refusal
@@ -29,14 +27,9 @@ _STATUSES: dict[type, int] = {ReportGone: 404, ReportChanged: 409}
 
 
 def create_app(
-    model: Labeller, name: str, database: Path, token: str, hosts: Collection[str] = ()
+    service: Service, token: str, hosts: Collection[str] = (), feed: Listener | None = None
 ) -> ASGIApp:
-    """`name` is the MODEL that was loaded. `hosts` are names of this server other than the loopback's."""
-    return app_of(Service(model, name, database), token, hosts)
-
-
-def app_of(service: Service, token: str, hosts: Collection[str], feed: Listener | None = None) -> ASGIApp:
-    """The service and the feed start and stop with the app."""
+    """The service and the feed start and stop with the app. `hosts` are its names beside the loopback's."""
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -11,7 +11,6 @@ from starlette.exceptions import HTTPException
 
 from radsift import __version__
 from radsift.batch.findings import chosen_extractor, extract_batch, listed_terms
-from radsift.batch.frames import slice_batch
 from radsift.batch.gatherer import Gatherer
 from radsift.core.findings import SPANS, VALUES
 from radsift.core.reports import ReportBatch
@@ -95,10 +94,7 @@ async def extract(request: Request) -> Response:
     choices, batch = (findings, terms, status), sent.batch
     if len(batch) == 1:
         return _reply(sent, [await _gatherer(choices).answer_one(batch)], as_fhir)
-    parts = (
-        slice_batch(batch, slice(at, at + _READ_AT_ONCE)) for at in range(0, len(batch) or 1, _READ_AT_ONCE)
-    )
-    results = chain.from_iterable(map(partial(_listed, choices), parts))
+    results = chain.from_iterable(map(partial(_listed, choices), batch.parts(_READ_AT_ONCE)))
     return await run_in_threadpool(_reply, sent, results, as_fhir)
 
 

@@ -97,9 +97,7 @@ def _reply(sent: Submission, body: bytes, choices: Choices) -> Response:
     )
     batch = sent.batch
     found = followups(batch.usable_texts, dates, patients, exams=exams, ids=batch.ids, **choices.model_dump())
-    found = replace(
-        found, problems=[own or new for own, new in zip(batch.problems, found.problems, strict=True)]
-    )
+    found = replace(found, problems=batch.problems_or(found.problems))
     as_sent = dict(zip(batch.ids, sent.ids, strict=True))
     return json_reply(sent, (_json(report, as_sent) for report in found))
 

@@ -12,7 +12,7 @@ import uvicorn
 from radsift import __version__
 from radsift.core.errors import InputError
 from radsift.loading import load_labeller
-from radsift.server.app import app_of
+from radsift.server.app import create_app
 from radsift.server.events import log, start_logging
 from radsift.server.mllp.access import Access
 from radsift.server.mllp.listener import Listener
@@ -41,7 +41,7 @@ def run(
         feed_socket = feed and stack.enter_context(_listen(feed.address, "--mllp"))
         service = Service(model, name, database)
         mllp = Listener(service, feed, feed_socket, encoding) if feed and feed_socket else None
-        app = app_of(service, token, [address[0], *hosts], mllp)
+        app = create_app(service, token, [address[0], *hosts], mllp)
         # The access log would hold the sign-in link.
         config = uvicorn.Config(
             app,
