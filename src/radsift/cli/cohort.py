@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from radsift.cli.guard import written
-from radsift.cli.labelling import Cores
-from radsift.cli.options import DateOrder, Inputs, ModelName, Reading, Seed, Showing, Uncertain, tell
+from radsift.cli.options import Cores, DateOrder, Inputs, ModelName, Reading, Seed, Showing, Uncertain, tell
 from radsift.cli.origin import answers_origin, column_origin
 from radsift.core.errors import InputError
 from radsift.core.files import is_standard_output

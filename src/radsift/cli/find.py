@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from radsift.cli.labelling import WithEvidence, read_for_task, tell_counts
+from radsift.cli.labelling import WithEvidence, read_for_task
 from radsift.cli.options import Inputs, Languages, Reading, tell
 from radsift.cli.origin import data_origin
 from radsift.cli.writing import Writing
@@ -55,4 +55,4 @@ def find(
         tally = ", ".join(f"{count:,} {status}" for status, count in found if count)
         if counts.reports:
             tell(f"{target.name}: {tally or 'in no report. Check its spelling'}.")
-    tell_counts(counts, writing.written)
+    writing.tell_labelled(counts)

@@ -61,6 +61,9 @@ Positive = Annotated[
 Seed = Annotated[
     int, Option(min=0, metavar="N", help="Settles random choices: the same seed gives the same result.")
 ]
+Cores = Annotated[
+    int | None, Option(min=1, metavar="N", help="How many processor cores to use. All by default.")
+]
 Languages = Annotated[
     list[Path] | None,
     Option(

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from radsift.cli.labelling import WithEvidence, read_for_task, tell_counts
+from radsift.cli.labelling import WithEvidence, read_for_task
 from radsift.cli.options import Inputs, Languages, ModelName, Reading
 from radsift.cli.origin import answers_origin
 from radsift.cli.writing import Writing
@@ -43,4 +43,4 @@ def predict(
     batches = read_for_task(reading, inputs, writing.keep, labeller.task, with_labels)
     origin = partial(answers_origin, model, labeller, inputs, reading.labels)
     job = Labelling(labeller, Columns(evidence, probabilities, layout, with_labels=with_labels))
-    tell_counts(writing.run(job, batches, origin), writing.written)
+    writing.tell_labelled(writing.run(job, batches, origin))

@@ -6,10 +6,9 @@ from typing import Annotated
 from typer import Option
 
 from radsift.cli.guard import Overwrite
-from radsift.cli.labelling import TableName
 from radsift.cli.options import Inputs, Keep, Reading, tell
 from radsift.cli.places import AnyPlace, place
-from radsift.cli.writing import Writing
+from radsift.cli.writing import TableName, Writing
 
 
 def read(

@@ -1,4 +1,4 @@
-"""`terms`."""
+"""`terms`: a term pack proposed from a guideline."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""`vectors`."""
+"""`vectors`: word vectors from unlabelled reports."""
 
 from pathlib import Path
 from typing import Annotated

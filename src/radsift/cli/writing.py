@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
 
 from radsift.cli.guard import Overwrite, written
-from radsift.cli.labelling import Answers, Cores, Scheduler, TableName
-from radsift.cli.options import Keep, Reading, names, tell
+from radsift.cli.options import Cores, Keep, Reading, names, tell
+from radsift.cli.places import AnyPlace, place
 from radsift.core.databases import Database, Place
 from radsift.core.errors import InputError
 from radsift.core.reports import ReportBatch
@@ -14,6 +16,21 @@ from radsift.core.reports import ReportBatch
 if TYPE_CHECKING:
     from radsift.batch.job import Job
     from radsift.batch.parts import Counts
+
+
+Answers = Annotated[
+    AnyPlace,
+    Option(
+        metavar="FILE",
+        parser=place,
+        help="Where to write: a .csv, .tsv, .xlsx, .parquet or .jsonl table, an .html page to read, "
+        "a database's URL, or - for CSV on standard output.",
+    ),
+]
+TableName = Annotated[
+    str | None, Option(metavar="NAME", help="The table to keep up to date, if --out is a database's URL.")
+]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Share the work out on this Dask cluster.")]
 
 
 @dataclass(frozen=True)
@@ -67,6 +84,14 @@ class Writing:
             )
         file = File(self.out, self.overwrite, origin=origin)
         return run_job(job, batches, file, cores=self.cores, scheduler=self.scheduler, notify=tell)
+
+    def tell_labelled(self, counts: "Counts") -> None:
+        if counts.resumed:
+            tell(f"Reports that the interrupted run had already labelled: {counts.resumed:,}.")
+        tell(
+            f"{self.written} Reports: {counts.reports:,}. Needing review: {counts.needing_review:,}. "
+            f"With a problem and no label: {counts.problems:,}."
+        )
 
     def tell_listed(self, counts: "Counts", things: str) -> None:
         if counts.resumed:

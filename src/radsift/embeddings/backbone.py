@@ -157,6 +157,12 @@ class Backbone:
         final: Tensor = layer.down_norm(through("down", self._activation(through("up", states))) + states)
         return final[:, : len(layout.padded) if firsts_only else sum(layout.padded)]
 
+    def run_frozen(self, states: Tensor, layout: Layout, depths: slice = slice(None)) -> Tensor:
+        """These layers in turn, with no adapter."""
+        for depth in range(len(self.layers))[depths]:
+            states = self.run(depth, states, layout)
+        return states
+
     def _attend(self, query: Tensor, key: Tensor, value: Tensor, is_real: Tensor) -> Tensor:
         copies, windows, asked, _ = query.shape
         mask = torch.where(is_real, 0.0, -torch.inf).to(self.dtype)[:, None, None]
@@ -179,9 +185,7 @@ class Backbone:
         """Some encoders name their parts as BERT does and compute something else."""
         layout = Layout([window], self.device)
         try:
-            states = self.embed([window], layout)
-            for depth in range(len(self.layers)):
-                states = self.run(depth, states, layout)
+            states = self.run_frozen(self.embed([window], layout), layout)
             expected = self._model(torch.tensor([window])).last_hidden_state
             return torch.allclose(states[:, : len(window)], expected, atol=1e-3, rtol=1e-3)
         except (AttributeError, RuntimeError, TypeError, ValueError):

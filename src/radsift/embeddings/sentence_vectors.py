@@ -60,9 +60,7 @@ class SentenceEncoder:
         with progress("Embedding sentences, by tokens", int(windows.lengths.sum())) as advance:
             for run in runs_within(windows.lengths, backbone.pass_tokens):
                 layout = Layout(windows.tokens[run], backbone.device)
-                states = backbone.embed(windows.tokens[run], layout)
-                for depth in range(len(backbone.layers)):
-                    states = backbone.run(depth, states, layout)
+                states = backbone.run_frozen(backbone.embed(windows.tokens[run], layout), layout)
                 means[run] = layout.means(states).cpu().numpy()
                 advance(int(windows.lengths[run].sum()))
         scaled = unit_length(means) * windows.lengths[:, np.newaxis].astype(np.float32)

@@ -13,7 +13,6 @@ import numpy as np
 
 from radsift.core.arrays import Floats
 from radsift.core.errors import InputError
-from radsift.core.files import replacing
 from radsift.embeddings.vectors import WordVectors
 from radsift.formats.streams import open_bytes, plain_name
 
@@ -50,7 +49,7 @@ def read_vectors(path: Path, choose: Callable[[list[str]], list[int]] | None = N
 def write_vectors(path: Path, vectors: WordVectors) -> None:
     """Write word2vec's text format."""
     count, dimensions = vectors.vectors.shape
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
         file.write(f"{count} {dimensions}\n")
         for word, vector in zip(vectors.words, vectors.vectors, strict=True):
             file.write(word + " %.5g" * dimensions % tuple(vector.tolist()) + "\n")

@@ -60,9 +60,8 @@ class Submission:
 
 
 def read_submission(body: bytes, content_type: str) -> Submission:
-    value: Any = None if is_hl7(body, content_type) else read_json(body)
-    if sent := read_clinical(body, content_type, value):
-        return sent
+    if isinstance(value := read_body(body, content_type), Submission):
+        return value
     reports = validated(REPORTS, value)["reports"]
     ids = [str(row) if (own := each.get("id")) is None else own for row, each in enumerate(reports, 1)]
     texts, faults = [each["text"] or "" for each in reports], list[str | None]([None]) * len(reports)
@@ -79,18 +78,15 @@ def is_hl7(body: bytes, content_type: str) -> bool:
     return "hl7" in content_type.lower() or bool(_HL7_HEADER.search(body[:1024]))
 
 
-def read_json(body: bytes) -> Any:
-    try:
-        return from_json(body.removeprefix(codecs.BOM_UTF8))
-    except ValueError as error:  # It gives the kind and place of the fault, and no content.
-        raise HTTPException(400, f"The body is neither HL7 nor valid JSON in UTF-8: {error}.") from None
-
-
-def read_clinical(body: bytes, content_type: str, value: Any) -> Submission | None:
-    """`value` is the body's JSON, unless it is HL7. None is for radsift's own JSON."""
+def read_body(body: bytes, content_type: str) -> Any:
+    """A `Submission` from HL7 or FHIR, and else the JSON as it is."""
     if is_hl7(body, content_type):
         return _from_hl7(body, content_type)
-    return _from_fhir(body, value) if isinstance(value, dict) and "resourceType" in value else None
+    try:
+        value = from_json(body.removeprefix(codecs.BOM_UTF8))
+    except ValueError as error:  # It gives the kind and place of the fault, and no content.
+        raise HTTPException(400, f"The body is neither HL7 nor valid JSON in UTF-8: {error}.") from None
+    return _from_fhir(body, value) if isinstance(value, dict) and "resourceType" in value else value
 
 
 def validated(shape: TypeAdapter[_Shape], value: Any) -> _Shape:

@@ -19,7 +19,7 @@ from radsift.formats.clinical.documents import STATUS_ONLY, Document, Status, ju
 from radsift.formats.json_results import Json
 from radsift.formats.reading import checked_text
 from radsift.server.arrivals import hl7_arrivals, why_refused
-from radsift.server.messages import MAX_REPORTS, ReportAnswers, is_hl7, read_clinical, read_json, validated
+from radsift.server.messages import MAX_REPORTS, ReportAnswers, Submission, is_hl7, read_body, validated
 from radsift.server.replies import REPLIES, request_body
 from radsift.server.service import Service
 from radsift.worklist.fetching import changed_since, fetched
@@ -150,14 +150,12 @@ def _json(value: Json) -> Response:
 
 
 def _arrivals(body: bytes, content_type: str) -> list[Arrival]:
-    value = None if is_hl7(body, content_type) else read_json(body)
-    if sent := read_clinical(body, content_type, value):
-        if is_hl7(body, content_type):
-            arrivals = hl7_arrivals(body, sent.documents)
-        else:
-            arrivals = [Arrival(each, digest_of(each)) for each in sent.documents]
+    if not isinstance(sent := read_body(body, content_type), Submission):
+        arrivals = list(map(_arrival, validated(_REPORTS, sent)["reports"]))
+    elif is_hl7(body, content_type):
+        arrivals = hl7_arrivals(body, sent.documents)
     else:
-        arrivals = list(map(_arrival, validated(_REPORTS, value)["reports"]))
+        arrivals = [Arrival(each, digest_of(each)) for each in sent.documents]
     for place, each in enumerate(arrivals, 1):
         if cause := why_refused(each.document):
             raise HTTPException(400, f"Nothing was stored, as report {place} is {cause}.")

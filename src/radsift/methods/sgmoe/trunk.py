@@ -42,14 +42,10 @@ class Trunk:
 
     def _compute(self, windows: Sequence[_Window]) -> None:
         backbone, layout = self.backbone, Layout(windows, self.backbone.device)
-        states = backbone.embed(windows, layout)
-        for depth in range(self.depth):
-            states = backbone.run(depth, states, layout)
-        top, embeddings = states, torch.empty(len(windows), 0, device=backbone.device)
+        states = backbone.run_frozen(backbone.embed(windows, layout), layout, slice(self.depth))
+        embeddings = torch.empty(len(windows), 0, device=backbone.device)
         if self.embedding_width:
-            for depth in range(self.depth, len(backbone.layers)):
-                top = backbone.run(depth, top, layout)
-            embeddings = layout.means(top)
+            embeddings = layout.means(backbone.run_frozen(states, layout, slice(self.depth, None)))
         for window, own, embedding in zip(
             windows, torch.split(states[0], layout.padded), embeddings, strict=True
         ):
