@@ -24,7 +24,8 @@ def find_evidence(
 ) -> Ints:
     """Offsets of shape (reports, targets, sentences, 2). `written` has each sentence's own logits."""
     tokens, status, sentences = corpus.tokens, corpus.assertions.status, corpus.sentences
-    positives = np.array([NO_LABEL if each.positive is None else each.positive for each in task.targets])
+    listed = [NO_LABEL if each.positive is None else each.positive for each in task.targets]
+    positives = np.array(listed)
     is_healthy = (answers == 1 - positives) & (positives != NO_LABEL)
     words = (corpus.keys, tokens.shape, corpus.marks.role, status)
     denials, rows = _denials(*words, sentences, is_healthy.any(axis=1), 4 << len(written).bit_length())
@@ -32,7 +33,7 @@ def find_evidence(
     if len(denials):
         assertions = corpus.assertions._replace(status=np.where(status == ABSENT, np.uint8(PRESENT), status))
         affirmed = logits(corpus.replaced(assertions=assertions).by_sentence(denials))
-    spans = np.full((*answers.shape, 1 + (NO_LABEL in positives), 2), NO_SPAN, np.int32)
+    spans = np.full((*answers.shape, 1 + (NO_LABEL in listed), 2), NO_SPAN, np.int32)
     targets = (np.array(task.bounds), positives, answers, is_healthy)
     _choose(spans, written, affirmed, rows, *targets, sentences, tokens.start, tokens.end)
     return spans

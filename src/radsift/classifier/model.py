@@ -85,7 +85,8 @@ def judge(
     codes, confidence = decide(task, chances, favour)
     unjudged = np.isnan(chances[:, 0])
     doubts = doubt_answers(task, thresholds, codes, confidence)
-    doubts[novel > 0] = novel[novel > 0, np.newaxis]
-    codes[unjudged], doubts[unjudged] = NO_LABEL, Doubt.UNJUDGED
+    if np.count_nonzero(novel) or np.count_nonzero(unjudged):
+        doubts[novel > 0] = novel[novel > 0, np.newaxis]
+        codes[unjudged], doubts[unjudged] = NO_LABEL, Doubt.UNJUDGED
     none = no_evidence(*codes.shape)
     return Results(task, texts, codes, confidence, any_doubt(doubts), problems, none, chances, doubts=doubts)

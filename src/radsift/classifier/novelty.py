@@ -6,12 +6,12 @@ reports. One that is called healthy also is when it affirms a single word that h
 not: that may be a finding which the model never learned.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from radsift.core.arrays import Flags, Floats, Hashes, Ints
+from radsift.core.arrays import Flags, Floats, Hashes, Ints, compiled
 from radsift.core.doubts import Doubt, first_doubts
 from radsift.core.labels import healthy_class
 from radsift.core.task import Task
@@ -19,7 +19,7 @@ from radsift.methods.base import Examples
 from radsift.text.codes import ABSENT, FILLER, NO_ROLE, PLACEHOLDER
 from radsift.text.corpus import Corpus
 from radsift.text.lookup import MISSING, Lookup, look_up, make_lookup
-from radsift.text.ngrams import Ngrams, count_sources, find_ngrams, sum_rows
+from radsift.text.ngrams import Ngrams, count_sources, find_ngrams
 from radsift.text.tokens import IDEOGRAPH, WORD
 
 _FAMILIAR_REPORTS = 0.99
@@ -42,8 +42,8 @@ class Novelty:
     def doubts(self, corpus: Corpus, task: Task, chances: Floats) -> Ints:
         """A `Doubt` for each report."""
         ngrams = _subject_words(corpus)
-        surprise, is_unusual = self._table[:, look_up(self._vocabulary, ngrams.keys)]
-        whole, has_unusual = _measure(corpus, ngrams, surprise, is_unusual > 0)
+        places, (surprise, is_unusual) = look_up(self._vocabulary, ngrams.keys), self._table
+        whole, has_unusual = _measure(corpus, ngrams, surprise[places], is_unusual[places])
         is_healthy = _is_healthy(task, chances[:, task.columns[0]].argmax(axis=1))
         return _doubts(whole > self.limits[0], is_healthy & has_unusual)
 
@@ -52,10 +52,10 @@ class Novelty:
         return make_lookup(self.keys)
 
     @cached_property
-    def _table(self) -> Floats:
+    def _table(self) -> tuple[Floats, Flags]:
         """Each key's surprise and whether it is unusual, then those of an unknown word."""
         is_unusual = np.isin(np.arange(len(self.keys)), self.unhealthy)
-        return np.append([self.surprise, is_unusual], [[1], [1]], axis=1)
+        return np.append(self.surprise, 1).astype(np.float32), np.append(is_unusual, True)
 
 
 def fit_novelty(examples: Examples) -> tuple[Novelty, Ints]:
@@ -92,27 +92,60 @@ def _is_healthy(task: Task, codes: Ints) -> Flags:
 
 
 def _subject_words(corpus: Corpus) -> Ngrams:
-    """Leaves out words such as "no", "is" and "normal", which reports on any body part share."""
-    shapes, marks = corpus.tokens.shape, corpus.marks
-    shapes = shapes * ((marks.role == NO_ROLE) & (marks.hints & (FILLER | PLACEHOLDER) == 0))
-    has_ideographs = bool(np.bitwise_or.reduce(shapes) & IDEOGRAPH)
-    # A word that training only ever denied is new when it is affirmed.
-    status = corpus.assertions.status
-    denials = corpus.assertions._replace(status=status * (status == ABSENT))
-    narrowed = replace(corpus, tokens=corpus.tokens._replace(shape=shapes), assertions=denials)
-    return find_ngrams(narrowed, pairs=has_ideographs, by_status=True)
+    tokens, assertions = corpus.tokens, corpus.assertions
+    shapes, statuses, kinds = _subjects(
+        tokens.shape, corpus.marks.role, corpus.marks.hints, assertions.status
+    )
+    narrowed = corpus.replaced(
+        tokens=tokens._replace(shape=shapes), assertions=assertions._replace(status=statuses)
+    )
+    return find_ngrams(narrowed, pairs=bool(kinds & IDEOGRAPH), by_status=True)
 
 
 def _is_word(corpus: Corpus, ngrams: Ngrams) -> Flags:
-    """Without spaces, a pair of characters is the nearest thing to a word."""
-    shapes = corpus.tokens.shape[ngrams.first] & corpus.tokens.shape[ngrams.last]
-    return np.asarray(shapes & np.where(ngrams.first == ngrams.last, WORD, IDEOGRAPH) != 0)
+    return _are_words(corpus.tokens.shape, ngrams.first, ngrams.last)
 
 
 def _measure(corpus: Corpus, ngrams: Ngrams, surprise: Floats, is_unusual: Flags) -> tuple[Floats, Flags]:
     """Each report's mean surprise, and whether it has an unusual word that it does not deny."""
-    is_word = _is_word(corpus, ngrams)
-    is_claim = is_word & is_unusual & (corpus.assertions.status[ngrams.last] != ABSENT)
-    table = np.column_stack([surprise * is_word, is_word, is_claim]).astype(np.float32)
-    total, words, claims = sum_rows(table, ngrams.ids, ngrams.bounds[corpus.sentences.bounds]).T
-    return np.divide(total, words, out=np.ones_like(total), where=words > 0), claims > 0
+    is_claim = is_unusual & (corpus.assertions.status[ngrams.last] != ABSENT)
+    return _means(
+        ngrams.ids, ngrams.bounds[corpus.sentences.bounds], _is_word(corpus, ngrams), surprise, is_claim
+    )
+
+
+@compiled
+def _subjects(shapes: Ints, roles: Ints, hints: Ints, statuses: Ints) -> tuple[Ints, Ints, int]:
+    """Leaves out words such as "no", "is" and "normal", which reports on any body part share.
+
+    Only denials keep their status: a word that training only ever denied is new when it is affirmed.
+    """
+    kept, denials, kinds = np.empty_like(shapes), np.empty_like(statuses), 0
+    for at in range(len(shapes)):
+        kept[at] = shapes[at] * ((roles[at] == NO_ROLE) & (hints[at] & (FILLER | PLACEHOLDER) == 0))
+        denials[at], kinds = ABSENT * (statuses[at] == ABSENT), kinds | kept[at]
+    return kept, denials, kinds
+
+
+@compiled
+def _are_words(shapes: Ints, first: Ints, last: Ints) -> Flags:
+    """Without spaces, a pair of characters is the nearest thing to a word."""
+    is_word = np.empty(len(first), np.bool_)
+    for at in range(len(first)):
+        is_word[at] = shapes[first[at]] & shapes[last[at]] & (WORD if first[at] == last[at] else IDEOGRAPH)
+    return is_word
+
+
+@compiled
+def _means(
+    ids: Ints, bounds: Ints, is_word: Flags, surprise: Floats, is_claim: Flags
+) -> tuple[Floats, Flags]:
+    means, has_claim = np.empty(len(bounds) - 1, np.float32), np.empty(len(bounds) - 1, np.bool_)
+    for report in range(len(means)):
+        total, words, claims = 0.0, 0, 0
+        for entry in range(np.uint64(bounds[report]), np.uint64(bounds[report + 1])):
+            ngram = np.uint64(ids[entry])
+            total, words = total + surprise[ngram] * is_word[ngram], words + is_word[ngram]
+            claims += is_word[ngram] & is_claim[ngram]
+        means[report], has_claim[report] = total / words if words else 1, claims > 0
+    return means, has_claim

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from radsift.core.arrays import Flags, Floats, Ints
+from radsift.core.arrays import Flags, Floats, Ints, compiled
 from radsift.core.doubts import Doubt
 from radsift.core.health import clear_classes
 from radsift.core.task import NO_LABEL, Target, Task
@@ -23,6 +23,7 @@ MAX_MISSED = 0.1
 _NEVER, _TINY = 2.0, 1e-9
 _FEWEST_EXAMPLES = round(1 / MAX_MISSED)
 _LARGE_CLASS = 1 / 3
+_BY_THRESHOLD = np.array([Doubt.UNSURE, Doubt.UNPROVEN], np.uint8)
 # In units of `max_error`: the most doubt on any answer that passes, and the most error of one of several
 # targets. They keep a good average from hiding a toss-up or a bad target.
 _MOST_DOUBT, _WORST_TARGET = 10, 3
@@ -34,15 +35,26 @@ _MAX_ROUNDS = 5
 def decide(task: Task, probabilities: Floats, favour: Floats | None = None) -> tuple[Ints, Floats]:
     """Each target's most probable class, after weighing each by its `favour`, and its probability."""
     weighed = probabilities if favour is None else probabilities * favour
-    codes = np.column_stack([weighed[:, columns].argmax(axis=1) for columns in task.columns])
-    return codes.astype(np.int32), np.take_along_axis(probabilities, codes + task.bounds[:-1], axis=1)
+    return _most_probable(weighed, probabilities, np.array(task.bounds))
+
+
+@compiled
+def _most_probable(weighed: Floats, probabilities: Floats, bounds: Ints) -> tuple[Ints, Floats]:
+    codes = np.empty((len(weighed), len(bounds) - 1), np.int32)
+    confidence = np.empty(codes.shape, probabilities.dtype)
+    for row in range(len(codes)):
+        for target in range(len(bounds) - 1):
+            best = bounds[target]
+            for column in range(best + 1, bounds[target + 1]):
+                best = column if weighed[row, column] > weighed[row, best] else best
+            codes[row, target], confidence[row, target] = best - bounds[target], probabilities[row, best]
+    return codes, confidence
 
 
 def doubt_answers(task: Task, thresholds: Floats, codes: Ints, confidence: Floats) -> Ints:
     """Shape (reports, targets): the `Doubt` on each answer with less confidence than its class needs."""
-    doubts = np.where(thresholds > 1, Doubt.UNPROVEN, Doubt.UNSURE).astype(np.uint8)
-    classes = codes + task.bounds[:-1]
-    return np.asarray(doubts[classes] * (confidence < thresholds[classes]))
+    needed = thresholds[codes + task.bounds[:-1]]
+    return np.asarray(_BY_THRESHOLD.take(needed > 1) * (confidence < needed))
 
 
 class _Answers(NamedTuple):
