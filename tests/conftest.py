@@ -38,6 +38,29 @@ def trained(examples):
     return radsift.ReportClassifier().fit(examples.texts, examples.labels)
 
 
+@pytest.fixture(scope="session")
+def word_salads():
+    """For hypothesis: batches of reports that are the vocabulary's phrases, with pieces of `glue` between."""
+    from hypothesis import strategies as st
+
+    from radsift.text.language import BUILT_IN_LANGUAGES, built_in_table
+    from radsift.text.phrases import expand
+
+    words = []
+    for language in BUILT_IN_LANGUAGES:
+        files = [built_in_table(language, name) for name in ("anatomy", "concepts", "attributes")]
+        lists = {name: phrases for file in files for name, phrases in file["lists"].items()}
+        tables = [table for file in files for name, table in file.items() if name != "lists"]
+        words += [expand(each, lists)[0] for table in tables for own in table.values() for each in own[:3]]
+
+    def batches(*glue):
+        joints = st.sampled_from([" ", ", ", ". ", " no ", ": ", " 25 mm ", "を認め", *glue])
+        pairs = st.lists(st.tuples(st.sampled_from(words), joints), max_size=25)
+        return st.lists(pairs.map(lambda own: "".join(map("".join, own))), min_size=1, max_size=4)
+
+    return batches
+
+
 @pytest.fixture(scope="module")
 def browser():
     playwright = pytest.importorskip("playwright.sync_api")

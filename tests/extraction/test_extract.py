@@ -8,8 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import radsift
-from radsift.text.language import BUILT_IN_LANGUAGES, built_in_table
-from radsift.text.phrases import expand
 
 LINES = "".join(
     Path(__file__).with_name(name).read_text("utf-8") for name in ("findings.txt", "whole_body.txt")
@@ -132,38 +130,10 @@ def test_a_batch_of_several_chunks_keeps_its_order():
     np.testing.assert_equal(found.size_mm, [np.nan, 5, np.nan, 5])
 
 
-def _words(language):
-    files = [built_in_table(language, name) for name in ("anatomy", "concepts", "attributes")]
-    lists = {name: phrases for file in files for name, phrases in file["lists"].items()}
-    entries = [
-        each for file in files for name, table in file.items() if name != "lists" for each in table.values()
-    ]
-    return [expand(pattern, lists)[0] for patterns in entries for pattern in patterns[:2]]
-
-
-_GLUE = [
-    " ",
-    ", ",
-    ". ",
-    " and ",
-    " with ",
-    " no ",
-    ": ",
-    " 25 mm ",
-    " 4 and 6 mm ",
-    "を認め",
-    "\nADDENDUM: ",
-    " nodule ",
-]
-_WORDS = [word for language in BUILT_IN_LANGUAGES for word in _words(language)]
-_TEXTS = st.lists(st.tuples(st.sampled_from(_WORDS), st.sampled_from(_GLUE)), max_size=25).map(
-    lambda pairs: "".join(map("".join, pairs))
-)
-
-
 @settings(max_examples=150, derandomize=True, deadline=None)
-@given(st.lists(_TEXTS, min_size=1, max_size=4))
-def test_any_words_give_the_same_findings_whatever_the_neighbours(texts):
+@given(st.data())
+def test_any_words_give_the_same_findings_whatever_the_neighbours(word_salads, data):
+    texts = data.draw(word_salads(" and ", " with ", " 4 and 6 mm ", "\nADDENDUM: ", " nodule "))
     for text, report in zip(texts, radsift.extract(texts, status="all"), strict=True):
         assert report == radsift.extract(text, status="all")[0]
         assert all(span.text for found in report for span in found.spans.values())

@@ -278,3 +278,8 @@ def launch(database, tmp_path):
             return page
 
         yield start
+
+
+@pytest.fixture
+def http(serve, pack):
+    return serve(pack).http

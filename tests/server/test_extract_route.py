@@ -16,11 +16,6 @@ HL7 = (
 )
 
 
-@pytest.fixture
-def http(serve, pack):
-    return serve(pack).http
-
-
 def test_http_gives_the_rows_of_the_command(http, run_cli, tmp_path):
     from radsift.server.extract import Findings
 

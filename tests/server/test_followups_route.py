@@ -10,11 +10,6 @@ REPORTS = [
 HL7 = "MSH|^~\\&|RIS|H|||20260101||ORU^R01|1|P|2.5\rOBR|1||ACC1\rOBX|1|TX|||Mass. Recommend MRI.||||||F\r"
 
 
-@pytest.fixture
-def http(serve, pack):
-    return serve(pack).http
-
-
 def test_follow_ups_are_tracked_within_a_request(http):
     reply = http.post("/v1/followups?as_of=2025-01-01", json={"reports": REPORTS}).json()
     assert FollowUps.model_validate(reply).model_dump(mode="json") == reply

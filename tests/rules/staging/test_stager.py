@@ -12,8 +12,6 @@ from radsift.render.predictions import open_predictions_page
 from radsift.rules.staging import LungStager, stage_facts
 from radsift.rules.staging.tables import TABLES
 from radsift.text.corpus import make_analyser
-from radsift.text.language import built_in_table
-from radsift.text.phrases import expand
 
 TUMOUR = "A 25 mm carcinoma in the right upper lobe. "
 UNSIZED = "A carcinoma in the right upper lobe. "
@@ -233,37 +231,10 @@ def test_facts_as_features():
     assert stage_facts(make_analyser().read([]))[0].shape == (0, len(names))
 
 
-def _words(language):
-    files = [built_in_table(language, name) for name in ("anatomy", "concepts", "attributes")]
-    lists = {name: phrases for file in files for name, phrases in file["lists"].items()}
-    entries = [
-        each for file in files for name, table in file.items() if name != "lists" for each in table.values()
-    ]
-    return [expand(pattern, lists)[0] for patterns in entries for pattern in patterns[:3]]
-
-
-_GLUE = [
-    " ",
-    ", ",
-    ". ",
-    " no ",
-    ": ",
-    " 25 mm ",
-    " cT1N2aM1c1 ",
-    " M1 ",
-    "を認め",
-    "なし。",
-    "\n",
-    " lung cancer ",
-]
-_TEXTS = st.lists(
-    st.tuples(st.sampled_from(_words("en") + _words("ja")), st.sampled_from(_GLUE)), max_size=20
-).map(lambda pairs: "".join(map("".join, pairs)))
-
-
 @settings(max_examples=100, derandomize=True, deadline=None)
-@given(st.lists(_TEXTS, min_size=1, max_size=4), st.sampled_from([8, 9]))
-def test_any_words_give_categories_or_a_problem_whatever_the_neighbours(texts, edition):
+@given(st.data(), st.sampled_from([8, 9]))
+def test_any_words_give_categories_or_a_problem_whatever_the_neighbours(word_salads, data, edition):
+    texts = data.draw(word_salads(" cT1N2aM1c1 ", " M1 ", "なし。", "\n", " lung cancer "))
     results = LungStager(edition).classify(texts)
     for text, result in zip(texts, results, strict=True):
         assert bool(result.problem) != all(result[name].label for name in "tnm")
