@@ -6,6 +6,10 @@ import pytest
 import radsift
 from radsift.classifier.calibration import fit_calibration
 from radsift.classifier.review import decide, doubt_answers, fit_thresholds
+from radsift.classifier.settings import make_settings
+from radsift.classifier.training import train
+from radsift.classifier.training_set import prepare
+from radsift.core.doubts import Doubt
 from radsift.core.task import Target, Task
 from radsift.evaluation import evaluate_results
 
@@ -45,6 +49,27 @@ def test_labels_on_hard_reports_alone_let_the_sure_answers_pass():
     passed, wrong = outcome(thresholds_for(chances[hardest], truth[hardest]), *scored(5000, 0.6, 1))
     assert passed > 0.7
     assert wrong <= 0.02
+
+
+def test_timid_answers_pass_once_the_labels_show_them_right():
+    chances, truth = np.tile([[0.9, 0.1], [0.1, 0.9]], (150, 1)), np.tile([0, 1], 150)[:, np.newaxis]
+    assert outcome(thresholds_for(chances, truth), chances, truth) == (1, 0)
+
+
+def test_one_miss_in_two_hundred_does_not_flag_every_negative():
+    positive = np.repeat([0.02, 0.02, 0.7, 0.999], [100, 1, 130, 70])
+    chances, truth = np.column_stack([1 - positive, positive]), np.repeat([0, 1], [100, 201])[:, np.newaxis]
+    assert thresholds_for(chances, truth)[0] <= 0.9
+
+
+def test_a_held_out_report_is_flagged_for_a_new_word_by_its_answer_and_not_by_its_label():
+    normal, abnormal = "The lungs are clear. Heart size is normal.", "There is a large pleural effusion."
+    texts = [f"{text} Study {at}." for text in (normal, abnormal) for at in range(60)]
+    texts += [f"{normal} Zorbitis.", f"{abnormal} Quuxoma."]
+    labels = ["normal"] * 60 + ["abnormal"] * 61 + ["normal"]
+    settings = make_settings()
+    missed, false_alarm = train(settings, prepare(settings, texts, {"label": labels})).results.doubts[-2:, 0]
+    assert missed == Doubt.NEW_WORD != false_alarm
 
 
 def test_confidence_that_the_labels_refute_does_not_pass():

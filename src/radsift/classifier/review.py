@@ -30,6 +30,8 @@ _MOST_DOUBT, _WORST_TARGET = 10, 3
 # How unlikely a target's misses must be, were its promise kept, to show that it is not.
 _BY_CHANCE = 0.1
 _MAX_ROUNDS = 5
+# Jeffreys' prior, for a count of errors.
+_PRIOR_ERRORS = 0.5
 
 
 def decide(task: Task, probabilities: Floats, favour: Floats | None = None) -> tuple[Ints, Floats]:
@@ -72,13 +74,14 @@ class _Answers(NamedTuple):
 class _Promise(NamedTuple):
     """Of the unflagged answers whose true class `is_true`, at most `limit` are wrong.
 
-    An answer of confidence `sure` keeps it by itself, if its confidence is right. `caution` adds standard
-    errors to the number of wrong answers that the confidences foretell.
+    An answer whose chance of being wrong is `safe` keeps it by itself. `margin` adds standard errors to the
+    number of wrong answers that are seen, and `caution` to the number that the confidences foretell.
     """
 
     is_true: Flags
     limit: float
-    sure: float
+    safe: float
+    margin: float = 1
     caution: float = 0
 
 
@@ -102,6 +105,7 @@ def fit_thresholds(
     for is_missed, least in _least_for_misses(answers, owners, is_clear, floor):
         thresholds[is_missed] = np.maximum(thresholds[is_missed], least)
     answers = answers.take(np.argsort(-answers.confidence))
+    ratios = _error_ratios(answers.take(answers.confidence > 0), len(owners))
     promises = list(_promises(owners, is_clear, sizes >= _LARGE_CLASS * totals, max_error))
     for _ in range(_MAX_ROUNDS):
         before = thresholds.copy()
@@ -109,7 +113,7 @@ def fit_thresholds(
             # Only an answer of another class can be wrong about a class.
             is_rival = np.bincount(owners, promise.is_true)[owners] > promise.is_true
             passed = answers.take(answers.confidence >= thresholds[answers.given])
-            least = _least_for_errors(passed, probabilities, owners, is_rival, promise)
+            least = _least_for_errors(passed, probabilities, ratios, owners, is_rival, promise)
             thresholds[is_rival] = np.maximum(thresholds[is_rival], least)
         if (thresholds == before).all():
             break
@@ -138,13 +142,14 @@ def _rare_classes(target: Target, sizes: Ints) -> str:
 def _promises(owners: Ints, is_clear: Flags, is_large: Flags, max_error: float) -> Iterator[_Promise]:
     if owners[-1]:
         limit = _WORST_TARGET * max_error
-        yield from (_Promise(owners == target, limit, 1 - limit) for target in range(owners[-1] + 1))
+        yield from (_Promise(owners == target, limit, limit) for target in range(owners[-1] + 1))
     else:
         for own in np.flatnonzero(is_large & ~is_clear):
-            yield _Promise(np.arange(len(owners)) == own, max_error, 1 - max_error)
+            # With a margin, one miss in 200 would flag all negatives, and leave false alarms to pass alone.
+            yield _Promise(np.arange(len(owners)) == own, max_error, max_error, margin=not is_clear.any())
     # A false alarm is far more likely on a screening archive than the probabilities, made in training, say.
-    yield _Promise(is_clear, max_error, 1 - max_error / 4, caution=1)
-    yield _Promise(owners >= 0, max_error, 1 - max_error)
+    yield _Promise(is_clear, max_error, max_error / 4, caution=1)
+    yield _Promise(owners >= 0, max_error, max_error)
 
 
 def _least_for_misses(
@@ -171,32 +176,42 @@ def _least_for_misses(
             yield is_clear & (owners == owners[disease]), least(misses)
 
 
+def _error_ratios(familiar: _Answers, classes: int) -> Floats:
+    """For each class's answers, the share of the errors that their confidences foretell which do occur.
+
+    The confidences are calibrated on all reports, and the unfamiliar ones take many of the errors with them.
+    Hard reports, with their many errors foretold, measure this best.
+    """
+    seen = np.bincount(familiar.given, familiar.given != familiar.truth, classes)
+    foretold = np.bincount(familiar.given, 1 - familiar.confidence, classes)
+    return np.asarray(np.minimum((seen + _PRIOR_ERRORS) / (foretold + _PRIOR_ERRORS), 1))
+
+
 def _least_for_errors(
-    passed: _Answers,
-    probabilities: Floats,
-    owners: Ints,
-    is_rival: Flags,
-    promise: _Promise,
-) -> float:
-    """The confidence that `is_rival` answers need to keep a promise. `passed` has the surest first."""
-    is_true, limit, sure, caution = promise
+    passed: _Answers, probabilities: Floats, ratios: Floats, owners: Ints, is_rival: Flags, promise: _Promise
+) -> Floats | float:
+    """The confidence that each `is_rival` class needs to keep a promise. `passed` has the surest first."""
+    is_true, limit, safe, margin, caution = promise
     rivals = passed.take(is_rival[passed.given])
     is_counted = is_true[rivals.truth]
+    is_wrong = is_counted & (rivals.given != rivals.truth)
     counted = np.cumsum(is_counted) + (is_true[passed.truth].sum() - is_counted.sum())
-    seen = np.cumsum(is_counted & (rivals.given != rivals.truth))
+    seen = np.cumsum(is_wrong)
     # A few hundred answers may show no error by luck. The probabilities say how many there should have been.
     starts = np.flatnonzero(np.diff(owners, prepend=-1))
     shares = np.add.reduceat(probabilities * is_true, starts, axis=1)[rivals.report, owners[rivals.given]]
-    expected = np.cumsum(shares - rivals.confidence * is_true[rivals.given])
-    expected += caution * np.sqrt(expected.clip(0))
-    is_kept = np.maximum(seen + np.maximum(np.sqrt(seen), 1), expected) <= limit * counted
+    expected = np.cumsum((shares - rivals.confidence * is_true[rivals.given]) * ratios[rivals.given]).clip(0)
+    errors = np.maximum(seen + margin * np.sqrt(seen), expected + caution * np.sqrt(expected))
+    is_kept = errors <= limit * counted
     if not len(is_kept) or is_kept[-1]:
         return 0.0
     can_cut = np.diff(rivals.confidence, append=-1) < 0
     least = float(rivals.confidence[is_kept & can_cut].min(initial=_NEVER))
     # Labels that are few, or picked for being hard, say little of the sure answers that fill an archive.
     # Those pass on their calibration, down to where the labels show it to be wrong.
-    is_refuted = (seen > limit * counted / 2) & (rivals.confidence >= sure)
-    if is_refuted.any() and is_refuted[np.count_nonzero(rivals.confidence >= sure) - 1]:
-        sure = float(np.nextafter(rivals.confidence[is_refuted.argmax()], _NEVER))
-    return min(least, sure)
+    sure = 1 - safe / ratios
+    is_sure = rivals.confidence >= sure[rivals.given]
+    is_refuted = np.cumsum(is_sure & is_wrong) > limit * (counted - np.cumsum(is_counted & ~is_sure)) / 2
+    if is_refuted[-1]:
+        sure = np.maximum(sure, np.nextafter(rivals.confidence[is_refuted.argmax()], _NEVER))
+    return np.asarray(np.minimum(least, sure[is_rival]))

@@ -10,7 +10,7 @@ from joblib import Parallel, delayed
 from radsift.classifier.calibration import Calibration, fit_calibration, probabilities
 from radsift.classifier.description import describe
 from radsift.classifier.model import Model, judge
-from radsift.classifier.novelty import fit_novelty
+from radsift.classifier.novelty import Novelty, fit_novelty
 from radsift.classifier.review import fit_thresholds
 from radsift.classifier.settings import Settings
 from radsift.classifier.splits import FOLDS
@@ -18,10 +18,11 @@ from radsift.classifier.training_set import TrainingSet
 from radsift.core.arrays import Floats, Ints
 from radsift.core.card import ModelCard
 from radsift.core.cores import usable_cores
+from radsift.core.doubts import Doubt
 from radsift.core.progress import progress
 from radsift.core.results import Results
 from radsift.methods import method_named
-from radsift.methods.base import Method
+from radsift.methods.base import Examples, Method
 
 # Below this, threads wait for the GIL more than they work. Above it, their tables take too much memory.
 _TOKENS_FOR_THREADS = (300_000, 50_000_000)
@@ -106,7 +107,11 @@ def finish(
     """
     task, (rows, scores) = data.examples.task, held_out_scores(folds)
     novelty, novel = fit_novelty(data.examples)
-    held_out, novel, unfamiliar = data.take(rows), novel[rows], novel[rows] > 0
+    held_out, everything = data.take(rows), np.arange(len(rows))
+    calibration = fit_calibration(task, scores, held_out.examples.codes)
+    chances = probabilities(task, calibration.logits(scores))
+    novel = _doubts_as_answered(novelty, novel[rows], held_out.examples, chances)
+    unfamiliar = novel > 0
 
     def calibrate(scores: Floats, rows: Ints) -> tuple[Calibration, Floats]:
         own, truth = scores[:, rows], held_out.examples.codes[rows]
@@ -125,24 +130,34 @@ def finish(
         own = choose_again(training) if choose_again else scores
         return answer(own, testing, *calibrate(own, training))
 
-    everything = np.arange(len(rows))
-    calibration, thresholds = calibrate(scores, everything)
     # The figures that the user is shown come from choices and thresholds that never saw the row.
     parts = (
         held_out.folds(FOLDS, settings.seed) if held_out.clusters.any() else [(everything[:0], everything)]
     )
     results = Results.join([rehearse(*part) for part in parts])
     results = results.take(np.argsort(np.concatenate([testing for _, testing in parts])))
-    chances = probabilities(task, calibration.logits(scores))
+
+    def thresholds_for(max_error: float) -> Floats:
+        truth = held_out.examples.codes
+        return fit_thresholds(task, chances, calibration.favour, truth, unfamiliar, max_error)
 
     def review_share(max_error: float) -> float:
-        least = fit_thresholds(
-            task, chances, calibration.favour, held_out.examples.codes, unfamiliar, max_error
-        )
-        return float(answer(scores, everything, calibration, least).flags.mean())
+        return float(answer(scores, everything, calibration, thresholds_for(max_error)).flags.mean())
 
+    thresholds = thresholds_for(settings.max_error)
     model = Model(
         settings, method, calibration, thresholds, novelty, np.unique(data.fingerprints), ModelCard("")
     )
     card = describe(model, data, held_out, results, review_share)
     return Training(replace(model, description=card), held_out, results, folds)
+
+
+def _doubts_as_answered(novelty: Novelty, by_label: Ints, examples: Examples, chances: Floats) -> Ints:
+    """A new word flags a report that is called healthy, whatever its label. `by_label` takes the two alike.
+
+    Left so, it would hide the false alarms from the promises, and show them misses that are flagged.
+    """
+    is_wrong = chances[:, examples.task.columns[0]].argmax(axis=1) != examples.codes[:, 0]
+    rows, doubts = np.flatnonzero(is_wrong & (by_label != Doubt.UNFAMILIAR)), by_label.copy()
+    doubts[rows] = novelty.doubts(examples.corpus.take(rows), examples.task, chances[rows])
+    return doubts
