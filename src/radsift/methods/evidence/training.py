@@ -43,6 +43,8 @@ _UNMENTIONED, _SAY, _FIRMNESS = 0.02, 5, 4
 _WORD_PRICE, _BARRED, _LEAST_MOVE = 0.5, 1e9, 1.0
 # Coders overlook findings. Expecting that keeps one plain mention labelled negative from undoing a word.
 _OVERLOOKED = 0.01
+# How much of a start's answer the whole-report view takes as given.
+_HEAD_START = 0.75
 
 
 class Trainer:
@@ -197,14 +199,25 @@ class Trainer:
         optimisers = (Adam(weights, rates, l2=l2[:, np.newaxis]), Adam(bias, rates[:-1]))
         truth, importance = _targets(self._examples, balance=0.5)
         ids, bounds = by_report(self._ngrams, self._examples.corpus)
+        # From hard reports alone, this view would learn that the words of a plain normal one are suspect.
+        head_start = _HEAD_START * self._start_logits()
         for rows, pace in self._batches():
             features, runs = self._features(ids, bounds, rows)
             logits, backward = scale_reports(
                 layout, sum_rows(weights, features, runs) / self._kept_share, bias
             )
-            gradient = (self._softmax(logits) - truth[rows]) * importance[rows] / len(rows)
+            gradient = (self._softmax(logits + head_start[rows]) - truth[rows]) * importance[rows] / len(rows)
             self._step(optimisers, backward(gradient), features, runs, pace)
         return weights, bias
+
+    def _start_logits(self) -> Floats:
+        """What the matched findings alone say of each report, for the two-class targets that have one."""
+        layout, knowledge = self._layout, self._knowledge
+        known, bias, mixing, trust = self._start()
+        sums = sum_rows(known, knowledge.ids, knowledge.bounds)
+        logits, _ = pool_sentences(layout, sums, self._examples.corpus.sentences.bounds, bias, mixing)
+        is_started = np.isin(range(logits.shape[1]), layout.finder_classes[trust[layout.finders] > 0])
+        return np.asarray(2 * np.arcsinh(logits / 2) * is_started)
 
     def _batches(self) -> Iterator[tuple[Ints, float]]:
         """Rows and a pace for each step. Batches grow with the data, so every report is seen a few times."""
