@@ -74,9 +74,11 @@ def test_a_missing_size_is_estimated_and_marked(model):
 def test_the_card_ranks_features(model):
     method = model.model_.method
     learners = [row[1] for row in table(method, "Learners").rows]
-    assert learners == ["size bands, with exceptions by forest", "soft vote", "forest", "CatBoost"]
+    assert [learner.startswith("bands, with") for learner in learners] == [True, True, True, False]
+    method = fit(bands=False)
+    assert [row[1] for row in table(method, "Learners").rows] == ["forest", "soft vote", "forest", "CatBoost"]
     ranking = table(method, "Feature importance: m")
-    assert ranking in model.card().tables
+    assert table(model.model_.method, "Learners") in model.card().tables
     assert ranking.chart == "bar"
     assert ranking.rows[0][0].startswith(("liver", "metastasis", "multiple", "M1c"))
     assert [row[1] for row in ranking.rows] == sorted((row[1] for row in ranking.rows), reverse=True)
@@ -99,6 +101,18 @@ def test_a_few_reports_are_enough_for_the_edges_of_the_bands(names):
     assert found == [names[at] for at in (0, 1, 1, 2, 2, 3)]
     # No label has this band.
     assert np.exp(method.score(make_analyser().read(sized([60])))).max() < 0.5
+
+
+def test_a_few_reports_are_enough_for_n_and_m():
+    taught = {
+        "No enlarged lymph nodes.": ("N0", "M0"),
+        "A small nodule.": ("N0", "M0"),
+        "Enlarged hilar nodes. Liver metastasis.": ("N1", "M1b"),
+        "Enlarged subcarinal nodes. Brain and bone metastases.": ("N2", "M1c"),
+    }
+    method = fit([*taught], dict(zip("nm", map(list, zip(*taught.values(), strict=True)), strict=True)))
+    assert [*answers(method, "Enlarged paratracheal nodes. A liver cyst.")] == ["N2", "M0"]
+    assert [*answers(method, "No mediastinal nodes. An adrenal metastasis.")] == ["N0", "M1b"]
 
 
 def test_exceptions_to_the_bands_are_learned():

@@ -6,7 +6,7 @@ Then p = a class-balanced forest (the paper's T and M), or p = (forest + LightGB
 SMOTE (its N).
 
 Departures: negation comes from the assertion engine, and SMOTE runs inside each fold. Outside `preset=paper`
-there is no search, and T starts from the guideline's size bands. docs/methods/keyterms.md has them all.
+there is no search, and T, N and M start from the guideline's bands. docs/methods/keyterms.md has them all.
 """
 
 from typing import Self
@@ -19,7 +19,7 @@ from radsift.core.errors import InputError
 from radsift.core.task import NO_LABEL, Task
 from radsift.extraction.summaries import NO_SIZE, largest_sizes
 from radsift.methods.base import Examples, Method
-from radsift.methods.keyterms.bands import Bands
+from radsift.methods.keyterms.bands import Bands, Measures
 from radsift.methods.keyterms.features import SIZE, TermCounter
 from radsift.methods.keyterms.options import KeyTermOptions
 from radsift.methods.keyterms.saved_pack import (
@@ -49,8 +49,9 @@ class KeyTerms(Method):
         self.feature_names = [*self._counter.names, SIZE, *(_FACTS if options.facts else ())]
         if options.facts and not np.array_equal(arrays["fact_names"], _FACT_NAMES):
             raise ValueError("The stager's facts have changed since the model was trained.")
+        scales = 1 + self._counter.levels
         self._scorers = [
-            TargetScorer(arrays_under(arrays, f"{at}."), len(self.feature_names), len(target.classes))
+            TargetScorer(arrays_under(arrays, f"{at}."), len(self.feature_names), scales, len(target.classes))
             for at, target in enumerate(task.targets)
         ]
         self._card = ModelCard("")
@@ -81,13 +82,14 @@ class KeyTerms(Method):
         stated = sizes != NO_SIZE
         sizer, size_choice = learn_sizes(Rows(counts[stated], sizes[stated], sources[stated]), options, seed)
         arrays |= sizer.to_arrays("size")
-        features, _ = cls(Task(()), options, arrays).features(corpus)
+        features, measures = cls(Task(()), options, arrays)._read(corpus)
         learned, banded = {}, []
         for at, (target, codes) in enumerate(zip(task.targets, examples.codes.T, strict=True)):
             known = codes != NO_LABEL
             truth, classes = codes[known], len(target.classes)
-            if options.uses_bands and (bands := Bands.of(target, len(np.unique(sources[known])))):
-                truth, classes = bands.recode(truth, sizes[known], stated[known]), classes + 1
+            patients = len(np.unique(sources[known]))
+            if options.uses_bands and (bands := Bands.of(target, measures.values.shape[1], patients)):
+                truth, classes = bands.recode(codes, measures)[known], classes + 1
                 arrays |= prefixed(bands.arrays, f"{at}.bands.")
                 banded.append(target.name)
             # Exceptions to the bands should stay as rare as they are.
@@ -100,16 +102,20 @@ class KeyTerms(Method):
 
     def features(self, corpus: Corpus) -> tuple[Floats, Flags]:
         """Shape (reports, `feature_names`), and for each report whether its size is an estimate."""
-        counts, sizes = self._counter.count(corpus), largest_sizes(corpus)
+        features, measures = self._read(corpus)
+        return features, ~measures.is_stated[:, 0]
+
+    def _read(self, corpus: Corpus) -> tuple[Floats, Measures]:
+        (counts, levels), sizes = self._counter.read(corpus), largest_sizes(corpus)
         is_estimated = sizes == NO_SIZE
         sizes[is_estimated] = self._sizer.total(counts[is_estimated])[:, 0]
         extra = [stage_facts(corpus)[0]] if self.options.facts else []
-        return np.column_stack([counts, sizes, *extra]), is_estimated
+        is_stated = np.column_stack([~is_estimated, np.ones_like(levels, bool)])
+        return np.column_stack([counts, sizes, *extra]), Measures(np.column_stack([sizes, levels]), is_stated)
 
     def score(self, corpus: Corpus) -> Floats:
-        features, is_estimated = self.features(corpus)
-        sizes = features[:, len(self._counter.names)]
-        shares = np.hstack([scorer.probabilities(features, sizes, ~is_estimated) for scorer in self._scorers])
+        features, measures = self._read(corpus)
+        shares = np.hstack([scorer.probabilities(features, measures) for scorer in self._scorers])
         return np.asarray(np.log(shares + _FLOOR))[np.newaxis]
 
     def describe(self) -> ModelCard:

@@ -24,7 +24,7 @@ def describe_learners(
     stated: Flags,
     size_choice: dict[str, Any],
 ) -> ModelCard:
-    """`learned` is by target, and the `banded` ones start from the size bands.
+    """`learned` is by target, and the `banded` ones start from the bands.
 
     `stated` says which training reports give a size.
     """
@@ -33,7 +33,7 @@ def describe_learners(
     for name, own in learned.items():
         columns = own.arrays["columns"]
         learner = "soft vote" if "mean" in own.arrays else "forest"
-        learner = f"size bands, with exceptions by {learner}" if name in banded else learner
+        learner = f"bands, with exceptions by {learner}" if name in banded else learner
         summary.append((name, learner, len(columns), _settings(own.chosen)))
         ranked = columns[np.argsort(-own.importance[columns], kind="stable")][:_FEATURES_SHOWN]
         if rows := tuple((features[column], round(float(own.importance[column]), 4)) for column in ranked):

@@ -35,7 +35,7 @@ _SEARCH_FOLDS, _VOTE_DRAWS, _SMOTE_NEIGHBOURS = 3, 20, 5
 class Rows:
     """What one learner learns from. No fold of a search divides a source.
 
-    If it `is_balanced`, a forest gives every class the same weight.
+    If it `is_balanced`, every class gets the same weight.
     """
 
     features: Floats
@@ -123,7 +123,7 @@ def _learn_vote(
 
     scaler = StandardScaler().fit(rows.features)
     mean, scale = scaler.mean_.astype(np.float32), scaler.scale_.astype(np.float32)
-    rows = Rows((rows.features - mean) / scale, rows.truth, rows.sources)
+    rows = replace(rows, features=(rows.features - mean) / scale)
     forest, chosen = RandomForestClassifier(options.trees, random_state=seed), {}
     if options.searches:
         # SMOTE runs inside each fold: a made-up row must not be scored by a model that saw its parents.
@@ -132,9 +132,9 @@ def _learn_vote(
         search = RandomizedSearchCV(steps, grid, n_iter=_VOTE_DRAWS, scoring="f1_weighted", random_state=seed)
         best = _best(search, rows, _class_folds(rows, seed))
         chosen = {name.removeprefix("f__"): value for name, value in best.items()}
-    balanced = oversample(rows.features, rows.truth, seed)
-    forest.set_params(**chosen).fit(*balanced)
-    boosted = LGBMClassifier(random_state=seed % 2**31, n_jobs=1, verbose=-1).fit(*balanced)
+    taught = oversample(rows.features, rows.truth, seed) if rows.is_balanced else (rows.features, rows.truth)
+    forest.set_params(**chosen).fit(*taught)
+    boosted = LGBMClassifier(random_state=seed % 2**31, n_jobs=1, verbose=-1).fit(*taught)
     arrays = _forest_arrays(forest, classes) | lightgbm_trees(boosted, classes).to_arrays("boosted")
     return arrays | {"mean": mean, "scale": scale}, chosen
 

@@ -21,7 +21,7 @@ class KeyTermOptions(Options):
     negation: Literal["sentence", "mention"] = Field("sentence", description="What a negation leaves out.")
     facts: bool = Field(False, description="Add the lung stager's facts as features.")
     bands: bool | None = Field(
-        None, description="Start T from the lung size bands. By default, with a lung pack and no preset."
+        None, description="Start T, N and M from the lung bands. By default, with a lung pack and no preset."
     )
     vote: str = Field("auto", description="The targets that get the soft vote: auto, all, none, or names.")
     forest_importance: float = Field(0.001, ge=0, lt=1, description="A forest's features must exceed this.")
