@@ -32,6 +32,8 @@ _IMPORTS = dict.fromkeys([*_ENCODER_PEERS, "kbmwe"], _TORCH) | {
     "auto": (),
 }
 _SLOW = (*_IMPORTS, "glove", "cbow", "skipgram", "fasttext")
+# These run much the same code as `glove` or `sgmoe`.
+_LIKE_ANOTHER = ("cbow", "skipgram", "fasttext", "encoder")
 _MAIN_READERS = ("csv", "parquet", "jsonl", "sqlite")
 # Through the command line too, in a run that is not full.
 _USUAL_READERS = ("csv", "xlsx", "hl7", "fhir", "pdf", "sqlite")
@@ -84,7 +86,11 @@ def all_cases():
         "Evaluation and pages": _evaluation() + _pages(),
         "One report as long as this many": _long_reports(),
     }
-    return [(group, case) for group, cases in groups.items() for case in cases]
+    return [
+        (group, replace(case, **_FULL_ONLY) if case.feature.split()[-1] in _LIKE_ANOTHER else case)
+        for group, cases in groups.items()
+        for case in cases
+    ]
 
 
 def default_prediction():

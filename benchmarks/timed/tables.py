@@ -115,7 +115,7 @@ def duration(seconds):
 
 
 def figure(value):
-    return f"{value:,.0f}" if value >= 10 else f"{value:.1f}" if value >= 1 else f"{value:.2g}"
+    return f"{value:,.0f}" if value >= 9.95 else f"{value:.1f}" if value >= 1 else f"{value:.2g}"
 
 
 def _print_list(heading, lines):
