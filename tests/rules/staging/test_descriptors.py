@@ -16,3 +16,19 @@ def test_each_descriptor_gives_its_categories(line):
     [ninth], [eighth] = (LungStager(edition).classify([text]) for edition in (9, 8))
     assert [ninth[name].label for name in "tnm"] == expected
     assert [eighth[name].label for name in "tnm"] == [expected[0], expected[1][:2], expected[2][:3]]
+
+
+@pytest.mark.parametrize(
+    ("text", "flagged"),
+    [
+        ("Three new liver lesions, up to 2 cm.", "m"),
+        ("Innumerable tiny nodules in both lungs.", "tm"),
+        ("An 11 mm nodule in the right lower lobe.", "t"),
+        ("Conglomerate soft tissue beneath the carina, 28 mm.", "n"),
+        ("A 2 cm liver cyst. A 3 mm nodule in the lingula. Ascending aorta 4.2 cm.", ""),
+    ],
+)
+def test_an_unexplained_lesion_that_would_raise_the_stage_is_flagged(text, flagged):
+    [result] = LungStager().classify([f"{ENGLISH} {text}"])
+    assert [result[name].label for name in "tnm"] == ["T1c", "N0", "M0"]
+    assert "".join(name for name in "tnm" if result[name].needs_review) == flagged

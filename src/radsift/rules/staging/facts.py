@@ -200,9 +200,9 @@ def _conclude(case: Case, smallest: float, node: float) -> None:
             fact.kind = ls.DROPPED
     if report.has_primary:
         spread.judge_extension(case)
-        spread.find_nodules(case)
+        spread.find_nodules(case, smallest)
     else:
         report.side = 0
     spread.find_nodes(case, node)
     spread.find_serosal(case)
-    spread.find_distant(case)
+    spread.find_distant(case, smallest)

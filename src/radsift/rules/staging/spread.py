@@ -22,6 +22,12 @@ def _certainty(lesion: Lesion, unexplained: int) -> int:
 
 
 @inlined
+def _doubt(lesion: Lesion, is_open: int) -> int:
+    """What a report describes and never explains does not count, but may have been misread."""
+    return t.REMOTE if is_open and not lesion.is_primary else t.DENIED
+
+
+@inlined
 def judge_extension(case: Case) -> None:
     """Drop what a metastasis invades, and what lies in the tumour's own lobe or in the other lung."""
     report = case.report
@@ -61,7 +67,7 @@ def _is_placed(lesion: Lesion) -> bool:
 
 
 @inlined
-def find_nodules(case: Case) -> None:
+def find_nodules(case: Case, smallest: float) -> None:
     lesions, is_any_placed, summary = case.lesions[: case.report.lesions], False, 0
     for at in range(len(lesions)):
         each = lesions[at]
@@ -85,8 +91,14 @@ def find_nodules(case: Case) -> None:
         is_pointed = (
             each.traits & t.SAME_LOBE and each.noun == ls.NODULE and not (each.cancer or each.texture)
         )
+        is_open = each.traits & t.SAME_LOBE or (each.noun >= ls.NODULE and each.size >= smallest)
+        is_open = (
+            (is_open or each.noun == ls.MASS or (each.noun == ls.NODULE and each.count == r.MANY))
+            and _is_placed(each)
+            and not (each.cancer or each.texture)
+        )
         certainty, where = (
-            _certainty(each, t.POSSIBLE if is_pointed else t.DENIED) * _is_nodule(each),
+            _certainty(each, t.POSSIBLE if is_pointed else _doubt(each, is_open)) * _is_nodule(each),
             each.seen_from,
         )
         if not where and each.context & r.NEAR:
@@ -140,6 +152,9 @@ def find_nodes(case: Case, threshold: float) -> None:
     for at in range(len(sites)):
         site, lesion = sites[at], case.lesions[sites[at].lesion]
         place, certainty = case.places[site.place], _nodal_certainty(lesion, threshold) * site.is_station
+        if site.is_station and lesion.region != ls.NODE and not ls.has_verdict(lesion):
+            is_large = lesion.noun == ls.MASS or (lesion.noun and lesion.size >= threshold)
+            certainty = _doubt(lesion, lesion.abnormal or is_large)
         for other in sites[max(at - _NEARBY, 0) : at + _NEARBY if certainty else 0]:
             each, known = case.lesions[other.lesion], case.places[other.place]
             is_there = known.station == place.station or (known.station == t.MEDIASTINAL and place.level == 2)
@@ -193,7 +208,7 @@ def find_serosal(case: Case) -> None:
 
 
 @inlined
-def find_distant(case: Case) -> None:
+def find_distant(case: Case, smallest: float) -> None:
     for site in case.sites[: case.report.sites]:
         lesion, place, last = (
             case.lesions[site.lesion],
@@ -201,7 +216,11 @@ def find_distant(case: Case) -> None:
             case.facts[max(case.report.facts - 1, 0)],
         )
         is_aggressive = lesion.noun and not lesion.destroys and place.traits & t.USUAL
-        certainty = _certainty(lesion, min(lesion.abnormal, t.POSSIBLE) if is_aggressive else t.DENIED)
+        is_open = lesion.noun == ls.MASS or (
+            lesion.noun and (lesion.size >= smallest or lesion.count == r.MANY)
+        )
+        doubt = _doubt(lesion, is_open and place.traits & t.USUAL and not lesion.destroys)
+        certainty = _certainty(lesion, max(min(lesion.abnormal, t.POSSIBLE) * bool(is_aggressive), doubt))
         if certainty and lesion.region == ls.ORGAN and site.place and not site.is_station:
             is_one = (
                 lesion.size > 0
