@@ -18,6 +18,8 @@ _MEMORY = 200
 _DETAILS = 12
 # In sentences: how soon an example follows the finding that it measures.
 _EXAMPLES = 2
+# Most languages' tables mark no plurals, but metastases are mostly several.
+_SEVERAL = r.PLURAL | r.SPREAD
 
 
 @compiled
@@ -76,7 +78,7 @@ def _take_strays(words: Table, clauses: Table, rows: Table, at: int, known: Tabl
         reach *= is_detail or not clause.kinds & r.HEAD_LAST
         is_larger = words[each.size_at].longest > words[row.size_at].longest
         if is_open and is_larger and each.is_size_firm and _is_stray(words, each.size_at, reach):
-            row.prior_at, is_open = row.prior_at * (not row.size_at), row.kind & r.PLURAL != 0
+            row.prior_at, is_open = row.prior_at * (not row.size_at), row.kind & _SEVERAL != 0
             row.size_at, each.size_at = each.size_at, each.size_at * (not each.finding)
         if is_focal and not row.prior_at and _is_stray(words, each.prior_at, reach):
             row.prior_at, each.prior_at = each.prior_at, each.prior_at * (not each.finding)
@@ -188,7 +190,7 @@ def _find_description(
             break
         size, largest = words[each.size_at].longest * _has_size(each), words[rows[best].size_at].longest
         # An organ, or a group of nodes, may be measured in several places.
-        is_several = row.kind & r.PLURAL or not each.kind & r.LESION
+        is_several = row.kind & _SEVERAL or row.count == r.MANY or not each.kind & r.LESION
         if best and size and largest:
             is_open |= size != largest and not is_several
         elif best and not (size or largest):
@@ -226,7 +228,7 @@ def _fits(words: Table, rows: Table, at: int, other: int, known: Tables, looks: 
         return False
     is_example = 0 <= each.sentence - row.sentence <= _EXAMPLES and other > at
     is_example = (
-        is_example and not each.context & r.ANOTHER and (row.kind & r.PLURAL or not each.kind & r.LESION)
+        is_example and not each.context & r.ANOTHER and (row.kind & _SEVERAL or not each.kind & r.LESION)
     )
     is_loose = known.is_a[each.concept, looks.fluid]
     is_before = not named and other < at and row.sentence - each.sentence <= _EXAMPLES

@@ -87,7 +87,7 @@ def _read_clause(words: Table, clause: Clause, solid: int, shapes: Ints) -> None
             state |= value & (r.EARLIER | r.NOW | r.SHORT | r.INCLUDING | r.ITSELF | r.SOLID_AND_WHOLE)
             state |= value & solid * (word.status != c.ABSENT)
         elif word.kind & r.SIZE:
-            word.value = word.value & r.BECOMES | state | _measures_beside(words, clause, at, solid)
+            word.value |= state | _measures_beside(words, clause, at, solid)
             word.value |= r.NOW * _is_today(words, at, at + 1)
             # In "11 mm previously 7" the earlier size has no unit.
             after = words[at + 1]
@@ -177,7 +177,9 @@ def _find_earlier(words: Table, clause: Clause, tokens: Tokens, marks: Marks, ye
     is_several = words[clause.noun].kind & r.PLURAL and not clause.kinds & r.LARGEST
     if is_several or (between & (r.SITE | r.ANOTHER) and clause.noun < first):
         return
-    is_bracketed = marks.role[then.first - 1] == c.OPEN and marks.role[then.end] == c.CLOSE
+    is_bracketed = marks.role[then.first - 1] == c.OPEN and (
+        marks.role[then.end] == c.CLOSE or change == r.BETTER
+    )
     is_told = (change == r.WORSE and then.longest < now.shortest) or (
         change == r.BETTER and then.longest > now.longest
     )

@@ -262,13 +262,23 @@ def _tell_subject(
 
 @inlined
 def _is_still(words: Table, row: Mention) -> bool:
-    """Whether the only size, though in the past, is today's: "there was a 6 mm nodule", or it is stable."""
-    change, is_dated = words[row.change_at].value, words[row.prior_at].value & (r.EARLIER | r.EARLIER_LAST)
-    is_stable = change == r.STABLE and words[row.change_at].status != c.ABSENT
-    return bool(
-        row.status != c.ABSENT
-        and (is_stable or (change in (r.NO_CHANGE, r.NEW) and not is_dated and not row.link))
+    """Whether its only size, though it follows a word for the past, is today's.
+
+    So it is in "there was a 6 mm nodule", in "at the prior site lies a 6 mm nodule", and if it is stable.
+    """
+    size, before, change = words[row.prior_at], words[row.prior_at - 1], words[row.change_at]
+    if (
+        row.status == c.ABSENT
+        or change.value in (r.WORSE, r.BETTER)
+        or (change.value and change.status == c.ABSENT)
+    ):
+        return False
+    before = words[row.prior_at - 2] if before.kind & r.MEASURE and before.value == r.DIMENSION else before
+    is_next = before.kind & r.MEASURE and before.phrase == size.phrase and not size.gap & r.VERB
+    is_dated = size.value & r.EARLIER_LAST or (
+        size.value & r.EARLIER and (is_next or size.sentence != row.sentence)
     )
+    return bool(change.value in (r.NEW, r.STABLE) or not (is_dated or row.link))
 
 
 @inlined

@@ -206,7 +206,10 @@ def _link_noun(
             and words[subject.noun].kind & r.LESION
         )
         # "低吸収域があり、嚢胞と考えます"
-        is_named = clause.kinds & r.HEAD_LAST and clause.opener == r.STOP and is_vague(words[subject.noun])
+        is_named = (
+            clause.kinds & r.HEAD_LAST and clause.opener == r.STOP and words[subject.noun].kind & r.LESION
+        )
+        is_named = is_named and (is_vague(words[subject.noun]) or clause.kinds & r.CONCLUDES)
         is_named = is_named and noun.kind & r.DIAGNOSIS and known.concepts[noun.value].is_focal
         is_named = is_named and not (clause.own or clause.kinds & (_MORE | r.NEAR | r.INSIDE | r.COUNT))
         explains = is_hedged or is_told or is_equated or is_masked or is_named

@@ -52,8 +52,15 @@ def collect_words(
             stop, end = stop + 1, max(end, matches.end[stop])
         for each in range(at, stop):
             if kinds[matches.group[each]] & r.MEASURE and values[matches.group[each]] == r.BECOMES:
-                # It counts only between the numbers of a size: "von 5 auf 8 mm".
+                # It counts only between two numbers: "von 5 auf 8 mm", "von 5 mm auf 8 mm".
                 words[count - 1].value |= r.BECOMES * (end < reached and words[count - 1].kind == r.SIZE)
+                is_between = size < len(sizes.first) and sizes.first[size] == end
+                if (
+                    is_between
+                    and words[count - 1].kind == r.SIZE
+                    and words[count - 1].end == matches.first[at]
+                ):
+                    words[count - 1].value |= r.EARLIER_LAST
         # Of the words on the same tokens, a side comes first: the side of "RUL" before its lobe.
         for is_later in range(2 * (end > reached)):
             for each in range(at, stop):
