@@ -80,7 +80,7 @@ def screening():
 
 def slow():
     data = labelled("openi/normal")
-    promises("300 at random, encoder", (trial(data, 300, seed, method="encoder") for seed in range(2)))
+    promises("300 at random, encoder", (trial(data, 300, seed, method="encoder") for seed in range(4)))
 
 
 def reviewed():

@@ -40,9 +40,11 @@ _USUAL_SHARE = 0.99
 # A start: the chance of a finding that the report does not mention, a detector's say in its class's logit,
 # and how much dearer a weight is beside a finding that agrees with every label.
 _UNMENTIONED, _SAY, _FIRMNESS = 0.02, 5, 4
-_WORD_PRICE, _BARRED, _LEAST_MOVE = 0.5, 1e9, 1.0
+_WORD_PRICE, _BARRED = 0.5, 1e9
+# The least weight for a mention to be read. Sides, sizes and grades are many, so some gain one by chance.
+_LEAST_MOVE, _LEAST_ATTRIBUTE_MOVE = 1.0, 2.5
 # Coders overlook findings. Expecting that keeps one plain mention labelled negative from undoing a word.
-_OVERLOOKED = 0.01
+_OVERLOOKED = 0.03
 # How much of a start's answer the whole-report view takes as given.
 _HEAD_START = 0.75
 
@@ -82,10 +84,11 @@ class Trainer:
         words, known, bias, mixing = optimisers = self._optimisers(trust)
         truth, importance = _targets(self._examples, balance=0)
         is_read = np.ones((len(knowledge.keys), 1), dtype=bool)
+        least = np.where(knowledge.keys % FEATURES > DENIED, _LEAST_ATTRIBUTE_MOVE, _LEAST_MOVE)
         for rows, pace in self._batches():
             if pace < 1 and is_read.all():
                 # To read a mention costs time at every prediction, so halfway the weak ones are given up.
-                is_read[:, 0] = (np.abs(known.values) >= _LEAST_MOVE).any(axis=1) | first_known.any(axis=1)
+                is_read[:, 0] = (np.abs(known.values).max(axis=1) >= least) | first_known.any(axis=1)
             sentences, bounds = expand_runs(self._examples.corpus.sentences.bounds, rows)
             features, runs = self._features(self._ngrams.ids, self._ngrams.bounds, sentences)
             entries, mention_runs = expand_runs(knowledge.bounds, sentences)
