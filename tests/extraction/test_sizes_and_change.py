@@ -56,3 +56,9 @@ def test_a_nodule_is_not_the_lungs_in_a_study_that_cannot_show_it(text, expected
     [report] = radsift.extract(text)
     assert report.problem is None
     assert [each.finding for each in report] == expected
+
+
+def test_a_tumours_name_is_for_the_mass_and_not_for_its_effect():
+    text = "A 43 mm right temporal mass, which shifts the midline by 7 mm. This is probably a glioblastoma."
+    [glioma] = radsift.extract(text, "glioma")[0]
+    assert (glioma.side, glioma.size_mm) == ("right", 43)

@@ -48,6 +48,8 @@ def _follow_lesion(rows: Table, row: Mention, known: Tables) -> None:
             if each.sentence == subject.sentence and each.kind & r.GROWTH and is_claim(each):
                 if row.size_at == subject.size_at:
                     row.size_at, row.prior_at, row.change_at = each.size_at, each.prior_at, each.change_at
+                if row.side_at == subject.side_at:
+                    row.side, row.side_at = each.side, each.side_at
                 return
     elif not row.size_at and subject.is_size_firm:
         row.size_at, row.prior_at = subject.size_at, row.prior_at or subject.prior_at
