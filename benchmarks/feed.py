@@ -37,7 +37,17 @@ def started(model, database):
 
     def serve():
         os.dup2(os.open(database.with_suffix(".log"), os.O_WRONLY | os.O_CREAT | os.O_APPEND), 2)
-        run(model, database, "token", LOOPBACK, (), Access(LOOPBACK), None, lambda _, port: theirs.send(port))
+        run(
+            model,
+            database,
+            False,
+            "token",
+            LOOPBACK,
+            (),
+            Access(LOOPBACK),
+            None,
+            lambda _, port: theirs.send(port),
+        )
 
     process = multiprocessing.get_context("fork").Process(target=serve)
     process.start()

@@ -226,8 +226,10 @@ def serve(database):
 
     with ExitStack() as stack:
 
-        def start(name, wrap=lambda model: model, hosts=()):
-            app = create_app(Service(wrap(load_labeller(name)), str(name), database), TOKEN, hosts)
+        def start(name, wrap=lambda model: model, hosts=(), keeps_patient=False):
+            app = create_app(
+                Service(wrap(load_labeller(name)), str(name), database, keeps_patient), TOKEN, hosts
+            )
             client = TestClient(app, "http://127.0.0.1:8000", headers={"authorization": f"Bearer {TOKEN}"})
             return Page(stack.enter_context(client))
 

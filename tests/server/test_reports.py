@@ -247,3 +247,41 @@ def test_metrics_show_messages_and_the_shares_of_labels(serve, pack, oru, databa
     assert page.http.get("/metrics", headers={"authorization": ""}).status_code == 401
     with closing(sqlite3.connect(database)) as db:
         assert "MRN7654321" not in "".join(db.iterdump())
+
+
+def viewed(database, columns):
+    with closing(sqlite3.connect(database)) as db:
+        return db.execute(f"SELECT {columns} FROM stored_reports ORDER BY number").fetchall()
+
+
+def test_the_view_has_each_report_as_it_stands_with_its_decisions(serve, pack, oru, database):
+    page = serve(pack, keeps_patient=True)
+    page.post(oru("A1", CLEAR).replace(b"CXR|||", b"CXR^Chest|||20251230"))
+    page.post({"id": "A2", "text": WET, "patient": 7, "date": "2025-01-05", "exam": "CT"})
+    page.wait()
+    page.correct("A1", effusion="1")
+    assert viewed(database, "id, patient, date, procedure, decisions") == [
+        ("A1", "MRN7654321", "2025-12-30", "Chest", '{"effusion":"1"}'),
+        ("A2", "7", "2025-01-05", "CT", None),
+    ]
+    page.post(oru("A1", WET, "C", 11).replace(b"MRN7654321", b"MRN2"))
+    page.post({"id": "A2", "status": "cancelled"})
+    assert viewed(database, "status, patient, decisions, problem NOTNULL, text") == [
+        ("corrected", "MRN2", None, 0, WET),
+        ("withdrawn", "7", None, 1, WET),
+    ]
+
+
+def test_two_hospitals_patients_with_one_number_stay_apart(serve, pack, oru, database):
+    page = serve(pack, keeps_patient=True)
+    for number, patient in enumerate([b"1^^^EAST", b"1^^^WEST", b"2^^^EAST"]):
+        page.post(oru(f"A{number}", CLEAR).replace(b"MRN7654321", patient))
+    assert viewed(database, "patient") == [("1^^^EAST",), ("1^^^WEST",), ("2",)]
+
+
+def test_the_patient_is_stored_only_when_asked_for(serve, pack, oru, database):
+    page = serve(pack)
+    page.post(oru("A1", CLEAR))
+    page.post({"id": "A2", "text": WET, "patient": "MRN7654321"})
+    assert viewed(database, "patient") == [(None,), (None,)]
+    assert not any(b"MRN7654321" in path.read_bytes() for path in database.parent.glob(f"{database.name}*"))

@@ -54,6 +54,12 @@ def serve(
         str | None,
         _feed(metavar="NAME", help="The feed's character set. By default as MSH-18 says, or detected."),
     ] = None,
+    keep_patient: Annotated[
+        bool,
+        _feed(
+            "--keep-patient", help="Store each report's patient number, for follow-ups and patient counts."
+        ),
+    ] = False,
 ) -> None:
     """Review answers in a browser, or take reports by HTTP or HL7.
 
@@ -90,4 +96,4 @@ def serve(
             flush=True,
         )
 
-    run(model, db, token, (host, port), allow_host or (), feed, encoding, announce)
+    run(model, db, keep_patient, token, (host, port), allow_host or (), feed, encoding, announce)

@@ -40,6 +40,11 @@ class Report(TypedDict):
     status: NotRequired[Literal["preliminary", "final", "corrected", "addendum", "withdrawn", "cancelled"]]
     time: NotRequired[Annotated[AwareDatetime, Field(description="Of this version. By default, now.")]]
     source: NotRequired[Annotated[_Name, Field(description="Keeps the ids of two systems apart.")]]
+    patient: NotRequired[
+        Annotated[_Name | StrictInt | None, Field(description="Stored with --keep-patient.")]
+    ]
+    date: NotRequired[Annotated[_Name | None, Field(description="Of the study.")]]
+    exam: NotRequired[Annotated[_Name | None, Field(description="The study's name, such as CT CHEST.")]]
 
 
 class Reports(TypedDict):
@@ -116,7 +121,7 @@ def report_routes(service: Service) -> APIRouter:
         began, arrivals = time.monotonic(), _arrivals(body, content_type)
         try:
             with service.database.writing() as db:
-                receipts: list[Receipt] = [receive(db, each) for each in arrivals]
+                receipts: list[Receipt] = [receive(db, each, service.keeps_patient) for each in arrivals]
         except sqlite3.OperationalError as error:
             raise HTTPException(503, f"The reports could not be stored ({error}). Send them again.") from None
         service.current.intake.wake(is_arrival=True)
@@ -182,5 +187,8 @@ def _arrival(report: Report) -> Arrival:
         status,
         time=moment or time.time(),
         is_addendum=kind == "addendum" or reads_as_addendum(text),
+        patient="" if (patient := report.get("patient")) is None else str(patient),
+        date=report.get("date") or "",
+        procedure=report.get("exam") or "",
     )
     return Arrival(document, digest_of(document._replace(time=moment)))

@@ -26,6 +26,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 def run(
     name: str,
     database: Path,
+    keeps_patient: bool,
     token: str,
     address: tuple[str, int],
     hosts: Sequence[str],
@@ -39,7 +40,7 @@ def run(
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(address, "--port"))
         feed_socket = feed and stack.enter_context(_listen(feed.address, "--mllp"))
-        service = Service(model, name, database)
+        service = Service(model, name, database, keeps_patient)
         mllp = Listener(service, feed, feed_socket, encoding) if feed and feed_socket else None
         app = create_app(service, token, [address[0], *hosts], mllp)
         # The access log would hold the sign-in link.

@@ -38,7 +38,8 @@ class Served:
 class Service:
     """A request takes `current` once, and so sees one model. `read` counts the upload in progress."""
 
-    def __init__(self, model: Labeller, name: str, database: Path) -> None:
+    def __init__(self, model: Labeller, name: str, database: Path, keeps_patient: bool = False) -> None:
+        self.keeps_patient = keeps_patient
         self.database = Database(database)
         self.monitor = Monitor(lambda: (self.current.worklist, self.current.intake))
         self.current: Served = self._serve(model, name)

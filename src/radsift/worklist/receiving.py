@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from hashlib import blake2b
 from sqlite3 import Connection
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic_core import from_json, to_json
 
@@ -59,16 +59,27 @@ class _Shown(NamedTuple):
     problem: str | None
     text: str
     status: str
+    patient: str | None
+    issuer: str | None
+    date: str | None
+    procedure: str | None
+
+
+_SHOWN = ", ".join(_Shown._fields)
+_DETAILS = _Shown._fields[4:]
+_VALUES = ", ".join("?" * (len(_Shown._fields) + 2))
 
 
 def digest_of(value: object) -> bytes:
     return blake2b(to_json(value), digest_size=16).digest()
 
 
-def receive(db: Connection, arrival: Arrival) -> Receipt:
+def receive(db: Connection, arrival: Arrival, keeps_patient: bool) -> Receipt:
     """Store a version, and bring its report in line, within the caller's transaction."""
     key = arrival.document.key or arrival.origin.hex()
-    document = arrival.document._replace(key=key, patient="", issuer="")
+    document = arrival.document._replace(key=key)
+    if not keeps_patient:
+        document = document._replace(patient="", issuer="")
     for other in filter(None, (document.parent, *document.replaces.splitlines())):
         db.execute("INSERT OR IGNORE INTO links VALUES (?1, ?2), (?2, ?1)", (key, other))
     family = [
@@ -84,7 +95,7 @@ def receive(db: Connection, arrival: Arrival) -> Receipt:
     details = document._asdict()
     text, time = details.pop("text"), now("milliseconds")
     is_alone = not family and not document.parent
-    shown = _Shown(document.id, document.problem, text, document.status.name.lower())
+    shown = _shown(details | {"text": text, "status": document.status.name.lower()})
     report = _add(db, shown, time) if is_alone else None
     number = db.execute(
         "INSERT INTO received VALUES (NULL, ?, ?, ?, ?, ?, ?)",
@@ -145,10 +156,13 @@ def _settled(documents: Sequence[Document]) -> list[_Shown]:
         for place, document in enumerate(documents):
             settling.add(0, place, document)
         settling.settle()
-        return [
-            _Shown(str(report_id), problem or None, str(text), str(status))
-            for report_id, text, status, *_, problem in settling.rows(0, 0)
-        ]
+        names = (*versions.COLUMNS, "problem")
+        return [_shown(dict(zip(names, row, strict=True))) for row in settling.rows(0, 0)]
+
+
+def _shown(cells: dict[str, Any]) -> _Shown:
+    details = (cells[name] or None for name in _DETAILS)
+    return _Shown(cells["id"], cells["problem"] or None, cells["text"], cells["status"], *details)
 
 
 def _point(db: Connection, family: list[_Version], at: int, report: int | None) -> None:
@@ -159,7 +173,7 @@ def _point(db: Connection, family: list[_Version], at: int, report: int | None) 
 
 def _add(db: Connection, shown: _Shown, time: str) -> int:
     """An uploaded report with the same id and text is taken over, with its reviews."""
-    query = "INSERT OR IGNORE INTO reports (digest, id, problem, text, status, received) VALUES (?,?,?,?,?,?)"
+    query = f"INSERT OR IGNORE INTO reports (digest, {_SHOWN}, received) VALUES ({_VALUES})"
     digest = digest_of(shown[:3])
     if not (added := db.execute(query, (digest, *shown, time))).rowcount:
         number, status = db.execute(
@@ -178,8 +192,10 @@ def _own_digest(db: Connection) -> bytes:
 
 
 def _change(db: Connection, number: int, shown: _Shown, time: str) -> Receipt:
-    query = "SELECT id, problem, text, status FROM reports WHERE number = ?"
+    query = f"SELECT {_SHOWN} FROM reports WHERE number = ?"
     earlier = _Shown(*db.execute(query, (number,)).fetchone())
+    # A correction need not repeat whose study it is, or when that was.
+    shown = shown._replace(**{name: getattr(shown, name) or getattr(earlier, name) for name in _DETAILS})
     if earlier == shown:
         return Receipt(number, "unchanged")
     if (earlier.text, earlier.problem) != (shown.text, shown.problem):
@@ -190,8 +206,7 @@ def _change(db: Connection, number: int, shown: _Shown, time: str) -> Receipt:
     if db.execute("SELECT 1 FROM reports WHERE digest = ? AND number != ?", (digest, number)).fetchone():
         digest = _own_digest(db)
     db.execute(
-        "UPDATE reports SET digest = ?, id = ?, problem = ?, text = ?, status = ?, received = ? "
-        "WHERE number = ?",
+        f"UPDATE reports SET (digest, {_SHOWN}, received) = ({_VALUES}) WHERE number = ?",
         (digest, *shown, time, number),
     )
     return Receipt(number, "changed")

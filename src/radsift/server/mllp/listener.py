@@ -190,7 +190,9 @@ class Listener:
         try:
             with self._service.database.transaction(self._db):
                 for each in messages:
-                    each.receipts = [receive(self._db, arrival) for arrival in each.arrivals]
+                    each.receipts = [
+                        receive(self._db, arrival, self._service.keeps_patient) for arrival in each.arrivals
+                    ]
         except sqlite3.OperationalError as error:  # The disk is full, or another program holds the lock.
             for each in messages:
                 each.refuse("not_stored", f"The message could not be stored ({error}). Send it again.")

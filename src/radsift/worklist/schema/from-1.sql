@@ -25,9 +25,11 @@ INSERT INTO contents
 CREATE TABLE new_reports (
     number INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB NOT NULL UNIQUE, version INTEGER NOT NULL DEFAULT 0,
     revision INTEGER NOT NULL DEFAULT 1, status TEXT, received TEXT,
+    patient TEXT, issuer TEXT, date TEXT, procedure TEXT,
     id TEXT NOT NULL, problem TEXT, text TEXT NOT NULL
 );
-INSERT INTO new_reports SELECT number, digest, version, 1, NULL, NULL, id, problem, text FROM reports;
+INSERT INTO new_reports (number, digest, version, id, problem, text)
+    SELECT number, digest, version, id, problem, text FROM reports;
 DROP TABLE reports;
 ALTER TABLE new_reports RENAME TO reports;
 
@@ -76,3 +78,15 @@ CREATE TABLE outdated (
 );
 -- A report takes a new turn at each change. `model` is null while a new text waits for its answers.
 CREATE TABLE changes (turn INTEGER PRIMARY KEY AUTOINCREMENT, report INTEGER NOT NULL UNIQUE, model INTEGER);
+
+-- What other programs query: docs/reference/feed.md promises its columns.
+CREATE VIEW stored_reports AS
+    SELECT number, id, status, received,
+        CASE WHEN issuer NOTNULL AND patient IN (
+            SELECT patient FROM reports GROUP BY patient HAVING min(issuer) != max(issuer)
+        ) THEN patient || '^^^' || issuer ELSE patient END AS patient,
+        date, procedure, decisions, problem, text
+    FROM reports LEFT JOIN (
+        SELECT report, json_group_object(target, label) AS decisions
+        FROM (SELECT * FROM labels WHERE label != '' ORDER BY report, target) GROUP BY report
+    ) ON report = number;
