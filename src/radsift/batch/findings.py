@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -25,12 +26,13 @@ def chosen_extractor(
     status: Sequence[str],
     languages: Sequence[Path] = (),
     pack: Path | None = None,
+    **conditions: Any,
 ) -> Extractor:
     """From lists such as "a,b". A blank one, as from an unset variable, must not pass for "all"."""
     for name, lists in (("finding", findings), ("term", terms)):
         if lists and not listed_terms(lists):
             raise InputError(f"The {name} is blank. Name one, or leave it out to list every finding.")
-    extractor = Extractor(findings, listed_terms(terms), status or LISTED, languages, pack)
+    extractor = Extractor(findings, listed_terms(terms), status or LISTED, languages, pack, **conditions)
     for name, count in Counter(extractor.names).items():
         if count > 1:
             raise InputError(f"{name} is both a finding and a term, and would be listed twice. Give it once.")

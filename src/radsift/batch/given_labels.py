@@ -24,15 +24,15 @@ _STATUSES = {"1": "present", "0": "absent", "-1": "uncertain"}
 
 def label_columns(task: Task) -> tuple[str, ...]:
     """The optional columns to read for a task: its targets, and those that `holds_answers` looks for."""
-    return (*task.names, *_answer_columns(task))
+    return (*task.names, *answer_columns(task))
 
 
 def holds_answers(task: Task, columns: Collection[str]) -> bool:
     """In a table that `predict` wrote, the targets' columns are not a person's labels."""
-    return all(name in columns for name in _answer_columns(task))
+    return all(name in columns for name in answer_columns(task))
 
 
-def _answer_columns(task: Task) -> tuple[str, str]:
+def answer_columns(task: Task) -> tuple[str, str]:
     return f"{task.names[0]}_confidence", "needs_review"
 
 

@@ -7,7 +7,19 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from radsift.cli.guard import written
-from radsift.cli.options import Cores, DateOrder, Inputs, ModelName, Reading, Seed, Showing, Uncertain, tell
+from radsift.cli.options import (
+    Conditions,
+    Cores,
+    DateOrder,
+    Inputs,
+    ModelName,
+    Reading,
+    Seed,
+    Showing,
+    Uncertain,
+    names,
+    tell,
+)
 from radsift.cli.origin import answers_origin, column_origin
 from radsift.core.errors import InputError
 from radsift.core.files import is_standard_output
@@ -20,7 +32,12 @@ def cohort(
     model: ModelName,
     inputs: Inputs,
     showing: Showing,
+    conditions: Conditions,
     reading: Reading,
+    finding: Annotated[
+        list[str] | None,
+        Option(metavar="NAME[,NAME...]", help="Count only these of the model's findings or targets."),
+    ] = None,
     group: Annotated[str | None, Option(metavar="COL", help="The patient column, to count patients.")] = None,
     date: Annotated[
         str | None, Option(metavar="COL", help="The reports' dates, for first dates and a trend.")
@@ -43,15 +60,17 @@ def cohort(
     To correct the count for the model's mistakes, write a random sample with --draw, label it yourself, and
     give it back with --labels.
 
-    Example:
+    Examples:
       radsift cohort chest-ct reports.csv --group patient --html cohort.html
+      radsift cohort chest-ct reports.csv --finding lung_nodule --over-mm 6
     """
-    from radsift.batch.given_labels import label_columns
     from radsift.cohort.census import RANDOM_SAMPLE, take_census
     from radsift.cohort.counting import count_cohort, list_cohort
+    from radsift.cohort.question import Question
     from radsift.cohort.sampling import draw_sample
     from radsift.cohort.showing import print_cohort, write_cohort_page
     from radsift.loading import load_labeller
+    from radsift.rules.criterion import Criterion
 
     if out and out.suffix.lower() == ".html" and not (showing.html or draw):
         showing, out = replace(showing, html=out), None
@@ -61,16 +80,19 @@ def cohort(
         raise InputError("--out would go to the same place as --html or --json. Give it a file of its own.")
     for path in (out, showing.html):
         reading.protect(path, *inputs, model, overwrite=showing.overwrite)
+    if finding and not names(*finding):
+        raise InputError("The finding is blank. Name one, or leave it out to count every finding.")
     labeller = load_labeller(model)
-    sample_columns = (*label_columns(labeller.task), RANDOM_SAMPLE) if reading.labels else ()
+    question = Question(labeller, names(*finding or ()), Criterion.of(**vars(conditions)), uncertain)
+    sample_columns = (*question.label_columns, RANDOM_SAMPLE) if reading.labels else ()
     batches = reading.batches(inputs, [group, date], sample_columns, must_agree=False, from_label_files=True)
     if draw and out:
-        _write(draw_sample(batches, labeller.task, draw, group, seed), out, showing.overwrite)
+        _write(draw_sample(batches, question.task, draw, group, seed), out, showing.overwrite)
         return
-    census = take_census(labeller, batches, group, date, date_order, uncertain, cores)
+    census = take_census(question, batches, group, date, date_order, cores)
     if reading.labels and not census.is_sampled.any():
         raise InputError(
-            f"--labels has no randomly drawn label for any of: {', '.join(labeller.task.names)}."
+            f"--labels has no randomly drawn label for any of: {', '.join(question.task.names)}."
         )
     origin = answers_origin(model, labeller, inputs, reading.labels) | column_origin({}, {}, group)
     counted = replace(count_cohort(census), origin=origin)

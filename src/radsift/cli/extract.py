@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from radsift.cli.options import Inputs, Languages, Reading, tell
+from radsift.cli.options import Conditions, Inputs, Languages, Reading, tell
 from radsift.cli.origin import data_origin
 from radsift.cli.writing import Writing
 
@@ -21,6 +21,7 @@ def _print_names(asked: bool) -> None:
 def extract(
     inputs: Inputs,
     writing: Writing,
+    conditions: Conditions,
     reading: Reading,
     finding: Annotated[
         list[str] | None,
@@ -60,6 +61,7 @@ def extract(
     Examples:
       radsift extract reports.csv --out findings.xlsx
       radsift extract reports.csv --finding lung_nodule --out nodules.html
+      radsift extract reports.csv --finding lung_nodule --over-mm 6 --out big.csv
     """
     from radsift.batch.findings import FindingListing, chosen_extractor
     from radsift.rules.extractor import LISTED
@@ -67,11 +69,14 @@ def extract(
     writing.protect(reading, *inputs, *languages or (), *filter(None, [pack]))
     if any(", " in each.strip() for each in term or ()):
         tell("A comma and a space are read as part of one phrase. For several terms, write --term a,b.")
-    job = FindingListing(chosen_extractor(finding or (), term or (), status or (), languages or (), pack))
+    choices = (finding or (), term or (), status or (), languages or (), pack)
+    job = FindingListing(chosen_extractor(*choices, **vars(conditions)))
+    criterion = job.extractor.criterion
 
     def origin() -> dict[str, str]:
         listed = ", ".join(job.counted) if finding or term else "every built-in finding"
         listed += f", with {pack.name}" if pack else ""
+        listed += f", if {criterion}, or marked for review if the report does not say" if criterion else ""
         return {"listed": listed, "statuses": ", ".join(status or LISTED)} | data_origin(
             inputs, reading.labels
         )
@@ -80,3 +85,5 @@ def extract(
     for name, count in zip(job.counted, counts.labels, strict=True) if finding or term else ():
         tell(f"{name}: {count:,} listed." if count else f"{name}: listed for no report.")
     writing.tell_listed(counts, "Findings")
+    if criterion:
+        tell(f"Rows that may be {criterion}, where the report does not say, are listed with needs_review.")

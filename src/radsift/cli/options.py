@@ -146,6 +146,24 @@ class Reading:
         protect(out, overwrite, *inputs, *self.labels or ())
 
 
+def _selecting(help_text: str, metavar: str) -> Any:
+    return Option(
+        metavar=metavar, help=help_text, rich_help_panel="Conditions, which one lesion must all meet"
+    )
+
+
+@dataclass(frozen=True)
+class Conditions:
+    side: Annotated[str | None, _selecting("It is on this side.", "left|right")] = None
+    change: Annotated[
+        list[str] | None,
+        _selecting(
+            "It is new, worse, stable or better, or any of several. Grown is worse.", "NAME[,NAME...]"
+        ),
+    ] = None
+    over_mm: Annotated[float | None, _selecting("It is larger than this many millimetres.", "SIZE")] = None
+
+
 @dataclass(frozen=True)
 class Learning:
     label: Annotated[

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,14 +10,13 @@ import polars as pl
 from radsift.batch.frames import uses_all_cores
 from radsift.batch.given_labels import given_codes, holds_answers
 from radsift.batch.workers import threads
+from radsift.cohort.question import Question
 from radsift.core.arrays import Flags, Ints
 from radsift.core.errors import InputError
-from radsift.core.labeller import Labeller, label_batch
 from radsift.core.labels import label_key
 from radsift.core.progress import progress
 from radsift.core.reports import ReportBatch
 from radsift.core.task import NO_LABEL, Target, Task
-from radsift.evaluation.statuses import counts_as_present
 from radsift.formats.parallel import ahead
 from radsift.text.dates import read_dates
 from radsift.worklist.sample import was_trained_on
@@ -34,6 +34,7 @@ class Census:
 
     `reports` has each one's `id`, `needs_review` and `problem`, and any `patient` and `date`. `is_sampled`
     says which labels were drawn at random, and `is_trained_on` is 1 or 0 where that was checked, or -1.
+    With a criterion, `is_open` marks the absent answers whose report does not say enough to tell.
     """
 
     task: Task
@@ -41,20 +42,22 @@ class Census:
     given: Ints
     is_sampled: Flags
     is_trained_on: Ints
+    is_open: Flags
     reports: pl.DataFrame
+    has_criterion: bool
 
 
 def take_census(
-    model: Labeller,
+    question: Question,
     batches: Iterable[ReportBatch],
     group: str | None = None,
     date: str | None = None,
     date_order: str | None = None,
-    uncertain: str = "positive",
     cores: int | None = None,
 ) -> Census:
     """A batch's columns that are named after targets hold the sample's labels."""
-    targets, columns = model.task.targets, {"patient": group, "date": date}
+    model, has_criterion = question.model, bool(question.criterion)
+    targets, columns = question.task.targets, {"patient": group, "date": date}
     task = Task(
         tuple(
             replace(each, classes=("absent", "present"), positive=1) if each.is_status else each
@@ -65,27 +68,18 @@ def take_census(
     def count(batch: ReportBatch) -> Census:
         if holds_answers(model.task, batch.columns):
             raise InputError("--labels holds a model's answers. Give a sample that a person has labelled.")
-        results = label_batch(model, batch, evidence=False)
-        is_status = np.array([target.is_status for target in targets])
-        answers = results.codes
-        if is_status.any():
-            answers = np.where(
-                is_status & (answers != NO_LABEL), counts_as_present(results, uncertain), answers
-            )
-        given = np.column_stack([_given(target, batch, uncertain) for target in targets])
+        answers, is_open, needs_review, problems = question.answer(batch)
+        given = np.column_stack([_given(target, batch, question.uncertain) for target in targets])
         is_drawn = [label_key(cell) != "0" for cell in batch.columns.get(RANDOM_SAMPLE, [None])]
         is_sampled = (given != NO_LABEL).any(axis=1) & is_drawn
         is_trained_on = np.full(len(batch), -1, dtype=np.int8)
         checked = np.flatnonzero(is_sampled | (np.arange(len(batch)) % _CHECKED_ONE_IN == 0))
         is_trained_on[checked] = was_trained_on(model, [batch.texts[row] for row in checked.tolist()])
-        cells = {"id": batch.ids, "problem": results.problems}
+        cells = {"id": batch.ids, "problem": problems}
         cells |= {name: batch.columns[column] for name, column in columns.items() if column}
-        reports = pl.DataFrame(cells, dict.fromkeys(cells, pl.String)).with_columns(
-            needs_review=results.needs_review
-        )
-        return Census(
-            task, answers.astype(np.int16), given.astype(np.int16), is_sampled, is_trained_on, reports
-        )
+        reports = pl.DataFrame(cells, dict.fromkeys(cells, pl.String)).with_columns(needs_review=needs_review)
+        answers, given = answers.astype(np.int16), given.astype(np.int16)
+        return Census(task, answers, given, is_sampled, is_trained_on, is_open, reports, has_criterion)
 
     parts = []
     with (
@@ -100,11 +94,11 @@ def take_census(
         reports = reports.with_columns(
             date=pl.Series(read_dates(reports["date"], date_order, reports["id"].to_list()))
         )
-    answers, given, is_sampled, is_trained_on = (
-        np.concatenate([getattr(part, name) for part in parts])
-        for name in ("answers", "given", "is_sampled", "is_trained_on")
-    )
-    return Census(task, answers, given, is_sampled, is_trained_on, reports)
+    arrays: dict[str, Any] = {
+        name: np.concatenate([getattr(part, name) for part in parts])
+        for name in ("answers", "given", "is_sampled", "is_trained_on", "is_open")
+    }
+    return replace(parts[0], reports=reports, **arrays)
 
 
 def _given(target: Target, batch: ReportBatch, uncertain: str) -> Ints:

@@ -35,7 +35,10 @@ class Period:
 
 @dataclass(frozen=True)
 class Cohort:
-    """`prevalence` is by `unit`: the report, or the patient, who has the labels of all their reports."""
+    """`prevalence` is by `unit`: the report, or the patient, who has the labels of all their reports.
+
+    `to_check` counts the units that might meet a criterion, though no report of theirs says so.
+    """
 
     unit: str
     reports: int
@@ -43,6 +46,7 @@ class Cohort:
     not_judged: int
     prevalence: Prevalences
     by_report: Prevalences
+    to_check: dict[str, int]
     trend: list[Period]
     notes: list[str]
     origin: dict[str, str] = field(default_factory=dict)
@@ -78,35 +82,44 @@ def count_cohort(census: Census) -> Cohort:
             by_unit[target.name][str(label)] = _estimate(has, is_whole, truly, 1)
     if not by_unit:
         raise InputError("No report could be judged. `radsift predict` gives the problem with each.")
+    unit, to_check = "patient" if has_patients else "report", _to_check(census, units)
     return Cohort(
-        "patient" if has_patients else "report",
+        unit,
         len(reports),
         int(units.max()) + 1 if has_patients else None,
         int((census.answers == NO_LABEL).all(axis=1).sum()),
         by_unit,
         by_report,
+        to_check,
         _trend(census, units) if "date" in reports.columns else [],
-        list(_notes(census, by_unit, partly_labelled)),
+        [*_open_notes(unit, to_check), *_notes(census, by_unit, partly_labelled)],
     )
 
 
 def list_cohort(census: Census) -> pl.DataFrame:
     """A row for each patient or report: whether it has each finding, and where first. Given labels win."""
-    reports, codes = census.reports, np.where(census.given == NO_LABEL, census.answers, census.given)
+    reports, (codes, is_open) = census.reports, _with_given(census)
     has_patients, has_dates = "patient" in reports.columns, "date" in reports.columns
     columns = [
         pl.col("patient" if has_patients else "id").first(),
         *[pl.len().alias("reports")] * has_patients,
     ]
-    table = reports.with_columns(unit=_units(census), is_open=(census.given == NO_LABEL).any(axis=1))
+    table = reports.with_columns(unit=_units(census), is_unlabelled=(census.given == NO_LABEL).any(axis=1))
     for number, (name, at, code) in enumerate(_findings(census)):
         has = pl.col(f"has {number}")
         table = table.with_columns(_has(codes[:, at], code).alias(f"has {number}"))
-        # A report that was not judged might have had it.
+        # A report that was not judged, or does not say, might have had it.
         columns.append(has.any(ignore_nulls=False).alias(name))
         columns += [pl.col("date").filter(has).first().alias(f"{name}_first_date")] * has_dates
         columns += [pl.col("id").filter(has).first().alias(f"{name}_first_id")] * has_patients
-    columns += [(pl.col("needs_review") & pl.col("is_open")).any(), pl.col("problem").drop_nulls().first()]
+        if census.has_criterion and has_patients:
+            table = table.with_columns(pl.Series(f"open {number}", is_open[:, at]))
+            ids = pl.col("id").filter(pl.col(f"open {number}")).str.join(", ").replace("", None)
+            columns.append(ids.alias(f"{name}_to_check"))
+    columns += [
+        (pl.col("needs_review") & pl.col("is_unlabelled")).any(),
+        pl.col("problem").drop_nulls().first(),
+    ]
     table = table.sort("date", nulls_last=True, maintain_order=True) if has_dates else table
     named = [column.alias(str(place)) for place, column in enumerate(columns)]
     listed = table.group_by("unit").agg(named).sort("unit").drop("unit")
@@ -119,6 +132,21 @@ def _estimate(answers: Flags, is_sampled: Flags, truth: Flags, cluster: float) -
     if is_sampled.any():
         return corrected(answers, is_sampled, truth, cluster)
     return uncorrected(int(answers.sum()), len(answers))
+
+
+def _with_given(census: Census) -> tuple[Ints, Flags]:
+    """The codes with the given labels in their place, and which are still open. Those have no label."""
+    is_open = census.is_open & (census.given == NO_LABEL)
+    return np.where((census.given != NO_LABEL) | is_open, census.given, census.answers), is_open
+
+
+def _to_check(census: Census, units: Ints) -> dict[str, int]:
+    codes, is_open = _with_given(census)
+    return {
+        name: len(np.setdiff1d(units[is_open[:, at]], units[codes[:, at] == 1]))
+        for at, name in enumerate(census.task.names)
+        if census.has_criterion
+    }
 
 
 def _units(census: Census) -> Ints:
@@ -194,6 +222,16 @@ def _refuse_training_set(census: Census) -> None:
             f"{counts[0][0]:,} of the sample's {sum(counts[0]):,} reports were in the training data, "
             "far more than of the others, so it would hide the model's errors. Draw a new sample with --draw."
         )
+
+
+def _open_notes(unit: str, to_check: dict[str, int]) -> Iterator[str]:
+    for name, count in to_check.items():
+        if count:
+            yield (
+                f"{unit.capitalize()}s to check for {name}: {count:,}. They have the finding, but too "
+                "little is stated to tell, so the model's count leaves them out. "
+                "In --out their cell is empty."
+            )
 
 
 def _notes(census: Census, prevalences: Prevalences, partly_labelled: list[str]) -> Iterator[str]:

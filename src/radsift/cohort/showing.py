@@ -50,7 +50,7 @@ def _shares(cohort: Cohort, chart: str | None = None) -> Iterator[Table]:
 def _share_table(title: str, prevalences: Prevalences, chart: str | None) -> Table:
     rows = [
         (
-            f"{target}: {label}",
+            target if len(labels) == 2 and label == "present" else f"{target}: {label}",
             each.count,
             each.judged,
             each.sample,

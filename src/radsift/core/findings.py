@@ -93,14 +93,20 @@ class Findings(PerReport[ReportFindings]):
     def join(cls, parts: Sequence["Findings"]) -> "Findings":
         """One extractor's findings for several batches, end to end."""
         columns: dict[str, Any] = {
-            name: np.concatenate([getattr(part, name) for part in parts])
-            for name, value in vars(parts[0]).items()
-            if isinstance(value, np.ndarray)
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in parts[0]._columns()
         }
         columns["bounds"] = np.cumsum(np.concatenate([[0], *(np.diff(part.bounds) for part in parts)]))
         for name in ("texts", "problems"):
             columns[name] = list(chain.from_iterable(getattr(part, name) for part in parts))
         return replace(parts[0], **columns)
+
+    def only(self, rows: Flags) -> "Findings":
+        """Every report, with just these of its rows."""
+        columns = {name: getattr(self, name)[rows] for name in self._columns()}
+        return replace(self, bounds=np.append(0, np.cumsum(rows))[self.bounds], **columns)
+
+    def _columns(self) -> list[str]:
+        return [name for name, own in vars(self).items() if isinstance(own, np.ndarray) and name != "bounds"]
 
     def to_frame(self, ids: Sequence[Any] | None = None) -> "pl.DataFrame":
         """A Polars table with a row for each finding. A report with none keeps one row, with no `finding`.

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from functools import lru_cache
 from itertools import product
 from pathlib import Path
@@ -20,6 +19,8 @@ from radsift.extraction.concepts import catalogue
 from radsift.extraction.mentions import Mentions
 from radsift.extraction.reader import Reader
 from radsift.extraction.records import Table
+from radsift.rules.criterion import Criterion
+from radsift.rules.names import Names, as_tuple, checked_names
 from radsift.rules.pack import Pack
 from radsift.rules.term_pack import TermPack, searches_for
 from radsift.text import codes as c
@@ -27,7 +28,6 @@ from radsift.text.corpus import Corpus, make_analyser
 from radsift.text.coverage import Coverage
 from radsift.text.language import language_names
 
-Names = str | Iterable[str]
 LISTED = ("present", "uncertain")
 # In characters, on each side of a finding's words.
 _EVIDENCE_REACH = 1000
@@ -42,7 +42,8 @@ class Extractor:
     """With neither `findings` nor `terms`, it lists every built-in finding. `status` may be "all".
 
     `languages` are language tables, for terms in a language that is not built in. A term `pack` adds its
-    findings, and its wordings for built-in ones.
+    findings, and its wordings for built-in ones. With a `side`, `change` or `over_mm`, it lists the lesions
+    that meet them all; and those whose report does not say, which then need review.
     """
 
     def __init__(
@@ -52,13 +53,17 @@ class Extractor:
         status: Names = LISTED,
         languages: Iterable[str | Path] = (),
         pack: str | Path | None = None,
+        side: str | None = None,
+        change: Names = (),
+        over_mm: float | None = None,
     ) -> None:
+        self.criterion = Criterion.of(side, change, over_mm)
         asked, terms, languages = (
-            _checked(findings, finding_names(), "finding"),
-            _as_tuple(terms),
+            checked_names(findings, finding_names(), "finding"),
+            as_tuple(terms),
             tuple(languages),
         )
-        statuses = _checked(status, (*c.STATUSES, "all"), "status")
+        statuses = checked_names(status, (*c.STATUSES, "all"), "status")
         if not statuses:
             raise InputError(f"Give a status: all, or some of {', '.join(c.STATUSES)}.")
         self._is_listed = np.array([name in statuses or "all" in statuses for name in c.STATUSES])
@@ -91,7 +96,8 @@ class Extractor:
             ] = True
 
     def extract(self, texts: Iterable[Any]) -> Findings:
-        return Findings.join([self._extract(chunk) for chunk in self.analyser.read_chunks(as_texts(texts))])
+        found = Findings.join([self._extract(chunk) for chunk in self.analyser.read_chunks(as_texts(texts))])
+        return self.criterion.select(found) if self.criterion else found
 
     def mentions(self, corpus: Corpus) -> Mentions:
         """With the terms among them, and lesions joined."""
@@ -130,6 +136,9 @@ def extract(
     status: Names = LISTED,
     languages: Iterable[str | Path] = (),
     pack: str | Path | None = None,
+    side: str | None = None,
+    change: Names = (),
+    over_mm: float | None = None,
 ) -> Findings:
     """Each report's findings. One string is a batch of one report. `.to_frame()` gives a table.
 
@@ -139,7 +148,8 @@ def extract(
     """
     # A pack's file may be edited between two calls.
     make = Extractor if pack else _extractor
-    extractor = make(_as_tuple(findings), _as_tuple(terms), _as_tuple(status), tuple(languages), pack)
+    choices = (as_tuple(findings), as_tuple(terms), as_tuple(status), tuple(languages), pack)
+    extractor = make(*choices, side, as_tuple(change), over_mm)
     return extractor.extract([texts] if isinstance(texts, str) else texts)
 
 
@@ -166,28 +176,6 @@ def _own_findings(
         for each in findings.values()
     )
     return replace(pack, findings=tuple(kept)) if findings else None
-
-
-def _as_tuple(names: Names | None) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names or ())
-
-
-def _checked(names: Names, known: Sequence[str], what: str) -> tuple[str, ...]:
-    """ "Pleural effusion" is `pleural_effusion`."""
-    parts = (part for name in _as_tuple(names) for part in name.split(","))
-    chosen = tuple(
-        dict.fromkeys("_".join(words) for part in parts if (words := part.lower().replace("-", " ").split()))
-    )
-    for name in chosen:
-        if name not in known:
-            close = get_close_matches(name, known, cutoff=0.5)
-            every = (
-                "`radsift findings` lists them." if what == "finding" else f"Choose from: {', '.join(known)}."
-            )
-            hint = f"Did you mean {' or '.join(close)}?" if close else every
-            other = " Any other words can be given as a term." if what == "finding" else ""
-            raise InputError(f"There is no {what} named {name!r}. {hint}{other}")
-    return chosen
 
 
 def _columns(mentions: Mentions, rows: Table) -> tuple[Ints, Ints, Ints, Any, Any, Ints, Ints, Flags, Ints]:

@@ -1,11 +1,11 @@
 """The built-in findings and their wordings, for people to read."""
 
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 
 from radsift.core.errors import InputError
 from radsift.extraction.concepts import catalogue, finding_entries
 from radsift.extraction.wordings import Composition, finding_named, finer_kinds, folders_named, wordings
+from radsift.rules.names import close_names
 from radsift.text.language import BUILT_IN_LANGUAGES, languages_apart
 
 _MOST_SYNONYMS = 30
@@ -42,8 +42,10 @@ def describe_finding(term: str, language: str = "en") -> BuiltInFinding:
     if not (
         name := term if term in finding_entries() else finding_named(term, (folder, *BUILT_IN_LANGUAGES))
     ):
-        close = get_close_matches(term.lower().replace(" ", "_"), finding_entries(), cutoff=0.5)
-        hint = f"Did you mean {' or '.join(close)}?" if close else "`radsift findings` lists them all."
+        hint = (
+            close_names(term.lower().replace(" ", "_"), finding_entries())
+            or "`radsift findings` lists them all."
+        )
         raise InputError(f"There is no finding named {term!r}. {hint}")
     own = wordings(folder)
     return replace(outline(name), phrases=tuple(own.own(name)), compositions=tuple(own.compositions(name)))
