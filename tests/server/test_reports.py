@@ -285,3 +285,20 @@ def test_the_patient_is_stored_only_when_asked_for(serve, pack, oru, database):
     page.post({"id": "A2", "text": WET, "patient": "MRN7654321"})
     assert viewed(database, "patient") == [(None,), (None,)]
     assert not any(b"MRN7654321" in path.read_bytes() for path in database.parent.glob(f"{database.name}*"))
+
+
+def test_cancelled_and_replaced_reports_lose_their_answers_in_a_table(serve, pack, oru, database, run_cli):
+    def answers():
+        source = (f"sqlite:///{database}", "--query", "SELECT * FROM stored_reports")
+        done = run_cli("predict", str(pack), *source, "--out", "sqlite:///out.db", "--table", "answers")
+        assert done.code == 0, done.err
+        with closing(sqlite3.connect("out.db")) as db:
+            return dict(db.execute("SELECT id, effusion FROM answers"))
+
+    page = serve(pack)
+    page.post(oru("A1", WET))
+    page.post(mdm("T02", "D1", WET))
+    assert answers() == {"A1": "present", "D1": "present"}
+    page.post(oru("A1", "", "X", 11))
+    page.post(mdm("T10", "D2", CLEAR, "D1", 11))
+    assert answers() == {"A1": None, "D1": None, "D2": "absent"}

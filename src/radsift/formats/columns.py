@@ -48,14 +48,10 @@ def find_layout(table: Table, options: ReadOptions, notify: Notify) -> Layout:
     if line is not None and id_place is None:
         raise InputError(f"Joining the numbered rows of {table.source} needs an id column. Give --id.")
     contact = None if line is None else find(table, "orddatereal")
-    problem = len(table.names) - 1 if is_copy(table) else None
+    # What radsift wrote is read back with its problems, so a withdrawn report stays withdrawn.
+    problem = table.names.index("problem") if "problem" in table.names else None
     negatives = blank_negatives(table, columns.values(), notify)
     return Layout(texts, id_place, columns, negatives, line, contact, problem)
-
-
-def is_copy(table: Table) -> bool:
-    """What `radsift read` wrote is read back with its problems, so a withdrawn report stays withdrawn."""
-    return list(table.names[:2]) == ["id", "text"] and table.names[-1] == "problem"
 
 
 def blank_negatives(table: Table, wanted: Collection[int], notify: Notify) -> list[int]:

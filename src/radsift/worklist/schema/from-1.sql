@@ -89,4 +89,8 @@ CREATE VIEW stored_reports AS
     FROM reports LEFT JOIN (
         SELECT report, json_group_object(target, label) AS decisions
         FROM (SELECT * FROM labels WHERE label != '' ORDER BY report, target) GROUP BY report
-    ) ON report = number;
+    ) ON report = number
+    -- A report takes the id of a document that replaces it. A table that is kept by id must learn of that.
+    UNION ALL SELECT DISTINCT NULL, json_extract(details, '$.id') AS id, NULL, NULL, NULL, NULL, NULL, NULL,
+        'superseded: a later document has taken its place', ''
+    FROM received WHERE key IN (SELECT key FROM links) AND id NOT IN (SELECT id FROM reports);
