@@ -115,3 +115,16 @@ def test_the_training_set_is_no_sample(run_cli, trained, examples, tmp_path):
     )
     done = run_cli("cohort", tmp_path / "model", tmp_path / "in.csv", "--labels", tmp_path / "sample.csv")
     assert (done.code, "training data" in done.err) == (2, True)
+
+
+def test_a_cancelled_or_replaced_report_leaves_no_patient_open(cohort):
+    gone = f"id,patient,problem,text\n1,A,superseded: by 2,{YES}\n3,B,withdrawn: cancelled,{YES}\n"
+    Path("in.csv").write_text(f"{gone}2,A,,{NO}\n")
+    found = cohort("--group", "patient", "--out", "list.csv", "--json")
+    assert (found["patients"], found["notes"][-1]) == (
+        1,
+        "Cancelled or replaced reports, which are left out: 2.",
+    )
+    assert Path("list.csv").read_text().splitlines()[1:] == ["A,1,false,,false,"]
+    Path("in.csv").write_text(gone)
+    assert "No report could be judged" in cohort("--group", "patient", code=2)

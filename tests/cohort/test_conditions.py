@@ -65,7 +65,8 @@ def test_extract_lists_the_cases_and_keeps_every_report(run):
 
 def test_patients_are_counted_dated_and_left_to_check(run):
     by_patient = ("--group", "patient", "--date", "date", "--json")
-    found = run("cohort", "chest-ct", *GROWING, *by_patient, "--out", "list.csv")
+    found = run("cohort", "chest-ct", *GROWING, *by_patient, "--out", "list.csv", "--html", "page.html")
+    assert ">2024-02</text>" in Path("page.html").read_text(encoding="utf-8")
     assert [(name, own["present"]["estimate"]) for name, own in found["prevalence"].items()] == [(NAME, 0.4)]
     assert found["to_check"] == {NAME: 1}
     assert [period["first"][NAME] for period in found["trend"]] == [0, 1, 1]

@@ -18,6 +18,7 @@ from radsift.core.progress import progress
 from radsift.core.reports import ReportBatch
 from radsift.core.task import NO_LABEL, Target, Task
 from radsift.formats.parallel import ahead
+from radsift.formats.problems import SUPERSEDED, WITHDRAWN
 from radsift.text.dates import read_dates
 from radsift.worklist.sample import was_trained_on
 
@@ -35,6 +36,7 @@ class Census:
     `reports` has each one's `id`, `needs_review` and `problem`, and any `patient` and `date`. `is_sampled`
     says which labels were drawn at random, and `is_trained_on` is 1 or 0 where that was checked, or -1.
     With a criterion, `is_open` marks the absent answers whose report does not say enough to tell.
+    Among patients, the `passed_over` reports were cancelled or replaced, and are in no array.
     """
 
     task: Task
@@ -45,6 +47,7 @@ class Census:
     is_open: Flags
     reports: pl.DataFrame
     has_criterion: bool
+    passed_over: int = 0
 
 
 def take_census(
@@ -94,11 +97,14 @@ def take_census(
         reports = reports.with_columns(
             date=pl.Series(read_dates(reports["date"], date_order, reports["id"].to_list()))
         )
+    # Such a report is nobody's, and must not leave its patient's answer open.
+    is_gone = reports["problem"].str.contains(f"^({WITHDRAWN}|{SUPERSEDED})").fill_null(False)
+    stands = ~(is_gone.to_numpy() & bool(group))
     arrays: dict[str, Any] = {
-        name: np.concatenate([getattr(part, name) for part in parts])
+        name: np.concatenate([getattr(part, name) for part in parts])[stands]
         for name in ("answers", "given", "is_sampled", "is_trained_on", "is_open")
     }
-    return replace(parts[0], reports=reports, **arrays)
+    return replace(parts[0], reports=reports.filter(stands), passed_over=int((~stands).sum()), **arrays)
 
 
 def _given(target: Target, batch: ReportBatch, uncertain: str) -> Ints:

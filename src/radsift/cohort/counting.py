@@ -254,6 +254,7 @@ def _notes(census: Census, prevalences: Prevalences, partly_labelled: list[str])
         "Labelled reports outside the random sample, which correct no count": (
             (census.given != NO_LABEL).any(axis=1) & ~census.is_sampled
         ).sum(),
+        "Cancelled or replaced reports, which are left out": census.passed_over,
         "Reports that could not be judged, and are in no share": (census.answers == NO_LABEL)
         .all(axis=1)
         .sum(),

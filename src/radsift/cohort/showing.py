@@ -67,7 +67,13 @@ def _share_table(title: str, prevalences: Prevalences, chart: str | None) -> Tab
         if any(row[3] for row in rows)
         else "Uncorrected share"
     )
-    return Table(title, ("Label", "Model's count", "Judged", "Sample", share), rows, (share,), chart=chart)
+    return Table(
+        title,
+        ("Label", "Model's count", "Judged", "Sample", share),
+        rows,
+        (share,),
+        chart=chart if len(rows) > 1 else None,
+    )
 
 
 def _trends(cohort: Cohort, chart: str | None) -> Iterator[Table]:

@@ -21,6 +21,7 @@ from radsift.render.cells import Table, figure, interval, number
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_MOST_NAMED_TICKS = 6
 _MAX_SERIES = 20
 
 # Okabe and Ito's colours suit colour-blind readers, and the dashes and shapes suit print in grey.
@@ -92,13 +93,14 @@ class TargetPlots:
 
 
 def line_chart(table: Table) -> Plot:
-    """Each later column against the first, or against the row number if the first is not numeric."""
+    """Each later column against the first, whose words, such as months, are evenly spaced."""
     x, *columns = np.array([[number(value) for value in row] for row in table.rows]).T
     across, *names = table.columns
-    if not table.is_numeric(0):
-        x, across = np.arange(1, len(x) + 1), f"{across}, in the order of the table"
     axes = _new_axes(400, 220)
     axes.locator_params(axis="x", integer=True)
+    if not table.is_numeric(0):
+        x, step = np.arange(len(x)), math.ceil(len(x) / _MOST_NAMED_TICKS)
+        axes.set_xticks(x[::step], [str(row[0]) for row in table.rows[::step]], parse_math=False)
     series = [(name, np.array([x, y])) for name, y in zip(names, columns, strict=True)]
     return _plot(axes, table.title, across, names[0] if len(names) == 1 else "", series, len(x) <= 30)
 
