@@ -113,8 +113,8 @@ def fit_thresholds(
             # Only an answer of another class can be wrong about a class.
             is_rival = np.bincount(owners, promise.is_true)[owners] > promise.is_true
             passed = answers.take(answers.confidence >= thresholds[answers.given])
-            least = _least_for_errors(passed, probabilities, ratios, owners, is_rival, promise)
-            thresholds[is_rival] = np.maximum(thresholds[is_rival], least)
+            needed = _least_for_errors(passed, probabilities, ratios, owners, is_rival, promise)
+            thresholds[is_rival] = np.maximum(thresholds[is_rival], needed)
         if (thresholds == before).all():
             break
     return thresholds

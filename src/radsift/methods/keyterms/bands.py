@@ -74,5 +74,5 @@ class Bands:
         return np.asarray((1 - weight) * (learned[:, :-1] + learned[:, -1:] * band) + weight * band)
 
     def _read(self, measures: Measures) -> tuple[Floats, Flags]:
-        values, is_stated = (each[:, self._scale] for each in measures)
+        values, is_stated = measures.values[:, self._scale], measures.is_stated[:, self._scale]
         return self._shares[np.searchsorted(self._limits, values)], is_stated
