@@ -41,7 +41,7 @@ _USUAL_SHARE = 0.99
 # and how much dearer a weight is beside a finding that agrees with every label.
 _UNMENTIONED, _SAY, _FIRMNESS = 0.02, 5, 4
 _WORD_PRICE, _BARRED = 0.5, 1e9
-# The least weight for a mention to be read. Sides, sizes and grades are many, so some gain one by chance.
+# The least weight for a mention to be read. In a finder, some sides and sizes gain one by chance.
 _LEAST_MOVE, _LEAST_ATTRIBUTE_MOVE = 1.0, 2.5
 # Coders overlook findings. Expecting that keeps one plain mention labelled negative from undoing a word.
 _OVERLOOKED = 0.03
@@ -84,11 +84,12 @@ class Trainer:
         words, known, bias, mixing = optimisers = self._optimisers(trust)
         truth, importance = _targets(self._examples, balance=0)
         is_read = np.ones((len(knowledge.keys), 1), dtype=bool)
-        least = np.where(knowledge.keys % FEATURES > DENIED, _LEAST_ATTRIBUTE_MOVE, _LEAST_MOVE)
+        least = np.full(known.values.shape, _LEAST_MOVE)
+        least[knowledge.keys % FEATURES > DENIED, layout.finders] = _LEAST_ATTRIBUTE_MOVE
         for rows, pace in self._batches():
             if pace < 1 and is_read.all():
                 # To read a mention costs time at every prediction, so halfway the weak ones are given up.
-                is_read[:, 0] = (np.abs(known.values).max(axis=1) >= least) | first_known.any(axis=1)
+                is_read[:, 0] = (np.abs(known.values) >= least).any(axis=1) | first_known.any(axis=1)
             sentences, bounds = expand_runs(self._examples.corpus.sentences.bounds, rows)
             features, runs = self._features(self._ngrams.ids, self._ngrams.bounds, sentences)
             entries, mention_runs = expand_runs(knowledge.bounds, sentences)
