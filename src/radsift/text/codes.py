@@ -31,7 +31,8 @@ SECTIONS = (
     EARLIER_REPORT,
 ) = range(11)
 # A final report's heading ends a preliminary or an earlier one, and starts the findings.
-HEADINGS, FINAL_REPORT = (*SECTIONS, "final"), len(SECTIONS)
+# A hypothesis is the impression where it closes a report, and otherwise the indication.
+HEADINGS, FINAL_REPORT, HYPOTHESIS = (*SECTIONS, "final", "hypothesis"), len(SECTIONS), len(SECTIONS) + 1
 
 # A cue's role is its direction plus its status.
 DIRECTIONS = {"forward": 32, "backward": 40, "either": 48}

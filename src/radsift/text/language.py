@@ -17,7 +17,7 @@ LANGUAGES_FOLDER = Path(__file__).with_name("languages")
 Language = Mapping[str, Any]
 """A parsed table. It stays plain data, because a model folder carries a copy."""
 
-_SPELLING_KEYS = {"letters": dict, "endings": list, "shortest_stem": int, "parts": str}
+_SPELLING_KEYS = {"letters": dict, "accented": dict, "endings": list, "shortest_stem": int, "parts": str}
 _KEYS = {
     "headings": codes.HEADINGS,
     "scope": tuple(codes.SCOPE_KEYS),

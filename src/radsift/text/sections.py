@@ -20,6 +20,8 @@ from radsift.text.tokens import Tokens
 _NONE = -1
 _TITLE_LINES = 2
 _LONGEST_DESCRIPTION = 7
+# In sentences and headings, which keeps the time for a report linear.
+_NEARBY = 200
 
 
 class Sentences(NamedTuple):
@@ -32,7 +34,21 @@ class Sentences(NamedTuple):
 
 
 def assign_sections(tokens: Tokens, marks: Marks, pieces: Pieces) -> Sentences:
+    for piece in np.flatnonzero(pieces.heading == codes.HYPOTHESIS).tolist():
+        pieces.heading[piece] = codes.IMPRESSION if _closes_report(pieces, piece) else codes.INDICATION
     return Sentences(*_assign(pieces, tokens.shape, marks.role, marks.hints))
+
+
+def _closes_report(pieces: Pieces, piece: int) -> bool:
+    """Whether a heading follows the findings, in a report with no other impression."""
+    report = np.searchsorted(pieces.bounds, piece, side="right") - 1
+    before = pieces.heading[max(pieces.bounds[report], piece - _NEARBY) : piece].tolist()
+    after = pieces.heading[piece + 1 : min(pieces.bounds[report + 1], piece + _NEARBY)].tolist()
+    if codes.IMPRESSION in before + after or codes.FINDINGS in after:
+        return False
+    # With no heading over the findings, they are the sentences that no other heading accounts for.
+    is_last = sum(each < 0 for each in after) <= 1 + after.count(codes.OTHER)
+    return codes.FINDINGS in before or (is_last and sum(1 if each < 0 else -1 for each in before) >= 2)
 
 
 @compiled

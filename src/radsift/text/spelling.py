@@ -65,10 +65,17 @@ class Spelling:
         at = places[examples]
         spans = zip(reports[at].tolist(), tokens.start[at].tolist(), tokens.end[at].tolist(), strict=True)
         parts = self._parts(words.tolist(), (texts[row][start:end] for row, start, end in spans))
+        for written, other in self._rules.get("accented", {}).items():
+            # Tokens have lost their accents, so the text tells "suspecté" from "suspecte".
+            for each in np.flatnonzero(tokens.word[places] == word_hashes(written)[0]).tolist():
+                token = places[each]
+                if texts[reports[token]][tokens.start[token] : tokens.end[token]].casefold() == written:
+                    numbers[each] = len(parts)
+            parts += self._parts(word_hashes(other).tolist(), [other])
         offset, word, stem = np.array([part for own in parts for part in own], dtype=np.uint64).T
         sizes = np.fromiter(map(len, parts), np.int64, len(parts))
         firsts = np.cumsum(sizes) - sizes
-        if len(stem) == len(words):
+        if len(stem) == len(parts):
             keys[places] = stem[numbers] ^ self._salt
             return tokens, keys
         copies, part = np.ones(len(keys), np.int64), np.full(len(keys), -1)

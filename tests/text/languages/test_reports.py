@@ -268,3 +268,26 @@ def test_the_adjective_suspecte_is_no_hedge():
 def test_the_article_le_is_no_ligament():
     [report] = radsift.extract("Le tendon d'Achille présente une rupture. Rupture du LLE.")
     assert [each.finding for each in report] == ["achilles_tendon_tear", "ligament_tear"]
+
+
+def test_the_participle_suspecte_is_a_hedge():
+    texts = ["Pneumothorax droit suspecté.", "Masse rénale suspecte. Abcès hépatiques suspectés."]
+    statuses = [[each.status for each in report] for report in radsift.extract(texts)]
+    assert statuses == [["uncertain"], ["present", "uncertain"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Radiografia de tórax.\nOpacidade no lobo inferior direito.\nHD: Pneumonia.", ["present"]),
+        ("Achados: Opacidade na base direita.\nHD: Pneumonia?\nDr. Silva.\nCRM 1234.", ["uncertain"]),
+        ("HD: Pneumonia.\nRadiografia de tórax. Pulmões sem alterações.", []),
+        ("Exame: Radiografia de tórax.\nHD: Pneumonia.\nPulmões sem alterações.", []),
+        ("Paciente de 54 anos.\nRadiografia de tórax.\nHD: Pneumonia.\nPulmões sem alterações.", []),
+        ("Achados: Sem derrame.\nConclusão: Exame normal.\nHD: Pneumonia.", []),
+    ],
+)
+def test_a_hypothesis_that_closes_the_report_is_its_impression(text, expected):
+    [report] = radsift.extract(text, "pneumonia")
+    assert report.problem is None
+    assert [each.status for each in report] == expected
