@@ -130,8 +130,22 @@ def _is_full_stop(tokens: Tokens, marks: Marks, at: int) -> bool:
     if is_initial and not following & tk.SPACED and tokens.end[at + 1] - tokens.start[at + 1] == 1:
         return not following & tk.CAPITAL  # "E.T. tube"
     if marks.hints[at - 1] & codes.ABBREVIATION:
-        return not (is_lower or following & ~shapes[at - 1] & tk.ALL_CAPS)
+        is_joined = following & ~shapes[at - 1] & tk.ALL_CAPS and not _closes_measure(tokens, marks, at)
+        return not (is_lower or is_joined)
     return not (is_lower and is_initial)
+
+
+@inlined
+def _closes_measure(tokens: Tokens, marks: Marks, stop: int) -> bool:
+    """Whether a size ends its statement: "nodule measures 6 mm. LLL clear", but not "a 6 mm. LLL nodule"."""
+    if not tokens.shape[stop - 2] & tk.NUMBER:
+        return False
+    before = stop - 3
+    if before > 1 and tokens.shape[before - 1] & tk.NUMBER and tokens.word[before] != EDGE:
+        before -= 2  # "6 x 4 mm"
+    role, is_article = marks.role[before], tokens.end[before] - tokens.start[before] <= 1
+    is_listed = codes.DESCRIPTOR <= role <= codes.DEFINITE or role in (codes.AND, codes.WITH)
+    return role == codes.COLON or not (is_article or is_listed)
 
 
 @inlined

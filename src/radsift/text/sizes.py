@@ -230,7 +230,9 @@ def _is_numbering(tokens: Tokens, signs: Lookup, at: int) -> bool:
         bits, end = _sign_at(tokens.word, signs, first)
         if bits & _NUMBERED and end == at:
             return True
-    return bool(is_after_colon and tokens.shape[at - 2] & NUMBER)
+    follows_date = at > 3 and tokens.shape[at - 4] & NUMBER and not tokens.shape[at - 3] & (CONTENT | SPACED)
+    is_dated = follows_date and tokens.word[at - 3] != symbol_hash(_COMMA)  # "2022/3/1: 8 x 6 mm"
+    return bool(is_after_colon and tokens.shape[at - 2] & NUMBER and not is_dated)
 
 
 @compiled

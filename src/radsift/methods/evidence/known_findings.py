@@ -100,7 +100,7 @@ def _vocabulary_entries(languages: tuple[str, ...], left_out: frozenset[str]) ->
     concepts, places = list(known.concepts), list(known.places)
     for language in languages:
         for (kind, value), phrases in phrases_of(language).items():
-            if kind & _SUBJECTS and not kind & r.NORMAL:
+            if kind & _SUBJECTS and not kind & (r.NORMAL | r.HYPHENATED):
                 groups["concept", concepts[value]] |= phrases - left_out
             elif kind & r.PLACE and not kind & r.LISTED:
                 groups["place", places[value]] |= phrases
