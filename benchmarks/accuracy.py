@@ -1,6 +1,8 @@
 """The default method beside TF-IDF and fastText, by grouped 5-fold cross-validation.
 
-python benchmarks/accuracy.py DATA_FOLDER [SET...]
+python benchmarks/accuracy.py DATA_FOLDER [--encoder] [SET...]
+
+--encoder scores a fine-tuned all-MiniLM-L6-v2 on the same folds instead, which takes about half an hour.
 """
 
 import sys
@@ -26,22 +28,29 @@ def labelled(name):
     return texts, {"label": [min(each, "4") for each in labels["label"]]} if "birads" in name else labels
 
 
+def cross_validated(name, method):
+    settings = make_settings(method)
+    data = prepare(settings, *labelled(name))
+    found = evaluate_results(cross_validate(settings, data, 5), data.labels(), clusters=data.clusters)
+    own = {
+        "accuracy": found.targets[0].accuracy,
+        "macro F1": found.macro_f1 or found.targets[0].macro.f1,
+        "micro F1": found.micro_f1,
+    }[MEASURES[name]]
+    return data, found, [name, MEASURES[name], f"{own.value:.3f} [{own.low:.3f}, {own.high:.3f}]"]
+
+
 def main():
-    scores, reviews = [], []
-    for name in sys.argv[2:] or MEASURES:
-        settings = make_settings()
-        data = prepare(settings, *labelled(name))
+    scores, reviews, names = [], [], [each for each in sys.argv[2:] if each != "--encoder"] or MEASURES
+    if "--encoder" in sys.argv:
+        print_table(["Set", "Measure", "encoder"], (cross_validated(name, "encoder")[2] for name in names))
+        return
+    for name in names:
+        data, found, row = cross_validated(name, "evidence")
         texts, truth = np.array(data.examples.corpus.texts, dtype=object), data.examples.codes
-        found = evaluate_results(cross_validate(settings, data, 5), data.labels(), clusters=data.clusters)
-        own = {
-            "accuracy": found.targets[0].accuracy,
-            "macro F1": found.macro_f1 or found.targets[0].macro.f1,
-            "micro F1": found.micro_f1,
-        }[MEASURES[name]]
-        row = [name, MEASURES[name], f"{own.value:.3f} [{own.low:.3f}, {own.high:.3f}]"]
         for fit in (fit_tfidf, FastText):
             answers = np.zeros_like(truth)
-            for training, testing in data.folds(5, settings.seed):
+            for training, testing in data.folds(5, make_settings().seed):
                 answers[testing] = (
                     fit(texts[training], truth[training]).predict(texts[testing]).reshape(len(testing), -1)
                 )

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import zlib
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -115,6 +116,6 @@ def listening(*command, log, **where):
 
 
 def print_table(columns, rows):
-    for row in (columns, ["---"] * len(columns), *rows):
+    for row in chain([columns, ["---"] * len(columns)], rows):
         print("|", " | ".join(map(str, row)), "|", flush=True)
     print()
