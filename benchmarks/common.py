@@ -56,6 +56,33 @@ def measure(name, truth, answers):
     return f1_score(truth, answers, average=name.split()[0], zero_division=0)
 
 
+def resamples(count):
+    """How often each report counts: once in the first row, and as drawn in each of 2,000 more."""
+    import numpy as np
+
+    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), 2000)
+    return np.vstack([np.ones(count), draws])
+
+
+def with_interval(scores, digits=3):
+    """The first is the score itself, and the others are of resamples."""
+    import numpy as np
+
+    value, low, high = (
+        f"{each:.{digits}f}" for each in (scores[0], *np.nanquantile(scores[1:], [0.025, 0.975]))
+    )
+    return f"{value} [{low}, {high}]"
+
+
+def share(parts, wholes, digits=3):
+    """The ratio of two sums over reports, with its interval."""
+    import numpy as np
+
+    weights = resamples(len(parts))
+    with np.errstate(invalid="ignore"):
+        return with_interval(weights @ np.array(parts) / (weights @ np.array(wholes)), digits)
+
+
 class Finished(NamedTuple):
     seconds: float
     cpu_seconds: float

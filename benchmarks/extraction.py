@@ -10,7 +10,7 @@ import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from common import data_folder, is_held_aside, print_table
+from common import data_folder, is_held_aside, print_table, share
 
 import radsift
 
@@ -114,7 +114,7 @@ def score_sides(reports, reader):
         len(answers),
         f"{len(is_right) / len(answers):.3f}",
         f"{sum(is_right) / len(is_right):.3f}",
-        f"{sum(is_right) / len(answers):.3f}",
+        share([one_side(found) == side for found, side in answers], [1] * len(answers)),
     ]
 
 

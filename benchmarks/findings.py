@@ -13,9 +13,11 @@ import zlib
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from common import one_core, print_table
+from common import one_core, print_table, share
 
 one_core()
+
+import numpy as np
 
 import radsift
 from radsift.extraction.concepts import finding_entries
@@ -78,32 +80,29 @@ def outcomes(label, answer):
     return ["found", *scored, *(f"wrong {key}" for key in scored if label.get(key) != answer[key])]
 
 
-def figures(counts):
-    found, missed, extra = counts["found"], counts["missed"], counts["extra"]
-    shares = (
-        found / max(found + extra, 1),
-        found / max(found + missed, 1),
-        2 * found / max(2 * found + missed + extra, 1),
-    )
-    right = (
-        f"{1 - counts[f'wrong {key}'] / counts[key]:.2f} of {counts[key]}" if counts[key] else ""
-        for key in ATTRIBUTES
-    )
-    return [found + missed, *(f"{share:.3f}" for share in shares), *right]
+def figures(reports):
+    """From each report's counts."""
+    found, missed, extra = (np.array([each[key] for each in reports]) for key in ("found", "missed", "extra"))
+    shares = [f"{found.sum() / max((found + other).sum(), 1):.3f}" for other in (extra, missed)]
+    shares.append(share(2 * found, 2 * found + missed + extra))
+    for key in ATTRIBUTES:
+        scored, wrong = (np.array([each[name] for each in reports]) for name in (key, f"wrong {key}"))
+        shares.append(f"{share(scored - wrong, scored, 2)} of {scored.sum()}" if scored.any() else "")
+    return [(found + missed).sum(), *shares]
 
 
 def score(title, cases, options):
-    whole, parts = Counter(), defaultdict(Counter)
+    parts = defaultdict(lambda: {id(case): Counter() for case in cases})
     is_mixed = len({case.get("language") for case in cases}) > 1
     for case, name, label, answer, own in compare(cases, options.language):
         results = outcomes(label, answer)
-        for counts in (whole, parts[case["language"] if is_mixed else finding_entries()[name]["region"]]):
-            counts.update(results)
+        for part in ("All", case["language"] if is_mixed else finding_entries()[name]["region"]):
+            parts[part][id(case)].update(results)
         if options.misses and (faults := [each for each in results if each not in ("found", *ATTRIBUTES)]):
             print(f"{case.get('id', '')} {name}: {', '.join(faults)}. Label {label}, answer {answer}")
             texts = dict.fromkeys(each.evidence.text for each in own) if answer else [own or case["text"]]
             print(*(f"    {text!r}" for text in texts), sep="\n")
-    rows = [["All", *figures(whole)], *([name, *figures(parts[name])] for name in sorted(parts))]
+    rows = [[name, *figures(parts[name].values())] for name in sorted(parts)]
     print_table([f"{title}, {len(cases)} reports", "Labels", "Precision", "Recall", "F1", *ATTRIBUTES], rows)
 
 

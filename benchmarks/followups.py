@@ -11,6 +11,9 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+from common import share
+
 import radsift
 
 Listed = list[list[tuple]]
@@ -19,10 +22,10 @@ _TESTS = {"US": "ultrasound", "XR": "radiograph", "NM": "imaging"}
 
 
 def f1(truth: Iterable[Iterable[tuple]], found: Iterable[Iterable[tuple]]) -> str:
-    hits = wanted = given = 0
-    for own, answered in zip(map(Counter, truth), map(Counter, found), strict=True):
-        hits, wanted, given = hits + (own & answered).total(), wanted + own.total(), given + answered.total()
-    return f"F1 {2 * hits / max(wanted + given, 1):.3f} ({hits} right of {wanted}, {given - hits} wrong)"
+    pairs = zip(map(Counter, truth), map(Counter, found), strict=True)
+    hits, wanted, given = np.array([((own & new).total(), own.total(), new.total()) for own, new in pairs]).T
+    score = share(2 * hits, wanted + given) if (wanted + given).any() else "-"
+    return f"F1 {score} ({hits.sum()} right of {wanted.sum()}, {(given - hits).sum()} wrong)"
 
 
 def categories(texts: list[str]) -> Listed:

@@ -9,7 +9,7 @@ import json
 from pathlib import Path
 
 import numpy as np
-from common import data_folder, is_held_aside, print_table, read_set
+from common import data_folder, is_held_aside, print_table, read_set, share
 from sklearn.metrics import f1_score, precision_score, recall_score
 
 import radsift
@@ -60,7 +60,7 @@ def main():
         truth = np.array([case["expected"] for case in cases])
         answers = np.array([radsift.find(case["text"], case["finding"]).label for case in cases])
         negation = f1_score(truth == "absent", answers == "absent")
-        rows.append([path.stem, len(cases), f"{(truth == answers).mean():.3f}", f"{negation:.3f}"])
+        rows.append([path.stem, len(cases), share(truth == answers, [1] * len(cases)), f"{negation:.3f}"])
     print_table(["Cases", "Count", "Accuracy", "F1 of absent"], rows)
 
     rows = []
@@ -71,8 +71,8 @@ def main():
         )
         kinds = np.array([case["kind"] for case in cases])
         names = list(dict.fromkeys(kinds))
-        shares = [is_right.mean(), *(is_right[kinds == kind].mean() for kind in names)]
-        rows.append([path.stem, len(cases), *(f"{share:.3f}" for share in shares)])
+        by_kind = (f"{is_right[kinds == kind].mean():.3f}" for kind in names)
+        rows.append([path.stem, len(cases), share(is_right, [1] * len(cases)), *by_kind])
     print_table(["Cases", "Count", "All", *names], rows)
 
     rows = []

@@ -15,7 +15,7 @@ import tomllib
 from pathlib import Path
 
 import numpy as np
-from common import is_held_aside, print_table, read_set
+from common import is_held_aside, print_table, read_set, resamples, with_interval
 
 # By pack: its set, and the average of F1.
 SETS = {
@@ -27,7 +27,6 @@ ABSENT, HEDGED, PROBABLE, PRESENT = range(4)
 # By the least grade that counts as positive, as `--uncertain` names it. Only radsift grades its hedges.
 RULES = {HEDGED: "positive", PRESENT: "negative", PROBABLE: "probable"}
 UNGRADED = "radsift, hedges ungraded"
-RESAMPLES = 2000
 # Radiologists often deny after the finding, which neither peer's rules expect.
 _DENYING = ("seen", "observed", "detected", "identified", "visualized", "found", "present")
 _DENIAL = rf"\bnot (?:{'|'.join(_DENYING)})\b"
@@ -166,11 +165,6 @@ def f1(truth, answers, weights, average):
     return (2 * hits / np.maximum(both, 1)).mean(axis=1)
 
 
-def with_interval(scores):
-    """The first is the score itself, and the others are of resamples."""
-    return "{:.3f} [{:.3f}, {:.3f}]".format(scores[0], *np.quantile(scores[1:], [0.025, 0.975]))
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
@@ -183,9 +177,7 @@ def main():
         is_scored = is_aside != given.studied
         # Copies of a text are drawn together.
         groups = np.unique(np.array(texts)[is_scored], return_inverse=True)[1]
-        count = groups.max() + 1
-        draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-        weights = np.vstack([np.ones(count), draws])[:, groups]
+        weights = resamples(groups.max() + 1)[:, groups]
         grades = {tool: graded(tool, pack, texts, given.peer_python) * is_known for tool in READERS}
         # The peers' choice of rules, for a like comparison.
         grades[UNGRADED] = np.where(grades["radsift"] == PROBABLE, HEDGED, grades["radsift"])
