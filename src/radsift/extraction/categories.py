@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from radsift.core.arrays import Hashes, Ints
+from radsift.core.runs import run_numbers
 from radsift.extraction import records as r
 from radsift.extraction.mentions import Mentions
 from radsift.text.corpus import Corpus
@@ -38,11 +39,7 @@ def find_stated(mentions: Mentions) -> Stated:
     corpus, found = mentions.corpus, list(_find_codes(mentions.corpus))
     tokens, sentences, words = corpus.tokens, corpus.sentences, mentions.words[1:-1]
     reports, offsets, is_bare = np.array([each[:3] for each in found], dtype=np.int64).reshape(-1, 3).T
-    ends = (
-        np.repeat(np.arange(len(tokens.bounds) - 1), np.diff(tokens.bounds)) << 32 | tokens.end[1:]
-        if found
-        else offsets
-    )
+    ends = run_numbers(tokens.bounds) << 32 | tokens.end[1:] if found else offsets
     at = np.searchsorted(ends, reports << 32 | offsets, side="right") + 1
     sentence = np.searchsorted(sentences.end, at, side="right")
     # A bare "T2" may be a vertebra, or a sequence of an MRI.

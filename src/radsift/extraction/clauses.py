@@ -146,11 +146,15 @@ def _rank(kind: int, status: int) -> int:
 
 
 @inlined
+def is_denial(clause: Clause) -> bool:
+    return bool(clause.denied & r.HEADS and not clause.kinds & r.HEADS)
+
+
+@inlined
 def _is_apart(phrase: Phrase, before: Clause) -> bool:
     """Whether a phrase with no head is none of the last clause's: "a nodule without fat, measuring 6 mm"."""
-    is_denial = before.denied & r.HEADS and not before.kinds & r.HEADS
     is_measure = before.opener == r.STOP and phrase.opener == r.COMMA and phrase.denied & r.MEASURE
-    if before.is_foreign or (is_denial and (phrase.kinds & _MODIFIERS or is_measure)):
+    if before.is_foreign or (is_denial(before) and (phrase.kinds & _MODIFIERS or is_measure)):
         return True
     # "A nodule in the lingula; none on the right."
     is_bare_site = phrase.kinds & r.SITE and not phrase.kinds & (r.SIZE | r.HEAD_LAST | r.SEVERITY)

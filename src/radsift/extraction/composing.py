@@ -7,6 +7,7 @@ the body that the report is at.
 from radsift.core.arrays import compiled, inlined
 from radsift.extraction import records as r
 from radsift.extraction.concepts import Tables
+from radsift.extraction.lesions import is_claim
 from radsift.extraction.records import Clause, Mention, Table
 from radsift.extraction.subjects import own_place, own_side
 from radsift.text import codes as c
@@ -225,7 +226,7 @@ def flag_unplaced(clauses: Table, rows: Table, known: Tables) -> None:
             return
     for row in rows:
         is_bare = known.is_a[row.concept, known.mass] and not known.concepts[row.concept].at
-        row.is_doubtful |= bool(is_bare and row.finding and row.status in (c.PRESENT, c.UNCERTAIN))
+        row.is_doubtful |= bool(is_bare and row.finding and is_claim(row))
 
 
 @inlined
@@ -236,7 +237,7 @@ def withdraw_findings(words: Table, rows: Table, first: int, end: int, known: Ta
         if not (row.finding and known.rules[row.rule].can_yield):
             continue
         for each in rows[max(first, at - _NEIGHBOURS) : min(end, at + _MEMORY)]:
-            if known.unless[row.rule, each.concept] and each.status in (c.PRESENT, c.UNCERTAIN):
+            if known.unless[row.rule, each.concept] and is_claim(each):
                 is_same = each.subject == row.subject and (each.is_firm or each.link == r.OPENS)
                 if is_same or _is_restated(words, row, each, known):
                     row.finding = 0

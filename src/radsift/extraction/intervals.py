@@ -56,7 +56,6 @@ class Interval:
     end: int
     months_min: float
     months_max: float
-    days_min: float
     days_max: float
     is_ahead: bool
 
@@ -74,7 +73,7 @@ def read_interval(terms: Table, at: int, found: Interval, shapes: Ints, roles: I
     """Fill `found` with the interval that starts at this term, if one does. Returns its last term, or 0."""
     term, before = terms[at], terms[at - 1]
     if term.interval:
-        last, found.days_min, found.days_max = at, 0, 0
+        last, found.days_max = at, 0
         found.months_min = found.months_max = term.interval / SCALE
     else:
         last = _read_numbers(terms, at, found, shapes, roles) if term.number else 0
@@ -126,7 +125,7 @@ def _read_numbers(terms: Table, at: int, found: Interval, shapes: Ints, roles: I
     )
     if not high_unit or is_date:
         return 0
-    found.months_min, found.days_min = _length(low / SCALE, low_unit or high_unit)
+    found.months_min = _length(low / SCALE, low_unit or high_unit)[0]
     found.months_max, found.days_max = _length(high / SCALE, high_unit)
     return last * (found.months_min <= found.months_max)
 

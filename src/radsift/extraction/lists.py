@@ -2,6 +2,7 @@
 
 from radsift.core.arrays import compiled, inlined
 from radsift.extraction import records as r
+from radsift.extraction.clauses import is_denial
 from radsift.extraction.concepts import Tables
 from radsift.extraction.records import Clause, Table
 from radsift.extraction.subjects import own_place
@@ -17,7 +18,7 @@ def share_in_lists(words: Table, clauses: Table, known: Tables) -> None:
     for at in range(2, len(clauses) - 1):
         clause, before = clauses[at], clauses[at - 1]
         is_thing = clause.noun or clause.kinds & r.TEXTURE
-        if is_thing and before.sentence == clause.sentence and _is_denial(clause) == _is_denial(before):
+        if is_thing and before.sentence == clause.sentence and is_denial(clause) == is_denial(before):
             _take_from_last(words, clauses, at, known)
         if clause.kinds & r.ECHO and before.sentence == clause.sentence:
             # "The effusion is smaller, as is the pneumothorax."
@@ -40,14 +41,9 @@ def _sum_up(words: Table, clauses: Table, at: int) -> None:
     clause, other = clauses[at], at - 1
     change = 0 if clause.own or clause.kinds & r.SIZE else _first_change(words, clause)
     while change and other and clauses[other].sentence == clause.sentence - 1:
-        if not _is_denial(clauses[other]):
+        if not is_denial(clauses[other]):
             clauses[other].change_from = clauses[other].change_from or change
         other -= 1
-
-
-@inlined
-def _is_denial(clause: Clause) -> bool:
-    return bool(clause.denied & r.HEADS and not clause.kinds & r.HEADS)
 
 
 @inlined
@@ -70,7 +66,7 @@ def _take_from_next(words: Table, clauses: Table, at: int, known: Tables) -> Non
         is_listed
         and _is_placed_after(words, after)
         and after.own & r.SIDE
-        and _is_denial(after) == _is_denial(clause)
+        and is_denial(after) == is_denial(clause)
     )
     if has_side and not (
         clause.own & r.SIDE
@@ -80,7 +76,7 @@ def _take_from_next(words: Table, clauses: Table, at: int, known: Tables) -> Non
         clause.side_from = at + 1
     if clause.own or clause.is_firm or clause.places_from or clause.kinds & r.HEAD_LAST:
         return
-    if _is_denial(after) != _is_denial(clause):
+    if is_denial(after) != is_denial(clause):
         # "A nodule without calcification in the lingula."
         is_listed = is_continued = False
         is_detail = clause.kinds & r.LESION != 0 and words[after.first].cue == words[clause.end - 1].end

@@ -49,7 +49,6 @@ class Recommendation:
     interval_end: int
     months_min: float  # 0 if there is no interval.
     months_max: float
-    days_min: float
     days_max: float
     is_conditional: bool
     is_denied: bool
@@ -337,7 +336,7 @@ def _read_part(
 ) -> None:  # fmt: skip
     """What the words of a test's own part say of it."""
     row.cue_first = row.cue_end = row.interval_first = row.interval_end = 0
-    row.months_min = row.months_max = row.days_min = row.days_max = 0
+    row.months_min = row.months_max = row.days_max = 0
     row.is_advised = row.is_offered = row.is_denied = row.is_conditional = False
     low, high, kinds, is_ahead = row.term, row.last + 1, 0, False
     while low > first and terms[low - 1].first >= row.part_first and not terms[low - 1].kind & w.PAUSE:
@@ -361,7 +360,7 @@ def _read_part(
         elif at < row.term:
             _read_before(terms, at, row, roles, places)
         elif at > row.last:
-            _read_after(terms, at, row, roles, places)
+            _read_after(terms, at, row, roles)
         elif term.kind & _CUES:
             _advise(row, term)
         at = max(at, last) + 1
@@ -405,7 +404,7 @@ def _read_before(terms: Table, at: int, row: Recommendation, roles: Ints, places
 
 
 @inlined
-def _read_after(terms: Table, at: int, row: Recommendation, roles: Ints, places: Ints) -> None:
+def _read_after(terms: Table, at: int, row: Recommendation, roles: Ints) -> None:
     term, between = terms[at], _between(terms, row.last, at, roles)
     # "The CT is degraded, and clinical correlation is advised" advises only that.
     is_others = between & w.OTHER != 0 and (between & _COMMA != 0 or _has_verb(row, roles))
@@ -427,15 +426,13 @@ def _read_after(terms: Table, at: int, row: Recommendation, roles: Ints, places:
 
 @inlined
 def _set_interval(row: Recommendation, interval: Interval) -> None:
-    row.months_min, row.months_max = interval.months_min, interval.months_max
-    row.days_min, row.days_max = interval.days_min, interval.days_max
+    row.months_min, row.months_max, row.days_max = interval.months_min, interval.months_max, interval.days_max
     row.interval_first, row.interval_end = interval.first, interval.end
 
 
 @inlined
 def take_interval(row: Recommendation, other: Recommendation) -> None:
-    row.months_min, row.months_max = other.months_min, other.months_max
-    row.days_min, row.days_max = other.days_min, other.days_max
+    row.months_min, row.months_max, row.days_max = other.months_min, other.months_max, other.days_max
     row.interval_first, row.interval_end = other.interval_first, other.interval_end
 
 

@@ -7,6 +7,7 @@ from radsift.extraction import records as r
 from radsift.extraction.attributes import deal_sizes, describe, fill, has_role
 from radsift.extraction.composing import MOST_FINDINGS, add_findings, flag_unplaced, withdraw_findings
 from radsift.extraction.concepts import Tables
+from radsift.extraction.lesions import is_claim
 from radsift.extraction.records import Clause, Mention, Table
 from radsift.extraction.sites import MOST_SITES, add_level, add_site, list_sites
 from radsift.extraction.subjects import own_side
@@ -56,7 +57,7 @@ def _add_clause(
         and not (clause.own & r.PLACE and (clause.link != r.NAMES_AGAIN or clause.own & r.SIDE))
     )
     if takes_sites:
-        end = _copy_sites(clause, subject, rows, first)
+        end = _copy_sites(subject, rows, first)
     else:
         end = _own_sites(words, clauses, clause, rows, first, known.concepts[concept].is_focal, known)
     noun = rows[subject.first_row].concept if is_linked and not clause.noun else concept
@@ -150,7 +151,7 @@ def _name(words: Table, clause: Clause, row: Mention, at: int, concept: int, is_
 
 
 @inlined
-def _copy_sites(clause: Clause, subject: Clause, rows: Table, first: int) -> int:
+def _copy_sites(subject: Clause, rows: Table, first: int) -> int:
     for at in range(subject.end_row - subject.first_row):
         row, source = rows[first + at], rows[subject.first_row + at]
         row.place, row.other_place = source.place, source.other_place
@@ -305,12 +306,7 @@ def _finish(words: Table, rows: Table, first: int, end: int, known: Tables) -> N
         if row.side > r.BOTH:
             side = rows[reference].side
             row.side = side if row.side == r.SAME or not side else r.BOTH - side
-        elif (
-            row.side in (r.LEFT, r.RIGHT)
-            and row.status <= c.UNCERTAIN
-            and row.status != c.ABSENT
-            and not rows[reference].kind & r.GROWTH
-        ):
+        elif row.side in (r.LEFT, r.RIGHT) and is_claim(row) and not rows[reference].kind & r.GROWTH:
             reference = at
         finding = known.concepts[row.finding]
         home, region = known.places[finding.at].region, known.places[row.place].region

@@ -6,6 +6,7 @@ A clause that names a thing or a place opens a subject. One that does not, such 
 
 from radsift.core.arrays import Ints, compiled, inlined
 from radsift.extraction import records as r
+from radsift.extraction.clauses import is_denial
 from radsift.extraction.concepts import Tables
 from radsift.extraction.phrases import is_vague
 from radsift.extraction.records import Clause, Table, Word
@@ -34,12 +35,11 @@ def link_subjects(words: Table, clauses: Table, bounds: Ints, sentences: Sentenc
             )
             if not clause.is_foreign:
                 _link(words, clauses, at, max(bounds[report], at - _MEMORY), last, main, known)
-            is_denial = clause.denied & r.HEADS and not clause.kinds & r.HEADS
             is_about = clause.link != r.OPENS or clause.kinds & (
                 r.HEADS & ~r.RELATION | r.SIZE | r.TEXTURE | r.COUNT
             )
             if is_about and not (
-                is_denial or clause.is_foreign or (clause.link == r.OPENS and clause.kinds & r.NORMAL)
+                is_denial(clause) or clause.is_foreign or (clause.link == r.OPENS and clause.kinds & r.NORMAL)
             ):
                 last, main = at, main if clauses[clause.subject].is_aside and main else at
 

@@ -17,7 +17,7 @@ from radsift.rules.recommended import read_covered
 from radsift.rules.rule_set import analyser_for, quotes
 from radsift.text.corpus import Corpus
 
-_KEPT = ("days_min", "days_max", "regions", "is_unnamed")
+_KEPT = ("days_max", "regions", "is_unnamed")
 
 
 def list_follow_ups(texts: Iterable[Any], languages: tuple[str | Path, ...] = ()) -> FollowUps:
