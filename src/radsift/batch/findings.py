@@ -17,7 +17,7 @@ from radsift.core.findings import Findings
 from radsift.core.reports import ReportBatch
 from radsift.formats.findings import findings_frame, findings_json
 from radsift.rules.extractor import LISTED, Extractor
-from radsift.rules.term_pack import LIST_SEPARATOR
+from radsift.rules.term_pack import listed_terms
 
 
 def chosen_extractor(
@@ -37,10 +37,6 @@ def chosen_extractor(
         if count > 1:
             raise InputError(f"{name} is both a finding and a term, and would be listed twice. Give it once.")
     return extractor
-
-
-def listed_terms(lists: Sequence[str]) -> list[str]:
-    return [term for each in lists for term in LIST_SEPARATOR.split(each) if term.strip(", ")]
 
 
 def extract_batch(extractor: Extractor, batch: ReportBatch) -> Findings:

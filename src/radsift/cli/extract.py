@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from radsift.cli.options import Conditions, Inputs, Languages, Reading, tell
+from radsift.cli.options import Conditions, Inputs, Languages, Reading, tell, tell_of_commas
 from radsift.cli.origin import data_origin
 from radsift.cli.writing import Writing
 
@@ -67,8 +67,7 @@ def extract(
     from radsift.rules.extractor import LISTED
 
     writing.protect(reading, *inputs, *languages or (), *filter(None, [pack]))
-    if any(", " in each.strip() for each in term or ()):
-        tell("A comma and a space are read as part of one phrase. For several terms, write --term a,b.")
+    tell_of_commas(term or ())
     choices = (finding or (), term or (), status or (), languages or (), pack)
     job = FindingListing(chosen_extractor(*choices, **vars(conditions)))
     criterion = job.extractor.criterion

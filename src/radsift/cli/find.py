@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from radsift.cli.labelling import WithEvidence, read_for_task
-from radsift.cli.options import Inputs, Languages, Reading, tell
+from radsift.cli.options import Inputs, Languages, Reading, tell, tell_of_commas
 from radsift.cli.origin import data_origin
 from radsift.cli.writing import Writing
 
@@ -33,12 +33,11 @@ def find(
     from radsift.batch.frames import Columns
     from radsift.batch.labelling import Labelling
     from radsift.rules.listing import added_wordings
-    from radsift.rules.term_pack import LIST_SEPARATOR, TermPack
+    from radsift.rules.term_pack import TermPack, listed_terms
 
     writing.protect(reading, *inputs, *languages or ())
-    terms = [part for each in term for part in LIST_SEPARATOR.split(each) if part.strip()]
-    if any(", " in each.strip() for each in terms):
-        tell("A comma and a space are read as part of one phrase. For several terms, write --term a,b.")
+    terms = listed_terms(term)
+    tell_of_commas(terms)
     search = TermPack.from_terms(terms, languages or (), exact=exact)
     task, named = search.task, {each.name: each.built_in[0] for each in search.pack.findings if each.built_in}
     for typed, name in named.items():

@@ -3,7 +3,7 @@
 import inspect
 import json
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, is_dataclass
 from functools import wraps
 from pathlib import Path
@@ -260,6 +260,11 @@ class Showing:
             print(json.dumps(subject.to_dict(), indent=1))
         else:
             to_terminal(subject, Console())
+
+
+def tell_of_commas(terms: Iterable[str]) -> None:
+    if any(", " in each.strip() for each in terms):
+        tell("A comma and a space are read as part of one phrase. For several terms, write --term a,b.")
 
 
 def names(*lists: str | None) -> tuple[str, ...]:

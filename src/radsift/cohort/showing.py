@@ -6,10 +6,9 @@ from pathlib import Path
 from rich.console import Console
 
 from radsift.cohort.counting import Cohort, Prevalences
-from radsift.core.files import replacing
 from radsift.evaluation.summaries import Estimate
 from radsift.render.cells import Table
-from radsift.render.templating import write_page
+from radsift.render.templating import replace_page
 from radsift.render.terminal import print_tables
 
 _MOST_LINES = 7
@@ -24,16 +23,9 @@ def print_cohort(cohort: Cohort, console: Console) -> None:
 
 def write_cohort_page(cohort: Cohort, path: Path) -> None:
     shown = [*_shares(cohort, "bar"), *_trends(cohort, "line")]
-    with replacing(path) as draft:
-        write_page(
-            draft,
-            "cohort.html",
-            cohort.origin,
-            title="Cohort",
-            scope=_scope(cohort),
-            notes=cohort.notes,
-            shown=shown,
-        )
+    replace_page(
+        path, "cohort.html", "Cohort", cohort.origin, scope=_scope(cohort), notes=cohort.notes, shown=shown
+    )
 
 
 def _scope(cohort: Cohort) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 
 from radsift.core.arrays import Flags, Floats, Ints
 from radsift.core.results import CERTAINTIES, Evidence, PerReport, Span, evidence_and_spans
-from radsift.core.runs import run_numbers
+from radsift.core.runs import run_numbers, totals_before
 from radsift.core.task import NO_LABEL
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ class Findings(PerReport[ReportFindings]):
     def only(self, rows: Flags) -> "Findings":
         """Every report, with just these of its rows."""
         columns = {name: getattr(self, name)[rows] for name in self._columns()}
-        return replace(self, bounds=np.append(0, np.cumsum(rows))[self.bounds], **columns)
+        return replace(self, bounds=totals_before(rows, self.bounds), **columns)
 
     def _columns(self) -> list[str]:
         return [name for name, own in vars(self).items() if isinstance(own, np.ndarray) and name != "bounds"]

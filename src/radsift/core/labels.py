@@ -15,6 +15,8 @@ from radsift.core.task import NO_LABEL, Label, Target, Task
 
 MAX_CLASSES = 500
 MAX_LABEL_LENGTH = 120
+EIGHTH_EDITION = {"n2a": "n2", "n2b": "n2", "m1c1": "m1c", "m1c2": "m1c"}
+"""By label key: the TNM categories that the 9th edition split, as the 8th has them."""
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)(?:[.,]0+|(?:[.,]0+)?[eE][+-]?0+)")
 _SAME_AS = {"yes": "1", "true": "1", "no": "0", "false": "0"}

@@ -6,11 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from radsift.core.labels import label_key
+from radsift.core.labels import EIGHTH_EDITION, label_key
 from radsift.core.results import Results
 from radsift.core.task import NO_LABEL
-
-_EIGHTH = {"n2a": "n2", "n2b": "n2", "m1c1": "m1c", "m1c2": "m1c"}
 
 
 def in_labelled_edition(results: Results, labels: Mapping[str, Sequence[Any]]) -> tuple[Results, list[str]]:
@@ -18,11 +16,15 @@ def in_labelled_edition(results: Results, labels: Mapping[str, Sequence[Any]]) -
     merges, used = {}, set()
     for place, target in enumerate(results.task.targets):
         keys = [label_key(label) or "" for label in target.classes]
-        wider = [_EIGHTH.get(key, key) for key in keys]
+        wider = [EIGHTH_EDITION.get(key, key) for key in keys]
         if wider != keys and set(wider) <= set(keys) and target.name in labels:
             merges[place] = np.array([*map(keys.index, wider), NO_LABEL])
             used |= set(map(label_key, labels[target.name]))
-    if results.probabilities is not None or used & _EIGHTH.keys() or used.isdisjoint(_EIGHTH.values()):
+    if (
+        results.probabilities is not None
+        or used & EIGHTH_EDITION.keys()
+        or used.isdisjoint(EIGHTH_EDITION.values())
+    ):
         return results, []
     codes = results.codes.copy()
     for place, merge in merges.items():

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from radsift.core.errors import InputError
-from radsift.core.labels import label_key
+from radsift.core.labels import EIGHTH_EDITION, label_key
 from radsift.core.reports import ReportBatch
 from radsift.core.results import Results
 from radsift.core.task import Label
@@ -15,7 +15,7 @@ from radsift.formats.output import table_of
 
 _CHEXPERT_VALUES: dict[Label | None, float] = {"present": 1.0, "absent": 0.0, "uncertain": -1.0}
 # The task uses the 8th edition, and its T0 stands for a tumour that cannot be sized.
-_RADNLP_VALUES = {"tx": "T0", "n2a": "N2", "n2b": "N2", "m1c1": "M1c", "m1c2": "M1c"}
+_RADNLP_VALUES = {"tx": "T0"} | {key: wider.capitalize() for key, wider in EIGHTH_EDITION.items()}
 
 
 def radnlp_category(label: Label) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, cast
 
 from radsift import __version__
+from radsift.core.files import replacing
 from radsift.render import cells, plots, tables
 
 if TYPE_CHECKING:
@@ -23,6 +24,11 @@ def template(name: str) -> "Template":
 def open_text(path: Path, mode: str = "w") -> TextIO:
     """Half a surrogate pair in a report shows as a replacement mark; a codec error would quote the text."""
     return cast(TextIO, path.open(mode, encoding="utf-8", errors="xmlcharrefreplace", newline=""))
+
+
+def replace_page(path: Path, name: str, title: str, origin: Mapping[str, cells.Value], **values: Any) -> None:
+    with replacing(path) as draft:
+        write_page(draft, name, origin, title=title, **values)
 
 
 def write_page(path: Path, name: str, origin: Mapping[str, cells.Value], **values: Any) -> None:

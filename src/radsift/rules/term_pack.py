@@ -30,7 +30,7 @@ from radsift.text.word_forms import as_typed
 
 ANSWERS = (*c.STATUSES, "not_mentioned")
 NOT_MENTIONED = len(c.STATUSES)
-LIST_SEPARATOR = re.compile(r"[;；、，]|,(?!\s)(?:(?<!\d,)|(?!\d+(?![^\W\d])))")
+_LIST_SEPARATOR = re.compile(r"[;；、，]|,(?!\s)(?:(?<!\d,)|(?!\d+(?![^\W\d])))")
 """Between terms: a semicolon, or a comma that is neither followed by a space nor part of a number."""
 _STRAY_MARKS = " ,;:.!?\"'“”、，。"
 _SECTIONS_READ = (*c.BODY_SECTIONS, "indication", "history", "preliminary", "earlier")
@@ -164,6 +164,10 @@ class TermPack:
         return results, _spans(corpus, mentions, chosen)
 
 
+def listed_terms(lists: Sequence[str]) -> list[str]:
+    return [term for each in lists for term in _LIST_SEPARATOR.split(each) if term.strip(", ")]
+
+
 def searches_for(terms: Iterable[str]) -> tuple[Finding, ...]:
     """Each term with the other ways to spell it."""
     return tuple(map(_search_for, dict.fromkeys(term.strip() for term in terms)))
@@ -173,7 +177,7 @@ def _search_for(name: str) -> Finding:
     term = name.strip(_STRAY_MARKS)
     if not (tokenize([term]).shape & CONTENT).any():
         raise InputError(f"The term {name!r} needs a letter or a digit.")
-    if LIST_SEPARATOR.search(term):
+    if _LIST_SEPARATOR.search(term):
         raise InputError(f"The term {name!r} reads as a list. Search for each of its parts.")
     terms, capitals = split_capitals([term])
     others = (frozenset[str](),) * (CAPITALS - EXCLUDE)

@@ -10,7 +10,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from radsift import __version__
-from radsift.batch.findings import chosen_extractor, extract_batch, listed_terms
+from radsift.batch.findings import chosen_extractor, extract_batch
 from radsift.batch.gatherer import Gatherer
 from radsift.core.findings import SPANS, VALUES
 from radsift.core.reports import ReportBatch
@@ -19,6 +19,7 @@ from radsift.formats.clinical.observations import finding_entries
 from radsift.formats.findings import findings_json
 from radsift.formats.json_results import Json
 from radsift.rules.extractor import finding_names
+from radsift.rules.term_pack import listed_terms
 from radsift.server.messages import Submission
 from radsift.server.replies import REPLIES, TAKES_REPORTS, bundle_reply, json_reply, read_request, wants_fhir
 
