@@ -14,7 +14,6 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import GroupKFold
 
 import radsift
-from radsift.worklist.questions import questions_of
 from radsift.worklist.ranking import certainty, doubt
 from radsift.worklist.sample import ONE_IN
 
@@ -59,7 +58,7 @@ def rounds(texts, labels, shuffled, sizes, model, is_ranked):
         if drawn < wanted:
             rest = np.sort(waiting[drawn:])  # The worklist breaks ties by the order of loading.
             results = model.classify(texts[rest])
-            doubts = doubt(questions_of(model.task, {}), results)
+            doubts = doubt(results)
             ranks = np.where(list(map(bool, results.problems)), np.inf, certainty(doubts, results))
             reviewed += rest[np.argsort(ranks, kind="stable")[: wanted - drawn]].tolist()
         model = fit(texts, labels, reviewed)
