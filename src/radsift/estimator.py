@@ -73,8 +73,15 @@ class ReportClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def from_model(cls, model: Model) -> Self:
         own = model.settings
         options = own.options.model_dump()
+        first, *others = model.task.targets
+        positive = None if others or first.positive is None else first.classes[first.positive]
         fitted = cls(
-            own.method, options=options, sections=own.sections, max_error=own.max_error, seed=own.seed
+            own.method,
+            positive=positive,
+            options=options,
+            sections=own.sections,
+            max_error=own.max_error,
+            seed=own.seed,
         )
         fitted.model_ = model
         return fitted

@@ -37,6 +37,25 @@ def test_a_size_has_its_words_and_sides(text, words, longest, shortest):
 
 
 @pytest.mark.parametrize(
+    ("text", "mm"),
+    [
+        ("zero point five centimeter nodule", 5),
+        ("one point zero five cm", 10.5),
+        ("one point zero centimeters", 10),
+        ("two point twenty five cm", 22.5),
+        ("there is a point five centimeter nodule", 5),
+        ("a transition point five centimeters from the valve", 50),
+        ("measures 0 point 5 cm", 5),
+        ("twenty five mm", 25),
+        ("one hundred twenty mm", 120),
+        ("one hundred and twenty two mm", 122),
+    ],
+)
+def test_dictated_numbers(text, mm):
+    assert read(text)[1].longest.tolist() == [mm]
+
+
+@pytest.mark.parametrize(
     "text", ["Volume 120 mm3.", "An area of 4 cm².", "120 mmHg", "A few mm.", "1.2.3 cm", ""]
 )
 def test_other_quantities_are_no_sizes(text):

@@ -17,6 +17,7 @@ import numpy as np
 from radsift.core.arrays import Flags, Floats, Ints, compiled
 from radsift.core.doubts import Doubt
 from radsift.core.health import clear_classes
+from radsift.core.runs import run_numbers
 from radsift.core.task import NO_LABEL, Target, Task
 
 MAX_MISSED = 0.1
@@ -94,7 +95,7 @@ def fit_thresholds(
     given, true = ((each + task.bounds[:-1])[reports, targets] for each in (codes, truth))
     # An unfamiliar report is flagged whatever its confidence.
     answers = _Answers(given, true, confidence[reports, targets] * ~unfamiliar[reports], reports)
-    owners = np.repeat(np.arange(len(task.targets)), np.diff(task.bounds))
+    owners = run_numbers(np.array(task.bounds))
     sizes = np.bincount(true, minlength=len(owners))
     totals = np.bincount(owners, sizes)[owners]
     is_clear = np.concatenate(

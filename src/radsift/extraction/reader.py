@@ -1,7 +1,7 @@
 """The passes from a `Corpus` to `Mentions`."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +51,7 @@ class Reader:
             (key, tuple(phrases)) for table, key, phrases in hints if table == "hints" and key in _HINTS
         )
 
-    @cached_property
+    @property
     def catalogue(self) -> Catalogue:
         return catalogue(self._terms)
 

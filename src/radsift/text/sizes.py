@@ -14,10 +14,34 @@ from radsift.text.sections import Sentences
 from radsift.text.tokens import CONTENT, NUMBER, SPACED, WORD, Tokens, symbol_hash
 
 # The keys of [sizes] in a language's grammar.toml, as bits.
-_SIGNS = ("mm", "cm", "times", "range", "list", "axis", "numbered", "power", "point", "numeral")
-_MM, _CM, _TIMES, _RANGE, _LIST, _AXIS, _NUMBERED, _POWER, _SPOKEN_POINT, _NUMERAL = (
-    1 << bit for bit in range(len(_SIGNS))
+_SIGNS = (
+    "mm",
+    "cm",
+    "times",
+    "range",
+    "list",
+    "axis",
+    "numbered",
+    "power",
+    "point",
+    "leading_point",
+    "hundred_and",
+    "numeral",
 )
+(
+    _MM,
+    _CM,
+    _TIMES,
+    _RANGE,
+    _LIST,
+    _AXIS,
+    _NUMBERED,
+    _POWER,
+    _SPOKEN_POINT,
+    _LEADING_POINT,
+    _HUNDRED_AND,
+    _NUMERAL,
+) = (1 << bit for bit in range(len(_SIGNS)))
 _HYPHEN, _POINT, _COMMA, _OPEN, _CLOSE, _COLON = map(ord, "-.,():")
 _MOST_NUMBERS = 8
 # In "in 2022 and 17 mm" the year is no size.
@@ -86,7 +110,7 @@ def _find_in(corpus: Corpus, sentences: Sentences, folders: tuple[str, ...]) -> 
 
 def _value(digits: str, numerals: dict[str, int]) -> float:
     try:
-        return numerals.get(digits.lower()) or float(digits.replace("．", "."))
+        return float(numerals.get(digits.lower(), digits.replace("．", ".")))
     except ValueError:
         return np.nan
 
@@ -151,19 +175,28 @@ def _is_number(tokens: Tokens, signs: Lookup, at: int) -> bool:
 
 @inlined
 def _spoken_number(tokens: Tokens, numbers: _Numbers, signs: Lookup, at: int) -> tuple[float, int]:
-    """As in "twenty five" and "six point two"."""
-    value, scale, last = 0.0, 1.0, np.inf
+    """As in "twenty five", "six point two" and "one hundred and ten"."""
+    value, last = 0.0, np.inf
+    scale = 0.1 if at > 2 and _sign_at(tokens.word, signs, at - 2)[0] & _LEADING_POINT else 1.0
     while True:
         place = numbers.places[slot_of(numbers.keys, numbers.places, tokens.word[at])]
-        if scale == 1 and _sign_at(tokens.word, signs, at)[0] & _SPOKEN_POINT:
+        bits = _sign_at(tokens.word, signs, at)[0]
+        if scale == 1 and bits & _SPOKEN_POINT:
             scale, last, at = 0.1, np.inf, at + 1
             continue
-        if place == MISSING or not (
-            last == np.inf or scale < 1 or (last >= 20 and numbers.values[place] < 10)
-        ):
+        if place == MISSING:
             return value, at
-        value, last, at = value + numbers.values[place] * scale, numbers.values[place], at + 1
-        scale *= 0.1 if scale < 1 else 1
+        number = numbers.values[place]
+        if number == 100 and scale == 1 and tokens.shape[at] & WORD:
+            value, at = max(value, 1) * 100, at + (bits & _HUNDRED_AND != 0)
+        elif scale < 1:
+            value += number * scale / (10 if number >= 10 else 1)  # "two point twenty five"
+            scale *= 0.1
+        elif number < (last if last >= 100 else 10 * (last >= 20)):
+            value += number
+        else:
+            return value, at
+        last, at = number, at + 1
 
 
 @compiled
@@ -190,7 +223,8 @@ def _number_at(tokens: Tokens, numbers: _Numbers, signs: Lookup, at: int) -> tup
     place = numbers.places[slot_of(numbers.keys, numbers.places, words[at])]
     if place == MISSING:
         return np.nan, at + 1
-    if shapes[at] & WORD:
+    is_dictated = _sign_at(words, signs, at + 1)[0] & _SPOKEN_POINT and _is_number(tokens, signs, at + 2)
+    if shapes[at] & WORD or is_dictated:
         return _spoken_number(tokens, numbers, signs, at)
     value = numbers.values[place]
     if words[at - 1] == symbol_hash(_POINT) and shapes[at - 1] & SPACED and not shapes[at] & SPACED:

@@ -5,7 +5,6 @@ that order, so neither the choice of what to review nor skipping the hard ones c
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import combinations
 from math import sqrt
 from sqlite3 import Connection
@@ -64,7 +63,7 @@ def part_fingerprints(model: Model, texts: Sequence[str]) -> Hashes:
 def _by_section(corpus: Corpus, sign: int) -> Corpus:
     own = corpus.sentences
     order = np.lexsort((sign * own.section.astype(int), corpus.sentence_reports()))
-    return replace(corpus, sentences=own._replace(first=own.first[order], end=own.end[order]))
+    return corpus.replaced(sentences=own._replace(first=own.first[order], end=own.end[order]))
 
 
 def sampled(db: Connection, model: int) -> list[tuple[int, str, str]]:
