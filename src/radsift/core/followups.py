@@ -1,6 +1,6 @@
 """The follow-ups of a batch of reports: a table, with one report's objects made on demand."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import date
 from functools import cached_property
@@ -84,9 +84,23 @@ class FollowUps(PerReport[ReportFollowUps]):
             "id", *COLUMNS, "problem", *(name for name in (*TRACKED, "spans") if name in table)
         )
 
+    def to_json(self, ids: Mapping[Any, Any]) -> Iterator[dict[str, Any]]:
+        """Each report as plain values. `ids` renames the reports that `done_by` names."""
+        listed, bounds = self.rows.select(pl.col(*COLUMNS)).to_dicts(), self._bounds.tolist()
+        tracked = (self.rows[name] if name in self.rows else [None] * len(listed) for name in TRACKED)
+        for own, spans, *cells in zip(listed, self._spans(), *tracked, strict=True):
+            own.update(zip(TRACKED, cells, strict=True), spans=spans)
+            own["done_by"] = ids.get(own["done_by"])
+        for first, end, problem in zip(bounds, bounds[1:], self.problems, strict=False):
+            is_flagged = bool(problem) or any(each["needs_review"] for each in listed[first:end])
+            yield {"followups": listed[first:end], "needs_review": is_flagged, "problem": problem}
+
     def _quotes(self) -> pl.Series:
         kind = pl.Struct({"text": pl.String, "start": pl.Int32, "end": pl.Int32})
-        cells = [
+        return pl.Series("spans", self._spans(), pl.Struct(dict.fromkeys(SPANS, kind)))
+
+    def _spans(self) -> list[dict[str, Any]]:
+        return [
             {
                 name: None
                 if start == NO_SPAN
@@ -95,7 +109,6 @@ class FollowUps(PerReport[ReportFollowUps]):
             }
             for report, own in zip(self.rows["report"], self.spans.tolist(), strict=True)
         ]
-        return pl.Series("spans", cells, pl.Struct(dict.fromkeys(SPANS, kind)))
 
     @cached_property
     def _bounds(self) -> Ints:

@@ -1,8 +1,8 @@
 """`POST /v1/followups`: the tests that each report recommends."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import date
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, NotRequired
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field, StrictInt, TypeAdapter
@@ -10,10 +10,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from typing_extensions import TypedDict
 
-from radsift.core.followups import SPANS, ReportFollowUps
+from radsift.core.followups import SPANS
 from radsift.core.results import Span
 from radsift.extraction.intervals import TESTS
-from radsift.formats.json_results import Json
 from radsift.rules.tracking import STATUSES, WAIT_DAYS, followups
 from radsift.server.messages import Submission
 from radsift.server.replies import REPLIES, TAKES_REPORTS, json_reply, read_request
@@ -99,13 +98,4 @@ def _reply(sent: Submission, body: bytes, choices: Choices) -> Response:
     found = followups(batch.usable_texts, dates, patients, exams=exams, ids=batch.ids, **choices.model_dump())
     found = replace(found, problems=batch.problems_or(found.problems))
     as_sent = dict(zip(batch.ids, sent.ids, strict=True))
-    return json_reply(sent, (_json(report, as_sent) for report in found))
-
-
-def _json(report: ReportFollowUps, ids: dict[Any, str | int]) -> Json:
-    listed = []
-    for each in report:
-        spans = {"evidence": Span(each.evidence.text, each.evidence.start, each.evidence.end), **each.spans}
-        own = {"evidence": each.evidence.text, "done_by": ids.get(each.done_by)}
-        listed.append(asdict(each) | own | {"spans": dict.fromkeys(SPANS) | spans})
-    return {"followups": listed, "needs_review": report.needs_review, "problem": report.problem}
+    return json_reply(sent, found.to_json(as_sent))
