@@ -183,7 +183,7 @@ class ReportClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _model(self) -> Model:
-        if not hasattr(self, "model_"):  # The check costs a tenth of one report's time.
+        if not hasattr(self, "model_"):  # The check is slow beside one report's work.
             check_is_fitted(self, "model_")
         return self.model_
 

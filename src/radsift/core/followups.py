@@ -1,6 +1,6 @@
 """The follow-ups of a batch of reports: a table, with one report's objects made on demand."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import date
 from functools import cached_property
@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from radsift.core.arrays import Ints
-from radsift.core.results import NO_SPAN, Evidence, PerReport, Span, evidence_and_spans
+from radsift.core.results import NO_SPAN, Evidence, PerReport, Span, evidence_and_spans, listed_by_report
 
 SPANS = ("evidence", "test", "advice", "interval", "finding")
 COLUMNS = ("test", "months_min", "months_max", "due", "conditional", "finding", "evidence", "needs_review")
@@ -84,16 +84,14 @@ class FollowUps(PerReport[ReportFollowUps]):
             "id", *COLUMNS, "problem", *(name for name in (*TRACKED, "spans") if name in table)
         )
 
-    def to_json(self, ids: Mapping[Any, Any]) -> Iterator[dict[str, Any]]:
+    def to_json(self, ids: Mapping[Any, Any]) -> list[dict[str, Any]]:
         """Each report as plain values. `ids` renames the reports that `done_by` names."""
-        listed, bounds = self.rows.select(pl.col(*COLUMNS)).to_dicts(), self._bounds.tolist()
+        listed = self.rows.select(pl.col(*COLUMNS)).to_dicts()
         tracked = (self.rows[name] if name in self.rows else [None] * len(listed) for name in TRACKED)
         for own, spans, *cells in zip(listed, self._spans(), *tracked, strict=True):
             own.update(zip(TRACKED, cells, strict=True), spans=spans)
             own["done_by"] = ids.get(own["done_by"])
-        for first, end, problem in zip(bounds, bounds[1:], self.problems, strict=False):
-            is_flagged = bool(problem) or any(each["needs_review"] for each in listed[first:end])
-            yield {"followups": listed[first:end], "needs_review": is_flagged, "problem": problem}
+        return listed_by_report("followups", listed, self._bounds, self.problems)
 
     def _quotes(self) -> pl.Series:
         kind = pl.Struct({"text": pl.String, "start": pl.Int32, "end": pl.Int32})

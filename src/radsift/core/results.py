@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, TypeVar, overload
 
 import numpy as np
@@ -199,6 +199,20 @@ def evidence_and_spans(
     spans = {name: Span(text[start:end], start, end) for name, (start, end) in named if start != NO_SPAN}
     sentence = spans.pop("evidence")
     return Evidence(sentence.text, sentence.start, sentence.end, spans[term], spans.get(cue)), spans
+
+
+def listed_by_report(
+    name: str, rows: list[dict[str, Any]], bounds: Ints, problems: Sequence[str | None]
+) -> list[dict[str, Any]]:
+    """For each report, as plain values: its rows under `name`, `needs_review` and `problem`."""
+    return [
+        {
+            name: (own := rows[first:end]),
+            "needs_review": problem is not None or any(each["needs_review"] for each in own),
+            "problem": problem,
+        }
+        for (first, end), problem in zip(pairwise(bounds.tolist()), problems, strict=True)
+    ]
 
 
 def no_evidence(reports: int, targets: int) -> Ints:

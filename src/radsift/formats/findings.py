@@ -5,7 +5,7 @@ import polars as pl
 
 from radsift.core.arrays import Ints
 from radsift.core.findings import SPANS, VALUES, Findings
-from radsift.core.results import NO_SPAN
+from radsift.core.results import NO_SPAN, listed_by_report
 from radsift.core.runs import run_numbers
 from radsift.formats.json_results import Json
 
@@ -44,15 +44,7 @@ def findings_json(findings: Findings) -> list[Json]:
 
     keys = (*_COLUMNS, "spans")
     listed = [dict(zip(keys, row, strict=True)) for row in zip(*map(values, _COLUMNS), spans, strict=True)]
-    bounds = findings.bounds.tolist()
-    return [
-        {
-            "findings": (own := listed[first:end]),
-            "needs_review": problem is not None or any(each["needs_review"] for each in own),
-            "problem": problem,
-        }
-        for first, end, problem in zip(bounds, bounds[1:], findings.problems, strict=False)
-    ]
+    return listed_by_report("findings", listed, findings.bounds, findings.problems)
 
 
 _COLUMNS = (

@@ -1,6 +1,6 @@
 """A batch's answers as JSON, an object for each report, with the values of `predict`'s JSON Lines.
 
-The text is put together from arrays of ready pieces. Building objects to encode took five times as long.
+The text is put together from arrays of ready pieces. That is quicker than building objects to encode.
 """
 
 import json

@@ -71,7 +71,7 @@ class Corpus:
         return self.replaced(sentences=Sentences(*_kept(*self.sentences, kept)))
 
     def replaced(self, **parts: object) -> "Corpus":
-        """`dataclasses.replace`, at a fifth of the cost, which counts for a single report."""
+        """`dataclasses.replace`, without its checks, whose cost counts for a single report."""
         corpus = object.__new__(Corpus)
         corpus.__dict__.update(self.__dict__, **parts)
         return corpus

@@ -35,10 +35,14 @@ def extend(key: np.uint64, word: np.uint64) -> np.uint64:
 
 
 @inlined
+def _first_slot(values: Ints, key: np.uint64) -> np.uint64:
+    return ((key * MULTIPLIER) >> _HIGH_HALF) & np.uint64(len(values) - 1)
+
+
+@inlined
 def slot_of(keys: Hashes, values: Ints, key: np.uint64) -> np.uint64:
     """The slot that holds the key, or the free one where it would go."""
-    mask = np.uint64(len(keys) - 1)
-    slot = ((key * MULTIPLIER) >> _HIGH_HALF) & mask
+    mask, slot = np.uint64(len(keys) - 1), _first_slot(values, key)
     while (keys[slot] != key) & (values[slot] != MISSING):
         slot = (slot + np.uint64(1)) & mask
     return slot
@@ -47,7 +51,7 @@ def slot_of(keys: Hashes, values: Ints, key: np.uint64) -> np.uint64:
 @inlined
 def may_hold(values: Ints, key: np.uint64) -> bool:
     """False for most keys that are missing. It takes no branch, so it costs a fraction of `slot_of`."""
-    return bool(values[((key * MULTIPLIER) >> _HIGH_HALF) & np.uint64(len(values) - 1)] != MISSING)
+    return bool(values[_first_slot(values, key)] != MISSING)
 
 
 @compiled

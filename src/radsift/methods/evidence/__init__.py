@@ -30,6 +30,7 @@ from radsift.methods.evidence.heads import (
     linear_scores,
     noisy_or,
     put_columns,
+    softened,
 )
 from radsift.methods.evidence.options import EvidenceOptions
 from radsift.text.corpus import Corpus
@@ -106,8 +107,7 @@ class Evidence(Method):
         if len(layout.finder_classes):
             found = finder_scores(sums, arrays["bias"], layout.finders.stop)
             found = found if corpus is None else noisy_or(np.exp(found, out=found), bounds)[0]
-            # Ten sentences that say the same are not ten times the proof. This scale calibrates better.
-            put_columns(logits[0], layout.finder_classes, 2 * np.arcsinh(found / 2))
+            put_columns(logits[0], layout.finder_classes, softened(found))
         if len(layout.many_classes):
             firing, _ = fire_detectors(layout, sums, bounds, arrays["bias"])
             put_columns(logits[0], layout.many_classes, firing @ arrays["mixing"][:-1] + arrays["mixing"][-1])

@@ -90,6 +90,11 @@ def noisy_or(odds: Floats, bounds: Ints) -> tuple[Floats, Floats]:
     return hazard + np.log(found), found
 
 
+def softened(logits: Floats) -> Floats:
+    """Ten sentences that say the same are not ten times the proof. This scale calibrates better."""
+    return np.asarray(2 * np.arcsinh(logits / 2))
+
+
 def fire_detectors(layout: Layout, sums: Floats, bounds: Ints, bias: Floats) -> tuple[Floats, Ints]:
     """How strongly each detector fires on each report, and at which sentence."""
     detectors = layout.detectors
@@ -158,7 +163,7 @@ def fade(scores: Floats, runs: Ints, usual_size: float) -> None:
 
 @compiled
 def put_columns(logits: Floats, columns: Ints, scores: Floats) -> None:
-    """`logits[:, columns] = scores`, which numpy does five times as slowly."""
+    """`logits[:, columns] = scores`, without the cost of numpy's indexing."""
     for row in range(len(scores)):
         for at in range(len(columns)):
             logits[row, np.uint64(columns[at])] = scores[row, at]

@@ -13,7 +13,7 @@ from radsift.core.task import NO_LABEL
 from radsift.methods.base import Examples
 from radsift.methods.evidence.features import MARKED_ENDING, MARKED_PAIR
 from radsift.methods.evidence.finding_reader import DENIED, FEATURES
-from radsift.methods.evidence.heads import Layout, pool_sentences, scale_reports
+from radsift.methods.evidence.heads import Layout, pool_sentences, scale_reports, softened
 from radsift.methods.evidence.knowledge import describe_starts, gather_knowledge, no_knowledge
 from radsift.methods.evidence.options import EvidenceOptions
 from radsift.methods.evidence.vocabulary import learn_vocabulary
@@ -221,7 +221,7 @@ class Trainer:
         sums = sum_rows(known, knowledge.ids, knowledge.bounds)
         logits, _ = pool_sentences(layout, sums, self._examples.corpus.sentences.bounds, bias, mixing)
         is_started = np.isin(range(logits.shape[1]), layout.finder_classes[trust[layout.finders] > 0])
-        return np.asarray(2 * np.arcsinh(logits / 2) * is_started)
+        return np.asarray(softened(logits) * is_started)
 
     def _batches(self) -> Iterator[tuple[Ints, float]]:
         """Rows and a pace for each step. Batches grow with the data, so every report is seen a few times."""
